@@ -1,0 +1,1 @@
+"""What can be learnt from a network: scores, screens and the next experiment."""

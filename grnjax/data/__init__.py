@@ -1,0 +1,1 @@
+"""The values: validated once, when they are made. Nothing here loads JAX."""

@@ -1,0 +1,135 @@
+"""Who regulates whom, and with what confidence."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float, Int, Shaped
+
+from grnjax.data.expression import Expression
+from grnjax.data.known_edges import KnownEdges
+from grnjax.errors import require, unknown_name
+
+if TYPE_CHECKING:
+    from grnjax.models.base import AbstractModel
+
+EDGE_COLUMNS = ("regulator", "target", "score", "sign", "called")
+MOST_EDGES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """The result of a method.
+
+    Attributes:
+        edges: a row per tested pair, best first: `regulator`, `target`, `score` (larger is surer),
+            `sign` ("+", "-" or ""), `called`, then the method's own columns. Beyond two million
+            pairs it holds the best of each target.
+        model: the dynamic model that the method itself gave, if any.
+        fitted: the model that `fit` trained, if any.
+        details: the method's own dataclass, such as posterior draws or a pool of structures.
+        tables: further results by name. Each is saved as NAME.tsv and shown in the report.
+        predicted: the method's fit to `data.levels` for each target, in the user's units.
+        warnings: what the user should know before trusting the edges, in plain sentences.
+    """
+
+    regulators: tuple[str, ...]
+    targets: tuple[str, ...]
+    edges: pd.DataFrame
+    data: Expression
+    directed: bool = True
+    method: Any = None
+    seed: int = 0
+    prior: KnownEdges | None = None
+    warnings: tuple[str, ...] = ()
+    model: "AbstractModel | None" = None
+    fitted: "AbstractModel | None" = None
+    details: Any = None
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    predicted: Float[np.ndarray, "sample target"] | None = None
+
+    def __post_init__(self) -> None:
+        require(
+            tuple(self.edges.columns[:5]) == EDGE_COLUMNS,
+            f"An edge table starts with the columns {', '.join(EDGE_COLUMNS)}.",
+        )
+        require(np.isfinite(self.edges["score"]).all(), "Every edge needs a finite score.")
+
+    @property
+    def called(self) -> pd.DataFrame:
+        """The edges that the method stands behind."""
+        return self.edges.loc[self.edges["called"]]
+
+    @property
+    def scores(self) -> Float[np.ndarray, "regulator target"]:
+        return self.matrix("score")
+
+    def positions(self) -> tuple[Int[np.ndarray, " edge"], Int[np.ndarray, " edge"]]:
+        """Each edge's place in `regulators` and in `targets`."""
+        return (
+            pd.Index(self.regulators).get_indexer(self.edges["regulator"]),
+            pd.Index(self.targets).get_indexer(self.edges["target"]),
+        )
+
+    def matrix(self, column: str = "score") -> Shaped[np.ndarray, "regulator target"]:
+        """A column of `edges` as a matrix, with 0 for unlisted pairs. Signs become +1 and -1."""
+        if column not in self.edges:
+            raise unknown_name("column", column, self.edges.columns[2:])
+        values = self.edges[column].to_numpy()
+        if column == "sign":
+            values = (values == "+").astype(np.int8) - (values == "-")
+        matrix = np.zeros((len(self.regulators), len(self.targets)), values.dtype)
+        matrix[self.positions()] = values
+        return matrix
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """Write `edges.tsv`, and all that `grnjax.load` needs to restore this network."""
+        from grnjax.io.folder import save
+
+        save(self, folder, overwrite=overwrite)
+
+    def __repr__(self) -> str:
+        return (
+            f"Network({type(self.method).__name__}, {len(self.regulators)} regulators, "
+            f"{len(self.targets)} targets, {len(self.called)} edges called)"
+        )
+
+    def _repr_html_(self) -> str:
+        from grnjax.views.notebook import network_html
+
+        return network_html(self)
+
+
+def edge_table(
+    regulators: Sequence[str],
+    targets: Sequence[str],
+    tested: Bool[np.ndarray, "regulator target"],
+    scores: Float[np.ndarray, "regulator target"],
+    signs: Float[np.ndarray, "regulator target"] | None,
+    called: Bool[np.ndarray, "regulator target"],
+    columns: Mapping[str, Shaped[np.ndarray, "regulator target"]],
+) -> pd.DataFrame:
+    """The tested pairs as a table, best first."""
+    if tested.sum() > MOST_EDGES:
+        keep = max(MOST_EDGES // len(targets), 1)
+        best = np.argpartition(np.where(tested, -scores, np.inf), keep - 1, axis=0)[:keep]
+        listed = called.copy()
+        np.put_along_axis(listed, best, True, axis=0)
+        tested = tested & listed
+    rows, cols = np.nonzero(tested)
+    order = np.argsort(-scores[rows, cols], kind="stable")
+    pairs = rows[order], cols[order]
+    sign = np.zeros(len(order), int) if signs is None else np.sign(signs[pairs]).astype(int)
+    return pd.DataFrame(
+        {
+            "regulator": np.array(regulators, object)[pairs[0]],
+            "target": np.array(targets, object)[pairs[1]],
+            "score": scores[pairs].astype(float),
+            "sign": np.array(["", "+", "-"], object)[sign],
+            "called": called[pairs].astype(bool),
+            **{name: np.asarray(values)[pairs] for name, values in columns.items()},
+        }
+    )

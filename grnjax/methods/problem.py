@@ -1,0 +1,78 @@
+"""What a method is asked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from jaxtyping import Bool, Float, Int, Shaped
+
+from grnjax.data.expression import Expression
+from grnjax.data.known_edges import KnownEdges
+from grnjax.data.network import Network, edge_table
+from grnjax.solvers.hardware import Hardware
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The data, and which edges to look for.
+
+    Attributes:
+        regulators: the columns of `data` that may regulate, ascending.
+        targets: the columns of `data` whose regulators are wanted, ascending.
+        prior: edges known or forbidden beforehand.
+        regulator_signs: +1 or -1 for a regulator, by name, that only activates or only represses.
+    """
+
+    data: Expression
+    regulators: Int[np.ndarray, " regulator"]
+    targets: Int[np.ndarray, " target"]
+    prior: KnownEdges | None = None
+    regulator_signs: Mapping[str, int] = field(default_factory=dict)
+    seed: int = 0
+    hardware: Hardware = field(default_factory=Hardware)
+
+    @classmethod
+    def of(cls, data: Expression, **fields: Any) -> "Problem":
+        """The problem in which any gene may regulate any other."""
+        everything = np.arange(len(data.genes))
+        return cls(data, everything, everything, **fields)
+
+    @cached_property
+    def regulator_names(self) -> tuple[str, ...]:
+        return tuple(self.data.genes[column] for column in self.regulators)
+
+    @cached_property
+    def target_names(self) -> tuple[str, ...]:
+        return tuple(self.data.genes[column] for column in self.targets)
+
+    def allowed(self, *, self_edges: bool) -> Bool[np.ndarray, "regulator target"]:
+        """The pairs that may be edges."""
+        allowed = (self.regulators[:, None] != self.targets) | self_edges
+        if self.prior is not None:
+            known = self.prior.locate(self.regulator_names, self.target_names)
+            allowed[known["row"], known["column"]] &= ~known["forbidden"].to_numpy()
+        return allowed
+
+    def network(
+        self,
+        scores: Float[np.ndarray, "regulator target"],
+        *,
+        called: Bool[np.ndarray, "regulator target"],
+        signs: Float[np.ndarray, "regulator target"] | None = None,
+        self_edges: bool = False,
+        columns: Mapping[str, Shaped[np.ndarray, "regulator target"]] | None = None,
+        **fields: Any,
+    ) -> Network:
+        """The answer, from matrices. `fields` are those of `Network`, such as `model`."""
+        names = self.regulator_names, self.target_names
+        edges = edge_table(
+            *names,
+            self.allowed(self_edges=self_edges),
+            np.asarray(scores),
+            None if signs is None else np.asarray(signs),
+            np.asarray(called),
+            columns or {},
+        )
+        return Network(*names, edges, self.data, seed=self.seed, prior=self.prior, **fields)

@@ -1,0 +1,1 @@
+"""Vector fields and their integration. Arrays in, arrays out."""

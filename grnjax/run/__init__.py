@@ -1,0 +1,1 @@
+"""Drives any init/step computation, with progress, checkpoints and workers."""

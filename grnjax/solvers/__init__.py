@@ -1,0 +1,1 @@
+"""Numerics that know no biology: pure, jittable and vmappable."""
