@@ -1,0 +1,111 @@
+"""Experiments on a circuit: growing cultures, measuring them, and keeping the records."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+
+from grnjax.data.expression import Expression, Series
+from grnjax.data.known_edges import KnownEdges
+from grnjax.synthetic.benchmark import Benchmark
+from grnjax.synthetic.realistic_circuit import Circuit, Cultures, Factors
+
+BACKGROUND = 0.02  # of an array or a reporter, relative to the wild type's level
+
+
+@dataclass
+class Lab:
+    """Collects samples of one circuit, in the order in which they are taken."""
+
+    circuit: Circuit
+    rng: np.random.Generator
+    levels: list[np.ndarray] = field(default_factory=list)
+    perturbations: list[np.ndarray] = field(default_factory=list)
+    samples: list[str] = field(default_factory=list)
+    series: list[Series] = field(default_factory=list)
+
+    def steady_states(self, names: Sequence[str], perturbation: Factors, hidden: Factors) -> None:
+        """Sample cultures that have settled. Only the `perturbation` goes on record."""
+        self.levels.append(self.circuit.settle(perturbation * hidden, self.rng).mrna)
+        self.perturbations.append(perturbation)
+        self.samples += names
+
+    def time_courses(
+        self,
+        names: Sequence[str],
+        times: Float[np.ndarray, " time"],
+        replicates: int,
+        perturbation: Factors,
+        treatment: Callable[[float], Factors],
+    ) -> None:
+        """Treat and perturb the wild type from time zero, with a row of factors per series.
+
+        One replicate follows a single culture. With more, each sample has a culture of its own.
+        """
+        followed = replicates == 1
+        of_series = np.tile(np.arange(len(names)), 1 if followed else replicates * len(times))
+        cultures = self.circuit.settle(np.ones((len(of_series), self.circuit.genes)), self.rng)
+        taken, now, each = [], 0.0, replicates * len(names)
+        for time in times:
+            cultures = self.circuit.advance(
+                cultures,
+                now,
+                time,
+                lambda t, rows=of_series: (perturbation * treatment(t))[rows],
+                self.rng,
+            )
+            taken.append(cultures.mrna[:each].reshape(replicates, len(names), -1))
+            now = time
+            if not followed:
+                cultures = Cultures(*(part[each:] for part in cultures))
+                of_series = of_series[each:]
+
+        stamps = np.repeat(times, replicates)
+        suffixes = [""] if followed else [f"_rep{number + 1}" for number in range(replicates)]
+        for name, levels, factors in zip(
+            names, np.vstack(taken).swapaxes(0, 1), perturbation, strict=True
+        ):
+            rows = len(self.samples) + np.arange(len(stamps))
+            self.series.append(Series(name, rows, stamps, condition=name))
+            self.samples += [f"{name}_{time:g}h{suffix}" for time in times for suffix in suffixes]
+            self.levels.append(levels)
+            self.perturbations.append(np.where(stamps[:, None] > 0, factors, 1.0))
+
+    def measure(self, noise: float, counts: bool) -> Benchmark:
+        """All samples, with log-normal noise and either a background or counting noise."""
+        circuit, (rng, counting) = self.circuit, self.rng.spawn(2)
+        levels = np.vstack(self.levels)
+        levels = levels if counts else levels + BACKGROUND
+        levels = circuit.abundance * levels * rng.lognormal(-(noise**2) / 2, noise, levels.shape)
+        perturbation = np.vstack(self.perturbations)
+        genes = gene_names(circuit.genes)
+        data = Expression(
+            counting.poisson(levels).astype(float) if counts else levels,
+            genes,
+            tuple(self.series),
+            tuple(self.samples),
+            perturbation=perturbation if (perturbation != 1).any() else None,
+            scale="counts" if counts else "linear",
+            time_unit="h",
+        )
+        names, sites = np.array(genes, object), circuit.sites
+        edges = {"regulator": names[sites.regulator], "target": names[sites.target]}
+        return Benchmark(
+            data,
+            KnownEdges(pd.DataFrame(edges | {"sign": sites.sign}), "the simulated network"),
+            regulators=genes[: circuit.regulators] if circuit.regulators < circuit.genes else None,
+        )
+
+
+def gene_names(count: int) -> tuple[str, ...]:
+    return tuple(f"G{number + 1}" for number in range(count))
+
+
+def random_effects(
+    share: np.ndarray | float, shape: tuple[int, int], rng: np.random.Generator
+) -> Factors:
+    """Log fold changes of transcription, 2- to 6-fold up or down, on about `share` of the genes."""
+    size = rng.uniform(np.log(2), np.log(6), shape) * rng.choice([-1, 1], shape)
+    return size * (rng.random(shape) < share)
