@@ -44,6 +44,7 @@ class Network:
     method: Any = None
     seed: int = 0
     prior: KnownEdges | None = None
+    regulator_signs: Mapping[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
     model: "AbstractModel | None" = None
     fitted: "AbstractModel | None" = None

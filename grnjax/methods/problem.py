@@ -75,4 +75,5 @@ class Problem:
             np.asarray(called),
             columns or {},
         )
-        return Network(*names, edges, self.data, seed=self.seed, prior=self.prior, **fields)
+        asked = {"seed": self.seed, "prior": self.prior, "regulator_signs": self.regulator_signs}
+        return Network(*names, edges, self.data, **asked, **fields)

@@ -1,0 +1,130 @@
+"""From data to a network."""
+
+from dataclasses import replace
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from grnjax.api.reading import read, read_network, read_regulators
+from grnjax.data.expression import Expression
+from grnjax.data.network import Network
+from grnjax.errors import require
+from grnjax.io import folder as folders
+from grnjax.methods.registry import DEFAULT_METHOD, method_class
+from grnjax.run.progress import Style, resolve, tell
+
+if TYPE_CHECKING:
+    from grnjax.methods.base import AbstractMethod
+    from grnjax.methods.problem import Problem
+
+
+def infer(
+    data: Any,
+    method: "AbstractMethod | str" = DEFAULT_METHOD,
+    *,
+    regulators: Any = None,
+    targets: Any = None,
+    prior: Any = None,
+    seed: int = 0,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    workers: int | None = None,
+    client: Any = None,
+    memory: float | None = None,
+    progress: Style = "auto",
+) -> Network:
+    """Infer who regulates whom.
+
+    Args:
+        data: an `Expression`, or anything that `read` takes.
+        method: a method such as `Kimura()`, or its command-line name. The default is `Bayes()`.
+        regulators: the genes that may regulate, as names or a file of them. The default is all.
+        targets: the genes whose regulators are wanted, likewise.
+        prior: edges known or forbidden beforehand: anything that `read_network` takes.
+        seed: the same data, settings and seed give the same network.
+        out: a folder for checkpoints, the result and its report. The same call resumes it.
+        overwrite: replace another run in `out`.
+        workers: how many cores or GPUs of this machine to use. The default is all.
+        client: a Dask `Client`, or a scheduler's address, to run on instead.
+        memory: the budget in GB. The default is three quarters of the device's memory.
+        progress: a "bar", "json" lines or "off"; "auto" is a bar in a terminal or notebook.
+    """
+    from grnjax.methods.base import AbstractMethod
+    from grnjax.run.checkpoint import identity
+    from grnjax.run.runner import run
+
+    method = method_class(method)() if isinstance(method, str) else method
+    require(
+        isinstance(method, AbstractMethod),
+        f"{method!r} is not a method. Give a value such as gj.Kimura(), with its brackets.",
+    )
+    problem = _problem(read(data), regulators, targets, prior, seed, memory)
+
+    def solve(**options: Any) -> Network:
+        network = run(method, problem, workers=workers, client=client, progress=progress, **options)
+        return replace(network, warnings=(*network.warnings, *_unused(method, problem)))
+
+    if out is None:
+        return solve()
+    with folders.locked(out) as folder:
+        name = identity(method, problem)
+        if folders.claim(folder, name, overwrite=overwrite):
+            tell(resolve(progress), f"{folder} already holds this result.")
+            network = folders.load(folder)
+        else:
+            network = solve(checkpoint=folder / folders.CHECKPOINT)
+            folders.write(network, folder, name)
+        return network
+
+
+def as_network(source: Network | str | PathLike[str]) -> Network:
+    """A network, or the one saved in a folder."""
+    require(
+        isinstance(source, Network | str | PathLike),
+        f"Give a Network or the folder of a run, not a {type(source).__name__}.",
+    )
+    return source if isinstance(source, Network) else folders.load(source)
+
+
+def _problem(
+    data: Expression, regulators: Any, targets: Any, prior: Any, seed: int, memory: float | None
+) -> "Problem":
+    from grnjax.methods.problem import Problem
+    from grnjax.solvers.hardware import Hardware
+
+    require(
+        isinstance(seed, int | np.integer) and 0 <= seed < 2**32,
+        f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.",
+    )
+    require(memory is None or memory > 0, f"memory must be a positive number of GB, not {memory}.")
+    everyone = dict.fromkeys(data.genes, 0)
+    signs = everyone if regulators is None else read_regulators(regulators, data.genes)
+    wanted = everyone if targets is None else read_regulators(targets, data.genes)
+    listed = None if regulators is None else list(signs)
+    return Problem(
+        data,
+        regulators=np.sort(data.index(signs)),
+        targets=np.sort(data.index(wanted)),
+        prior=None if prior is None else read_network(prior, genes=data.genes, regulators=listed),
+        regulator_signs={name: sign for name, sign in sorted(signs.items()) if sign},
+        seed=int(seed),
+        hardware=Hardware.detect(memory and int(memory * 1e9)),
+    )
+
+
+def _unused(method: "AbstractMethod", problem: "Problem") -> list[str]:
+    """A warning for each kind of evidence that the user gave and the method cannot use."""
+    data, prior = problem.data, problem.prior
+    given = {
+        "steady states": len(data.steady) > 0,
+        "perturbations": data.perturbation is not None and (data.perturbation != 1).any(),
+        "stimuli": data.stimuli is not None,
+        "prior": prior is not None and not prior.table["forbidden"].all(),
+        "regulator signs": bool(problem.regulator_signs),
+    }
+    return [
+        f"{type(method).__name__} does not use the {kind} that you gave; the default method does."
+        for kind, present in given.items()
+        if present and kind not in method.uses
+    ]

@@ -1,0 +1,53 @@
+"""Results on standard output and messages on standard error, for people or for programs."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from grnjax.run.progress import Style, tell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from grnjax.data.network import Network
+
+
+def progress_style() -> Style:
+    return "bar" if sys.stderr.isatty() else "json"
+
+
+def say(text: str, event: str = "message") -> None:
+    tell(progress_style(), text, event)
+
+
+def show_table(frame: "pd.DataFrame", most: int = 40) -> None:
+    """Print the first rows as a table in a terminal, and otherwise all of them as TSV."""
+    if not sys.stdout.isatty():
+        from grnjax.io.tsv import write_rows
+
+        write_rows(frame, sys.stdout)
+        return
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    def cell(value: Any) -> Text:
+        return Text(f"{value:.4g}" if isinstance(value, float) else str(value))
+
+    rest = f"and {len(frame) - most:,} more rows" if len(frame) > most else None
+    table = Table(box=box.SIMPLE_HEAD, caption=rest)
+    for name in frame.columns:
+        table.add_column(cell(name), overflow="fold")
+    for row in frame.head(most).itertuples(index=False):
+        table.add_row(*map(cell, row))
+    Console().print(table)
+
+
+def summarise(network: "Network") -> None:
+    """Say what was read and found, and how far to trust it."""
+    from grnjax.views.summary import describe_data, describe_network
+
+    for line in (*describe_data(network.data), *network.data.notes, *describe_network(network)):
+        say(line)
+    for line in network.warnings:
+        say(line, "warning")

@@ -1,0 +1,169 @@
+"""The folder that holds a run: what is in it, and who may write there."""
+
+import dataclasses
+import json
+import platform
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from importlib.metadata import version
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from grnjax import __version__
+from grnjax.data.network import Network
+from grnjax.errors import InputError, listing, require
+from grnjax.io.tree import read_label, read_tree, write_tree
+from grnjax.io.tsv import PARTIAL, atomic, write_table
+
+FORMAT_VERSION = 1
+RECORD = "run.json"
+EDGES = "edges.tsv"
+ARRAYS = "network.safetensors"
+REPORT = "report.html"
+CHECKPOINT = "checkpoint.safetensors"
+FIT_CHECKPOINT = "fit-checkpoint.safetensors"
+_LOCK = ".grnjax-lock"
+
+
+def load(folder: str | PathLike[str]) -> Network:
+    """The network that `Network.save` or `infer` wrote into `folder`."""
+    folder = Path(folder)
+    record = _record(folder)
+    if not (record.get("finished") and (folder / ARRAYS).is_file()):
+        require(
+            not (folder / CHECKPOINT).exists(),
+            f"The run in {folder} has not finished. Repeat its command to resume it.",
+        )
+        raise InputError(
+            f"{folder} holds no grnjax result. Give the folder that `grnjax infer --out` or "
+            "`Network.save` wrote."
+        )
+    require(
+        record["format_version"] <= FORMAT_VERSION,
+        f"{folder} was written by a newer grnjax ({record['versions']['grnjax']}). Upgrade grnjax.",
+    )
+    return read_tree(folder / ARRAYS)
+
+
+def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+    with locked(folder) as path:
+        claim(path, None, overwrite=overwrite)
+        write(network, path, "")
+
+
+def update(network: Network, folder: str | PathLike[str]) -> None:
+    """Store additions, such as a fitted model, to the result in a `locked` folder."""
+    folder = Path(folder)
+    _write_files(network, folder, _record(folder))
+
+
+def write(network: Network, folder: Path, identity: str) -> None:
+    """Store a new result in a `locked` and claimed folder, in place of any earlier one."""
+    method = network.method
+    record = {
+        "program": "grnjax",
+        "format_version": FORMAT_VERSION,
+        "method": type(method).__name__,
+        "settings": dataclasses.asdict(method) if method is not None else {},
+        "seed": network.seed,
+        "identity": identity,
+        "versions": {
+            "grnjax": __version__,
+            "python": platform.python_version(),
+            **{name: version(name) for name in ("jax", "numpy", "equinox", "diffrax")},
+        },
+        "files": _record(folder).get("files", []),
+        "finished": False,
+    }
+    _write_files(network, folder, record)
+    for outdated in (REPORT, CHECKPOINT, FIT_CHECKPOINT):
+        (folder / outdated).unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(folder: str | PathLike[str]) -> Iterator[Path]:
+    """Keep other runs out of `folder`. It is made if need be, and removed again if left empty."""
+    folder = Path(folder).expanduser()
+    require(folder.is_dir() or not folder.exists(), f"{folder} is a file. Name a folder.")
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / _LOCK).touch()
+    # SQLite's lock is the standard library's one that is portable and dies with its process.
+    with closing(sqlite3.connect(folder / _LOCK, timeout=0)) as lock:
+        try:
+            lock.execute("PRAGMA journal_mode=OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            raise InputError(
+                f"Another run is using {folder} ({error}). Wait for it, or name another folder."
+            ) from error
+        try:
+            yield folder
+        finally:
+            lock.close()
+            with suppress(OSError):
+                (folder / _LOCK).unlink()
+                for path in made:
+                    path.rmdir()
+
+
+def claim(folder: Path, identity: str | None, *, overwrite: bool) -> bool:
+    """Check that the run with this identity may write here. True if it has already finished."""
+    for leftover in folder.glob(f".*{PARTIAL}"):
+        leftover.unlink()
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
+    record = _record(folder)
+    runs = {record["identity"]} if record else set()
+    if CHECKPOINT in names:
+        runs.add(read_label(folder / CHECKPOINT))
+    if not record:
+        _refuse_to_replace(folder, names & {RECORD, EDGES, ARRAYS, REPORT})
+    if names and identity not in runs:
+        held = "a run with other data, settings or seed" if runs else listing(sorted(names), 3)
+        require(
+            overwrite,
+            f"{folder} already holds {held}. Name another folder, or add --overwrite "
+            "(overwrite=True), which replaces only grnjax's own files.",
+        )
+    same = record.get("identity") == identity and record.get("finished", False)
+    return same and not overwrite and {EDGES, ARRAYS} <= names
+
+
+def _write_files(network: Network, folder: Path, record: dict[str, Any]) -> None:
+    tables = {EDGES: network.edges} | {f"{n}.tsv": table for n, table in network.tables.items()}
+    names, owned = {ARRAYS, *tables}, set(record["files"])
+    _refuse_to_replace(folder, {name for name in names - owned if (folder / name).exists()})
+    # The record comes first and last, so that a killed run knows its own files and that it failed.
+    # The arrays are written before it, so that a full disk leaves an earlier result whole.
+    with atomic(folder / ARRAYS) as partial:
+        write_tree(network, partial)
+        _write_record(folder, record | {"files": sorted(names | owned)})
+    for name, table in tables.items():
+        write_table(table, folder / name)
+    for name in owned - names:
+        (folder / Path(name).name).unlink(missing_ok=True)
+    _write_record(folder, record | {"files": sorted(names), "finished": True})
+
+
+def _refuse_to_replace(folder: Path, names: set[str]) -> None:
+    require(
+        not names,
+        f"{folder} holds {listing(sorted(names))}, which grnjax did not write and will not "
+        "replace. Move that away, or name another folder.",
+    )
+
+
+def _record(folder: Path) -> dict[str, Any]:
+    """The folder's record, or nothing if grnjax did not write one."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+    except (FileNotFoundError, NotADirectoryError, ValueError):
+        return {}
+    return record if isinstance(record, dict) and record.get("program") == "grnjax" else {}
+
+
+def _write_record(folder: Path, record: dict[str, Any]) -> None:
+    with atomic(folder / RECORD) as partial:
+        partial.write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")

@@ -1,0 +1,154 @@
+"""Any tree of dataclasses, tuples, tables and arrays as one safetensors file.
+
+The arrays are the file's tensors, and the structure is JSON in its metadata. Loading runs no code
+from the file: it fills the fields of classes that belong to grnjax or are already imported.
+"""
+
+import dataclasses
+import hashlib
+import json
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import safetensors
+import safetensors.numpy
+
+from grnjax.errors import InputError, require
+from grnjax.io.tsv import atomic
+
+Arrays = dict[str, np.ndarray]
+
+
+def write_tree(tree: Any, path: Path, label: str = "") -> None:
+    """Save `tree` atomically, under a `label` that can be read without loading it."""
+    arrays: Arrays = {}
+    metadata = {"structure": json.dumps(_encode(tree, arrays)), "label": label}
+    with atomic(path) as partial:
+        partial.write_bytes(safetensors.numpy.save(arrays, metadata))
+
+
+def read_tree(path: Path) -> Any:
+    with _open(path) as file:
+        return _decode(json.loads(file.metadata()["structure"]), file)
+
+
+def read_label(path: Path) -> str:
+    with _open(path) as file:
+        return file.metadata()["label"]
+
+
+def fingerprint(tree: Any) -> str:
+    """A digest that two trees share only if they are equal."""
+    arrays: Arrays = {}
+    digest = hashlib.sha256(json.dumps(_encode(tree, arrays)).encode())
+    for array in arrays.values():
+        digest.update(f"{array.dtype}{array.shape}".encode())
+        digest.update(array.tobytes())
+    return digest.hexdigest()
+
+
+def _open(path: Path) -> Any:
+    try:
+        return safetensors.safe_open(path, "numpy")
+    except safetensors.SafetensorError as error:
+        raise InputError(
+            f"{path} is damaged ({error}). Restore it from a copy, or delete it and run again."
+        ) from error
+
+
+def _encode(node: Any, arrays: Arrays) -> Any:
+    def keep(array: Any) -> str:
+        name = str(len(arrays))
+        arrays[name] = np.asarray(array, order="C")
+        return name
+
+    def each(items: Any) -> list[Any]:
+        return [_encode(item, arrays) for item in items]
+
+    def record(fields: Mapping[str, Any]) -> dict[str, Any]:
+        name = f"{type(node).__module__}:{type(node).__qualname__}"
+        return {"class": name, "fields": dict(zip(fields, each(fields.values()), strict=True))}
+
+    jax = sys.modules.get("jax")  # a tree can hold JAX arrays only if JAX is loaded
+    if isinstance(node, np.generic) and not isinstance(node, str):
+        return {"scalar": keep(node)}
+    if node is None or isinstance(node, bool | int | float | str):
+        return node
+    if isinstance(node, np.ndarray) and node.dtype.kind in "OU":
+        codes, values = pd.factorize(node.ravel(), use_na_sentinel=False)
+        return {"coded": keep(codes.astype(np.int32).reshape(node.shape)), "values": each(values)}
+    if isinstance(node, np.ndarray):
+        return {"numpy": keep(node)}
+    if jax is not None and isinstance(node, jax.Array):
+        if jax.dtypes.issubdtype(node.dtype, jax.dtypes.prng_key):
+            return {"key": keep(jax.random.key_data(node))}
+        return {"jax": keep(node)}
+    if isinstance(node, pd.DataFrame):
+        columns = [column.to_numpy() for _, column in node.items()]
+        return {"table": each(node.columns), "columns": each(columns)}
+    if dataclasses.is_dataclass(node):
+        return record({field.name: getattr(node, field.name) for field in dataclasses.fields(node)})
+    if isinstance(node, tuple):
+        named = getattr(node, "_asdict", None)
+        return record(named()) if named else {"tuple": each(node)}
+    if isinstance(node, list):
+        return each(node)
+    if isinstance(node, Mapping):
+        return {"keys": each(node), "values": each(node.values())}
+    raise InputError(
+        f"A value of type {type(node).__name__} cannot be saved. Hold only arrays, numbers, text, "
+        "tables, tuples and dataclasses in a model or a state, and make functions its methods."
+    )
+
+
+def _decode(node: Any, file: Any) -> Any:
+    def each(items: Any) -> list[Any]:
+        return [_decode(item, file) for item in items]
+
+    match node:
+        case list():
+            return each(node)
+        case {"scalar": name}:
+            return file.get_tensor(name)[()]
+        case {"coded": name, "values": values}:
+            return np.array(each(values), object)[file.get_tensor(name)]
+        case {"numpy": name}:
+            return file.get_tensor(name)
+        case {"jax": name} | {"key": name}:
+            import jax
+
+            with jax.enable_x64(True):
+                array = jax.device_put(file.get_tensor(name))
+            return jax.random.wrap_key_data(array) if "key" in node else array
+        case {"table": names, "columns": columns}:
+            return pd.DataFrame(dict(enumerate(each(columns)))).set_axis(each(names), axis=1)
+        case {"class": name, "fields": fields}:
+            return _rebuild(name, dict(zip(fields, each(fields.values()), strict=True)))
+        case {"tuple": items}:
+            return tuple(each(items))
+        case {"keys": keys, "values": values}:
+            return dict(zip(each(keys), each(values), strict=True))
+    return node
+
+
+def _rebuild(name: str, fields: dict[str, Any]) -> Any:
+    module = name.partition(":")[0]
+    missing = f"This file holds a {name}. Import or define that class, then load the file again."
+    require(module.startswith("grnjax.") or module in sys.modules, missing)
+    try:
+        kind: Any = resolve_name(name)
+    except (AttributeError, ImportError, ValueError) as error:
+        raise InputError(missing) from error
+    if isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields"):
+        return kind(**fields)
+    require(isinstance(kind, type) and dataclasses.is_dataclass(kind), missing)
+    # A constructor may take other arguments than the fields that it stores.
+    value = object.__new__(kind)
+    for field in dataclasses.fields(kind):
+        object.__setattr__(value, field.name, fields.get(field.name, field.default))
+    return value

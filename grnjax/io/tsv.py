@@ -1,0 +1,60 @@
+"""Writing files whole or not at all, and tables whose text stays text."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+PARTIAL = ".grnjax-partial"
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+@contextmanager
+def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """A temporary path to write to, which replaces `path` once the block has succeeded."""
+    path = Path(path)
+    partial = path.with_name(f".{path.name}{PARTIAL}")
+    try:
+        yield partial
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def _is_formula(text: str) -> bool:
+    # Looking past apostrophes lets a name that really starts with one survive the round trip.
+    bare = text.lstrip("'")
+    return bare.startswith(_FORMULA_STARTS) and bare not in ("+", "-")
+
+
+def escape(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    return f"'{text}" if _is_formula(text) else text
+
+
+def unescape(text: str) -> str:
+    return text[1:] if text.startswith("'") and _is_formula(text) else text
+
+
+def write_rows(frame: pd.DataFrame, file: TextIO, separator: str = "\t") -> None:
+    """Write a table without its index, with escaped text and with `true` and `false`."""
+    frame = frame.set_axis([escape(str(name)) for name in frame.columns], axis=1)
+    for place, (_, column) in enumerate(list(frame.items())):
+        if column.dtype.kind == "b":
+            frame.isetitem(place, column.map({True: "true", False: "false"}))
+        elif column.dtype.kind == "O":
+            texts = {cell: escape(cell) for cell in column.unique() if isinstance(cell, str)}
+            if any(cell != text for cell, text in texts.items()):
+                frame.isetitem(place, column.astype(object).map(lambda c, t=texts: t.get(c, c)))
+    frame.to_csv(file, sep=separator, index=False, float_format="%.7g", lineterminator="\n")
+
+
+def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write a table atomically: comma-separated if the name ends in .csv, else tab-separated."""
+    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+        write_rows(frame, file, "," if Path(path).suffix.lower() == ".csv" else "\t")

@@ -1,0 +1,54 @@
+"""The jobs of an unfinished run, on disk."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from grnjax import __version__
+from grnjax.io.tree import fingerprint, read_label, read_tree, write_tree
+from grnjax.methods.base import AbstractMethod
+from grnjax.methods.problem import Problem
+from grnjax.run.workers import Job
+from grnjax.solvers.hardware import Hardware
+
+SECONDS_BETWEEN_SAVES = 3.0
+
+
+class Snapshot(NamedTuple):
+    round: int
+    jobs: list[Job]
+    hardware: Hardware  # it shaped the tasks, so a resumed run keeps it
+    version: str = __version__
+
+
+def identity(method: AbstractMethod, problem: Problem) -> str:
+    """What two runs share if and only if they have the same data, settings and seed."""
+    # Notes and sources name files, and a file that has moved is still the same data.
+    data = replace(problem.data, notes=())
+    prior = problem.prior and replace(problem.prior, source="")
+    return fingerprint((method, replace(problem, data=data, prior=prior, hardware=Hardware())))
+
+
+class Checkpoint:
+    """One run's file. It never resumes from the file of another run or version."""
+
+    def __init__(self, path: Path, identity: str) -> None:
+        self.path, self.identity = path, identity
+        self.due = time.monotonic() + SECONDS_BETWEEN_SAVES
+
+    def restore(self) -> Snapshot | None:
+        if not self.path.exists() or read_label(self.path) != self.identity:
+            return None
+        snapshot = read_tree(self.path)
+        return snapshot if snapshot.version == __version__ else None
+
+    def save(self, snapshot: Snapshot) -> None:
+        start = time.monotonic()
+        write_tree(snapshot, self.path, self.identity)
+        end = time.monotonic()
+        self.due = end + max(SECONDS_BETWEEN_SAVES, 30 * (end - start))  # 3% of the run at most
+
+    def save_if_due(self, snapshot: Snapshot) -> None:
+        if time.monotonic() >= self.due:
+            self.save(snapshot)

@@ -1,0 +1,114 @@
+"""The loop over a method's steps."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import jax
+
+from grnjax.data.network import Network
+from grnjax.errors import import_extra, require
+from grnjax.methods.base import AbstractMethod
+from grnjax.methods.problem import Problem
+from grnjax.run.checkpoint import Checkpoint, Snapshot, identity
+from grnjax.run.progress import Style, duration, reporting, resolve, tell
+from grnjax.run.workers import Job, Pool, Work, local_pool, local_workers
+
+_LONG_RUN_SECONDS = 30
+
+
+def run(
+    method: AbstractMethod,
+    problem: Problem,
+    *,
+    checkpoint: Path | None = None,
+    workers: int | None = None,
+    client: Any = None,
+    progress: Style = "auto",
+) -> Network:
+    """Run a method to its end. The result does not depend on the workers or on interruptions.
+
+    Args:
+        checkpoint: a file to resume from and save to. The caller deletes it once the result is safe.
+        workers: how many local threads to use; by default one per core or GPU.
+        client: a Dask client, or a scheduler's address, to use instead.
+    """
+    require(workers is None or workers >= 1, f"workers must be 1 or more, not {workers}.")
+    style, workers = resolve(progress), workers or local_workers()
+    store = Checkpoint(checkpoint, identity(method, problem)) if checkpoint else None
+    with jax.enable_x64(True):
+        snapshot = store.restore() if store else None
+        if snapshot:
+            problem = replace(problem, hardware=snapshot.hardware)
+            tell(style, f"Resuming from {checkpoint}.", "resume")
+        _forecast(method, problem, style, workers)
+        shared, tasks = method.prepare(problem)
+        jobs = [Job(number, task) for number, task in enumerate(tasks)]
+        snapshot = snapshot or Snapshot(1, jobs, problem.hardware)
+        work = Work(method, shared, problem.seed)
+        with (
+            _pool(work, workers, client) as pool,
+            reporting(style, type(method).__name__) as report,
+        ):
+            try:
+                while True:
+                    for done in _advance_all(snapshot.jobs, pool):
+                        report(snapshot.round, done)
+                        if store:
+                            store.save_if_due(snapshot)
+                    result = method.finish(problem, shared, [job.value for job in snapshot.jobs])
+                    if isinstance(result, Network):
+                        return result if result.method else replace(result, method=method)
+                    jobs = [work.started(number, state) for number, state in enumerate(result)]
+                    snapshot = snapshot._replace(round=snapshot.round + 1, jobs=jobs)
+            except (KeyboardInterrupt, SystemExit):
+                if store:
+                    store.save(snapshot)
+                raise
+
+
+def _advance_all(jobs: list[Job], pool: Pool) -> Iterator[float]:
+    """Advance `jobs` in place until all have finished, yielding the share done on the way."""
+    # The next job is at the end. A started one goes on first, so few unfinished states are held.
+    waiting = [job for job in reversed(jobs) if not job.finished]
+    pending = set()
+    while waiting or pending:
+        for _ in range(min(len(waiting), pool.size() - len(pending))):
+            pending.add(pool.submit(waiting.pop()))
+        yield sum(min(job.done or 0, 1) for job in jobs) / len(jobs)
+        for future, job in pool.wait(pending):
+            pending.remove(future)
+            jobs[job.number] = job
+            if not job.finished:
+                waiting.append(job)
+
+
+def _pool(work: Work, workers: int, client: Any) -> AbstractContextManager[Pool]:
+    if client is None:
+        return local_pool(work, workers)
+    import_extra("distributed", "dask", "Running on a cluster")
+    from grnjax.run.cluster import cluster_pool
+
+    return cluster_pool(work, client)
+
+
+def _forecast(method: AbstractMethod, problem: Problem, style: Style, workers: int) -> None:
+    """Refuse a run that cannot fit, and announce a long one."""
+    cost = method.cost(problem)
+    if cost is None:
+        return
+    needed, budget = cost.memory / 1e9, problem.hardware.memory / 1e9
+    require(
+        needed <= budget,
+        f"{type(method).__name__} needs about {needed:.2g} GB for {len(problem.regulators):,} "
+        f"regulators, {len(problem.targets):,} targets and {len(problem.data.samples):,} samples, "
+        f"but the budget is {budget:.2g} GB. Raise --memory to {1.1 * needed:.2g} if the machine "
+        "has it, or choose fewer genes with --regulators, --targets or --top.",
+    )
+    cores = 1 if problem.hardware.wide else workers
+    if (seconds := cost.seconds / cores) >= _LONG_RUN_SECONDS:
+        where = "on one CPU core" if cores == 1 else f"on {cores} CPU cores"
+        text = f"Expect about {duration(seconds)} {where}, and {needed:.2g} GB of memory."
+        tell(style, text, "estimate", seconds=round(seconds), gigabytes=round(needed, 2))

@@ -1,0 +1,58 @@
+"""The data and the network in plain sentences."""
+
+import numpy as np
+
+from grnjax.data.expression import Expression, Series
+from grnjax.data.network import Network
+
+_SCALES = {"counts": "normalised counts", "linear": "linear levels", "log": "log levels"}
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def describe_series(series: Series, time_unit: str) -> str:
+    times = np.unique(series.times)
+    span = f"from {times[0]:g} to {times[-1]:g} {time_unit}".rstrip()
+    return f"{count(len(series.times), 'sample')} at {count(len(times), 'time')} {span}"
+
+
+def describe_data(data: Expression) -> list[str]:
+    """What was read. What reading changed is in `data.notes`."""
+    design = count(len(data.series), "series", "series")
+    if len(data.steady):
+        design += f" and {count(len(data.steady), 'steady state')}"
+    lines = [
+        f"{count(len(data.genes), 'gene')} in {count(len(data.samples), 'sample')}, "
+        f"as {_SCALES[data.scale]}: {design}."
+    ]
+    if gaps := int(np.isnan(data.levels).sum()):
+        lines.append(f"Missing: {count(gaps, 'value')} ({gaps / data.levels.size:.1%}).")
+    if data.perturbation is not None:
+        changed = data.perturbation != 1
+        genes, samples = int(changed.any(0).sum()), int(changed.any(1).sum())
+        lines.append(f"Perturbed: {count(genes, 'gene')}, in {count(samples, 'sample')}.")
+    if data.stimulus_names:
+        lines.append(f"Known stimuli: {', '.join(data.stimulus_names)}.")
+    if data.batches:
+        lines.append(f"Measured in {count(len(set(data.batches)), 'batch', 'batches')}.")
+    return lines
+
+
+def describe_network(network: Network) -> list[str]:
+    """What was found. How far to trust it is in `network.warnings`."""
+    called = network.called
+    method = type(network.method).__name__ if network.method is not None else "The method"
+    line = (
+        f"{method} calls {count(len(called), 'edge')} between "
+        f"{count(len(network.regulators), 'candidate regulator')} and "
+        f"{count(len(network.targets), 'target')}"
+    )
+    activating, repressing = (called["sign"] == "+").sum(), (called["sign"] == "-").sum()
+    if activating or repressing:
+        line += f": {activating:,} activating and {repressing:,} repressing"
+    lines = [f"{line}."]
+    if not network.directed:
+        lines.append("Its edges have no direction, so each is listed both ways.")
+    return lines
