@@ -1,0 +1,146 @@
+"""What every model is: a vector field that knows its genes, units and perturbations."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from grnjax.models.conditions import Conditions
+from grnjax.models.formulas import Formula, Number, exact, rounded
+from grnjax.models.units import Units
+
+State = Float[Array, " state"]
+Levels = Float[Array, " gene"]
+Stimuli = Float[Array, " stimulus"]
+
+
+class AbstractModel(eqx.Module):
+    """Differential equations for expression levels. A subclass needs only `vector_field`.
+
+    A model is a diffrax vector field as it stands, with `Conditions` or None as `args`. Its state
+    holds the genes first, then anything hidden. Its float arrays are its parameters.
+
+    This class knows no split into production and degradation, so a perturbation clamps a gene at
+    that multiple of the level at which it found the gene.
+
+    Attributes:
+        genes: the names of the observed states.
+        stimuli: the names of the outside inputs.
+        units: how the user's levels and times become the model's.
+    """
+
+    genes: tuple[str, ...] = eqx.field(static=True, default=(), kw_only=True, converter=tuple)
+    stimuli: tuple[str, ...] = eqx.field(static=True, default=(), kw_only=True, converter=tuple)
+    units: Units = eqx.field(static=True, default=Units(), kw_only=True)
+
+    @abstractmethod
+    def vector_field(self, t: Any, x: State, stimuli: Stimuli) -> State:
+        """The rate of change of the unperturbed state."""
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """The names of the genes, then of the hidden states."""
+        return self.genes
+
+    def initial_state(self, levels: Levels) -> State:
+        """The whole state, given the genes' levels."""
+        return levels
+
+    def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula] | None:
+        """Each state's equation as text, if the model can write it.
+
+        `symbols` names the states, then the stimuli.
+        """
+        return None
+
+    def perturbed_field(self, t: Any, x: State, stimuli: Stimuli, factor: State) -> State:
+        return jnp.where(self.held(factor), 0, self.vector_field(t, self.seen(x, factor), stimuli))
+
+    def held(self, factor: State) -> Any:
+        """Which states a perturbation clamps."""
+        return factor != 1
+
+    def seen(self, x: State, factor: State) -> State:
+        """The state as the other genes and the user see it, with clamps applied."""
+        zero = self.units.zero
+        zero = zero[0] if len(zero) == 1 else padded(zero, x, 0.0)
+        return x + (factor - 1) * (x - jnp.asarray(zero, x.dtype))
+
+    def noise_scale(self, t: Any, x: State, args: Conditions | None = None) -> State:
+        """Each state's share of the noise in a stochastic simulation."""
+        factor, _ = self.signals(t, x, args)
+        return jnp.ones_like(x) if factor is None else jnp.where(self.held(factor), 0, 1.0)
+
+    def confine(self, x: State) -> State:
+        """The nearest possible state, after noise has moved it."""
+        return x
+
+    def signals(self, t: Any, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
+        """The factor on each state, if there is a perturbation, and the stimuli, 0 by default."""
+        factor, stimuli = (args or Conditions()).at(t)
+        return (
+            None if factor is None else padded(factor, x, 1.0),
+            jnp.asarray(jnp.zeros(len(self.stimuli)) if stimuli is None else stimuli, x.dtype),
+        )
+
+    def __call__(self, t: Any, x: State, args: Conditions | None = None) -> State:
+        factor, stimuli = self.signals(t, x, args)
+        if factor is None:
+            return self.vector_field(t, x, stimuli)
+        return self.perturbed_field(t, x, stimuli, factor)
+
+    def __str__(self) -> str:
+        formulas = self.formulas((*self.states, *self.stimuli), rounded)
+        if formulas is None:
+            return repr(self)
+        lines = [
+            f"d {state}/dt = {production}" + ("" if degradation == "0" else f" - {degradation}")
+            for state, (production, degradation) in zip(self.states, formulas, strict=True)
+        ]
+        if self.units != Units():
+            lines.append("Levels and times are scaled: see the model's `units`.")
+        return "\n".join(lines)
+
+
+class AbstractKineticModel(AbstractModel):
+    """A model of production minus degradation, where a perturbation multiplies production."""
+
+    @abstractmethod
+    def production(self, t: Any, x: State, stimuli: Stimuli) -> State: ...
+
+    @abstractmethod
+    def degradation(self, t: Any, x: State, stimuli: Stimuli) -> State: ...
+
+    def vector_field(self, t: Any, x: State, stimuli: Stimuli) -> State:
+        return self.production(t, x, stimuli) - self.degradation(t, x, stimuli)
+
+    def perturbed_field(self, t: Any, x: State, stimuli: Stimuli, factor: State) -> State:
+        return factor * self.production(t, x, stimuli) - self.degradation(t, x, stimuli)
+
+    def held(self, factor: State) -> Any:
+        return jnp.zeros(factor.shape, bool)
+
+    def seen(self, x: State, factor: State) -> State:
+        return x
+
+    def noise_scale(self, t: Any, x: State, args: Conditions | None = None) -> State:
+        """The chemical Langevin equation: the variance grows as the sum of both fluxes."""
+        removal = self.degradation(t, x, self.signals(t, x, args)[1])
+        return jnp.sqrt(jnp.abs(self(t, x, args) + removal) + jnp.abs(removal) + 1e-30)
+
+    def confine(self, x: State) -> State:
+        return jnp.maximum(x, 0)
+
+
+def padded(per_gene: Any, x: State, fill: float) -> State:
+    """A value per gene, with `fill` for the hidden states."""
+    values = jnp.asarray(per_gene, x.dtype)
+    return jnp.pad(values, (0, len(x) - len(values)), constant_values=fill)
+
+
+def regulation(x: State, stimuli: Stimuli, weight: Float[Array, "regulator gene"]) -> Levels:
+    """The weighted sum of genes and stimuli for each target."""
+    return jnp.matmul(jnp.concatenate([x, stimuli]), weight, precision="highest")

@@ -1,0 +1,40 @@
+"""What acts on a model from outside: perturbations and stimuli, constant or changing in time."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float
+
+Signal = ArrayLike | Callable[[Any], ArrayLike] | None
+
+
+class Schedule(eqx.Module):
+    """A signal that jumps: `values[0]` until `times[0]`, then `values[1]`, and so on.
+
+    Solvers step exactly to its jumps, which they cannot do for a plain function of time.
+    """
+
+    times: Float[Array, " jump"]
+    values: Float[Array, "jump+1 ..."]
+
+    def __call__(self, t: Float[ArrayLike, ""]) -> Float[Array, "..."]:
+        return jnp.asarray(self.values)[jnp.sum(jnp.asarray(self.times) <= t)]
+
+
+class Conditions(NamedTuple):
+    """The `args` of a model. Each signal is an array, a `Schedule`, a function of time, or None.
+
+    Attributes:
+        perturbation: a factor per gene on its production: 0 is a knockout, 1 is untouched.
+        stimuli: a dose per stimulus.
+    """
+
+    perturbation: Signal = None
+    stimuli: Signal = None
+
+    def at(self, t: Float[ArrayLike, ""]) -> tuple[Any, Any]:
+        """Both signals at one time."""
+        perturbation, stimuli = (signal(t) if callable(signal) else signal for signal in self)
+        return perturbation, stimuli

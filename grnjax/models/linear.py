@@ -1,0 +1,58 @@
+"""Linear differential equations."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from grnjax.models.base import AbstractModel, Levels, Stimuli, regulation
+from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
+from grnjax.models.parameters import edge_mask, gene_names, parameter
+from grnjax.models.units import Units
+
+
+class Linear(AbstractModel):
+    """dx_j/dt = sum_i x_i * weight_ij + bias_j
+
+    Decay is the diagonal of `weight`, so a mask should allow it. The rows of `weight` and `mask`
+    are the genes, then the stimuli. A perturbation clamps a gene's level.
+    """
+
+    free_weight: Float[Array, "regulator gene"]
+    bias: Float[Array, " gene"]
+    mask: Bool[Array, "regulator gene"]
+
+    def __init__(
+        self,
+        weight: Any,
+        bias: Any = 0.0,
+        *,
+        genes: Sequence[str] = (),
+        stimuli: Sequence[str] = (),
+        mask: Any = None,
+        units: Units | None = None,
+    ) -> None:
+        self.genes, self.stimuli = gene_names(genes, weight), tuple(stimuli)
+        self.units = units or Units()
+        count = len(self.genes)
+        self.mask = edge_mask(mask, (count + len(stimuli), count))
+        self.free_weight = parameter("weight", weight, self.mask.shape)
+        self.bias = parameter("bias", bias, (count,))
+
+    @property
+    def weight(self) -> Float[Array, "regulator gene"]:
+        return self.free_weight * self.mask
+
+    def vector_field(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
+        return regulation(x, stimuli, self.weight) + self.bias
+
+    def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula]:
+        weight, bias = np.asarray(self.weight), np.asarray(self.bias)
+
+        def formula(j: int) -> Formula:
+            terms = weighted_terms("weight", weight[:, j], symbols, j, number)
+            basal = [number(f"bias_{j + 1}", bias[j])] if bias[j] else []
+            return Formula(total(terms + basal), "0")
+
+        return [formula(j) for j in range(len(self.genes))]

@@ -1,0 +1,57 @@
+"""Checks that the models' constructors share.
+
+Host values stay NumPy float64, so a model made outside `jax.enable_x64` loses no digits. Traced
+values pass unchecked, so a model can be made under `jit`, `vmap` and `grad`.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from grnjax.errors import require
+
+
+def parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
+    """`value` as a float array of this shape. One number stands for all."""
+    on_device = isinstance(value, jax.Array)
+    value = value * 1.0 if on_device else np.asarray(value, float)
+    require(
+        value.shape in ((), shape),
+        f"{name} has shape {value.shape}; expected {shape}. "
+        "A matrix has a row per regulator (genes, then stimuli) and a column per target.",
+    )
+    if on_device:
+        return jnp.broadcast_to(value, shape)
+    require(np.isfinite(value).all(), f"{name} must be finite.")
+    return np.broadcast_to(value, shape).copy()
+
+
+def log_parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
+    """The logarithm of a rate, which training can move freely while the rate stays positive."""
+    value = parameter(name, value, shape)
+    if not isinstance(value, jax.core.Tracer):
+        require((np.asarray(value) >= 0).all(), f"{name} must not be negative.")
+    xp = value.__array_namespace__()
+    return xp.log(xp.maximum(value, xp.finfo(value.dtype).tiny))
+
+
+def exp(value: Any) -> Any:
+    """The exponential, on the host for a host array."""
+    return value.__array_namespace__().exp(value)
+
+
+def edge_mask(mask: Any, shape: tuple[int, ...]) -> Any:
+    """The allowed edges: all of them by default."""
+    return parameter("mask", 1.0 if mask is None else mask, shape) != 0
+
+
+def gene_names(genes: Sequence[str], matrix: Any) -> tuple[str, ...]:
+    """The names of a `[regulator, target]` matrix's columns: G1, G2, ... by default."""
+    require(np.ndim(matrix) == 2, "Give the edges as a [regulator, target] matrix.")
+    count = np.shape(matrix)[1]
+    names = tuple(map(str, genes)) or tuple(f"G{gene + 1}" for gene in range(count))
+    require(len(set(names)) == len(names) == count, f"Give {count} distinct gene names.")
+    return names

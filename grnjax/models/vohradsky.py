@@ -1,0 +1,83 @@
+"""Vohradský's recurrent-network model of gene expression."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+from jaxtyping import Array, Bool, Float
+
+from grnjax.models.base import AbstractKineticModel, Levels, Stimuli, regulation
+from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
+from grnjax.models.parameters import edge_mask, exp, gene_names, log_parameter, parameter
+from grnjax.models.units import Units
+
+
+class Vohradsky(AbstractKineticModel):
+    """Saturating transcription with first-order decay.
+
+        dx_j/dt = max_rate_j * sigmoid(sum_i x_i * weight_ij + bias_j) - decay_j * x_j
+
+    `weight[i, j] > 0` means that regulator i activates gene j. The rows of `weight` and `mask` are
+    the genes, then the stimuli. A level that starts between 0 and `max_rate / decay` stays there.
+    """
+
+    free_weight: Float[Array, "regulator gene"]
+    bias: Float[Array, " gene"]
+    log_max_rate: Float[Array, " gene"]
+    log_decay: Float[Array, " gene"]
+    mask: Bool[Array, "regulator gene"]
+
+    def __init__(
+        self,
+        weight: Any,
+        bias: Any = 0.0,
+        max_rate: Any = 1.0,
+        decay: Any = 1.0,
+        *,
+        genes: Sequence[str] = (),
+        stimuli: Sequence[str] = (),
+        mask: Any = None,
+        units: Units | None = None,
+    ) -> None:
+        self.genes, self.stimuli = gene_names(genes, weight), tuple(stimuli)
+        self.units = units or Units()
+        count = len(self.genes)
+        self.mask = edge_mask(mask, (count + len(stimuli), count))
+        self.free_weight = parameter("weight", weight, self.mask.shape)
+        self.bias = parameter("bias", bias, (count,))
+        self.log_max_rate = log_parameter("max_rate", max_rate, (count,))
+        self.log_decay = log_parameter("decay", decay, (count,))
+
+    @property
+    def weight(self) -> Float[Array, "regulator gene"]:
+        return self.free_weight * self.mask
+
+    @property
+    def max_rate(self) -> Levels:
+        return exp(self.log_max_rate)
+
+    @property
+    def decay(self) -> Levels:
+        return exp(self.log_decay)
+
+    def production(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
+        return self.max_rate * jax.nn.sigmoid(regulation(x, stimuli, self.weight) + self.bias)
+
+    def degradation(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
+        return self.decay * x
+
+    def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula]:
+        weight, bias, max_rate, decay = map(
+            np.asarray, (self.weight, self.bias, self.max_rate, self.decay)
+        )
+
+        def formula(j: int) -> Formula:
+            terms = weighted_terms("weight", weight[:, j], symbols, j, number)
+            drive = total([*terms, number(f"bias_{j + 1}", bias[j])])
+            return Formula(
+                f"{number(f'max_rate_{j + 1}', max_rate[j])} / (1 + exp(-({drive})))",
+                f"{number(f'decay_{j + 1}', decay[j])} * {symbols[j]}",
+            )
+
+        return [formula(j) for j in range(len(self.genes))]
