@@ -29,7 +29,7 @@ def lab_study(
 ) -> Benchmark:
     """Two conditions of RNA-seq counts, on a circuit like that of `realistic`.
 
-    A treatment acts directly on about half of the regulators and a tenth of the other genes. Each
+    A treatment acts directly on about 70% of the regulators and 10% of the other genes. Each
     of them has its own delay, and either stays changed or adapts at its own pace.
 
     Args:
@@ -41,10 +41,10 @@ def lab_study(
     wiring, rng = np.random.default_rng(seed).spawn(2)
     lab = Lab(Circuit.random(genes, regulators, 1.5 * network, 0.1, wiring), rng)
     shape = (2, genes)
-    share = np.where(np.arange(genes) < regulators, 0.5, 0.1) if network else 1.0
+    share = np.where(np.arange(genes) < regulators, 0.7, 0.1) if network else 1.0
     effects = random_effects(share, shape, wiring)
     effects[0] *= not control
-    delay = wiring.lognormal(np.log(0.3 if network else 0.7), 1, shape)
+    delay = wiring.lognormal(np.log(0.7), 1, shape)
     duration = np.where(wiring.random(shape) < 0.7, wiring.lognormal(np.log(3), 1, shape), np.inf)
 
     def treatment(time: float) -> Factors:

@@ -69,20 +69,18 @@ class Circuit:
         edges = len(target)
         # Most regulators mainly activate or mainly repress.
         activates = np.where(rng.random(regulators) < 0.6, 0.85, 0.15)
-        sites = Sites(
-            regulator,
-            target,
-            sign=np.where(rng.random(edges) < activates[regulator], 1, -1),
-            threshold=rng.lognormal(0, 0.4, edges),
-            hill=rng.uniform(1.2, 4, edges),
-            strength=rng.uniform(0.7, 1, edges),
-        )
+        sign = np.where(rng.random(edges) < activates[regulator], 1, -1)
+        hill = rng.uniform(1.5, 4, edges)
+        needs_all = rng.random(genes) < 0.5
+        # A promoter that is saturated in the wild type would hide its edges from any method.
+        log_odds = rng.normal(np.where(needs_all[target], 0, -1.2), 0.6)
+        threshold = np.exp(-sign * log_odds / hill)
         return cls(
-            sites,
-            needs_all=rng.random(genes) < 0.5,
-            leak=rng.uniform(0.02, 0.1, genes),
+            Sites(regulator, target, sign, threshold, hill, rng.uniform(0.85, 1, edges)),
+            needs_all,
+            leak=rng.uniform(0.01, 0.05, genes),
             mrna_decay=rng.lognormal(0, 0.5, genes),
-            protein_decay=rng.lognormal(0.2, 0.6, regulators),
+            protein_decay=rng.lognormal(0.7, 0.6, regulators),
             abundance=rng.lognormal(np.log(400), 1.1, genes),
             noise=noise,
         )
