@@ -1,0 +1,81 @@
+"""The edges to pass on or to draw, as a graph."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from grnjax.data.network import Network
+from grnjax.errors import InputError, import_extra, require
+
+Attributes = dict[str, Any]
+
+
+class Graph(NamedTuple):
+    """Genes and edges, each with plain Python attributes. A missing value is left out."""
+
+    nodes: dict[str, Attributes]
+    edges: list[tuple[str, str, Attributes]]
+    directed: bool
+
+
+def distinct(network: Network, edges: pd.DataFrame) -> pd.DataFrame:
+    """Some of a network's edges, less the mirror images that an undirected network lists."""
+    if network.directed:
+        return edges
+    genes = pd.Index(network.data.genes)
+    ends = np.sort([genes.get_indexer(edges[end]) for end in ("regulator", "target")], axis=0)
+    return edges.loc[~pd.Index(ends[0] * len(genes) + ends[1]).duplicated()]
+
+
+def chosen_edges(network: Network, threshold: float | None, top: int | None) -> pd.DataFrame:
+    """The called edges, or else the `top` best of those that score at least `threshold`."""
+    require(top is None or top >= 1, f"top must be a number of edges, 1 or more, not {top}.")
+    edges = network.called if threshold is None and top is None else network.edges
+    if threshold is not None:
+        edges = edges.loc[edges["score"] >= threshold]
+    return distinct(network, edges).iloc[:top]
+
+
+def graph_of(network: Network, edges: pd.DataFrame) -> Graph:
+    """The graph of these edges. Its nodes are the genes that they join."""
+    if edges.empty:
+        raise InputError(
+            "No edge is called, or none passes the threshold. To take the best edges all the "
+            "same, give their number as --top (top=)."
+        )
+    effects = {"+": "activates", "-": "represses"}
+    unsigned = "regulates" if network.directed else "linked"
+    regulators, targets = edges["regulator"].tolist(), edges["target"].tolist()
+    rows = edges.iloc[:, 2:].replace([np.inf, -np.inf], np.nan).to_dict("records")
+    attributes = [
+        {"interaction": effects.get(row["sign"], unsigned)}
+        | {str(name): value for name, value in row.items() if not pd.isna(value)}
+        for row in rows
+    ]
+    joined, candidates = {*regulators, *targets}, set(network.regulators)
+    nodes = {
+        gene: {"name": gene, "candidate_regulator": gene in candidates}
+        for gene in network.data.genes
+        if gene in joined
+    }
+    return Graph(nodes, list(zip(regulators, targets, attributes, strict=True)), network.directed)
+
+
+def to_networkx(graph: Graph) -> Any:
+    networkx = import_extra("networkx", "networkx", "Making a networkx graph")
+    result = networkx.DiGraph() if graph.directed else networkx.Graph()
+    result.add_nodes_from(graph.nodes.items())
+    result.add_edges_from(graph.edges)
+    return result
+
+
+def to_decoupler(graph: Graph) -> pd.DataFrame:
+    """Columns `source`, `target` and `weight`: the score's size, negative for a repression."""
+    rows = [
+        (source, target, abs(edge["score"]) * (-1 if edge["sign"] == "-" else 1))
+        for source, target, edge in graph.edges
+    ]
+    if not graph.directed:
+        rows += [(target, source, weight) for source, target, weight in rows if source != target]
+    return pd.DataFrame(rows, columns=pd.Index(["source", "target", "weight"]))

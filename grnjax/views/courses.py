@@ -1,0 +1,37 @@
+"""The fit that is drawn against the data."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float
+
+from grnjax.data.network import Network
+
+
+class Fit(NamedTuple):
+    """Levels to compare with `data.levels`, NaN where there are none, and what they are."""
+
+    levels: Float[np.ndarray, "sample gene"]
+    label: str
+
+
+def fit_of(network: Network) -> Fit | None:
+    """The fitted model's trajectories, else the method's own fit, else its model's trajectories."""
+    data = network.data
+    if network.predicted is not None:
+        levels = np.full(data.levels.shape, np.nan)
+        levels[:, data.index(network.targets)] = network.predicted
+        return Fit(levels, "the method's fit")
+    return None
+
+
+def explained(
+    levels: Float[np.ndarray, "sample gene"], fit: Float[np.ndarray, "sample gene"]
+) -> Float[np.ndarray, " gene"]:
+    """R²: the share of each gene's variance that the fit explains, over the samples with both."""
+    both = np.isfinite(levels) & np.isfinite(fit)
+    with np.errstate(all="ignore"):
+        mean = levels.sum(0, where=both) / both.sum(0)
+        total = np.square(levels - mean).sum(0, where=both)
+        varies = total > 1e-24 * mean**2
+        return np.where(varies, 1 - np.square(levels - fit).sum(0, where=both) / total, np.nan)

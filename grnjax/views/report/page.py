@@ -1,0 +1,144 @@
+"""Filling in the report's page. All of the user's text is escaped here."""
+
+import dataclasses
+import json
+from base64 import b64encode
+from collections.abc import Iterable
+from hashlib import sha256
+from html import escape
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from grnjax import __version__
+from grnjax.data.network import Network
+from grnjax.io.tsv import atomic
+from grnjax.views.courses import Fit, fit_of
+from grnjax.views.report.payload import MOST_ROWS, charted_genes, listed_edges, payload
+from grnjax.views.summary import count, describe_data, describe_network
+from grnjax.views.trust import describe_scores, describe_untested
+
+_SCRIPTS = ("elements", "table", "layout", "drawing", "picture", "courses", "panel", "main")
+
+# A table that is not listed here is shown too, under its own name.
+_TABLES = {
+    "groups": (
+        "Regulator groups",
+        "The data cannot tell these regulators apart, but one of each group probably acts on the "
+        "target.",
+    ),
+    "modules": ("Modules", "Genes that respond alike, in the order in which they respond."),
+    "reproducibility": (
+        "Reproducibility",
+        "The support that remains when each experiment is left out.",
+    ),
+    "edits": ("Edits", "The edges to add to your network or to drop, each with what it gains."),
+    "pool": ("Candidate structures", "The best structures that the search found, in order."),
+    "suggestions": (
+        "Next experiments",
+        "The experiments that should reveal most about the uncertain edges, best first.",
+    ),
+}
+
+
+def write_report(network: Network, path: Path) -> None:
+    page = report_html(network)
+    with atomic(path) as partial:
+        # The page's policy allows its script by hash, so line ends must not be translated.
+        partial.write_text(page, encoding="utf-8", errors="replace", newline="")
+
+
+def report_html(network: Network) -> str:
+    data, fit = network.data, fit_of(network)
+    script = "\n".join(['"use strict";', *(_asset(f"scripts/{name}.js") for name in _SCRIPTS)])
+    numbers = json.dumps(payload(network, fit), separators=(",", ":"), allow_nan=False)
+    method = "" if network.method is None else f", inferred by {type(network.method).__name__}"
+    table_links, tables = _tables(network)
+    return Template(_asset("page.html")).substitute(
+        title=escape(f"Gene regulatory network{method}"),
+        figures=_figures(network),
+        warnings="".join(f'<p class="warning">{escape(line)}</p>' for line in network.warnings),
+        found=_items([*describe_network(network), *describe_scores(network)]),
+        read=_items([*describe_data(data), *data.notes]),
+        untested=_items(describe_untested(network)),
+        courses_caption=escape(_courses_caption(network, fit)),
+        edges_caption=_edges_caption(network),
+        table_links=table_links,
+        tables=tables,
+        settings=_settings(network),
+        # Without a "<", no name can close the element that holds the numbers.
+        payload=numbers.replace("<", "\\u003c"),
+        style=_asset("style.css"),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _asset(name: str) -> str:
+    return files("grnjax.views.report").joinpath(name).read_text(encoding="utf-8")
+
+
+def _items(lines: Iterable[str]) -> str:
+    return "".join(f"<li>{escape(line)}</li>" for line in lines)
+
+
+def _figures(network: Network) -> str:
+    data, edges = network.data, listed_edges(network)
+    figures = {
+        "called edges": len(network.called) if network.directed else edges["called"].sum(),
+        "genes": len(data.genes),
+        "candidate regulators": len(network.regulators),
+        "samples": len(data.samples),
+        "time series": len(data.series),
+    }
+    return "".join(f"<li><b>{number:,}</b> {name}</li>" for name, number in figures.items())
+
+
+def _courses_caption(network: Network, fit: Fit | None) -> str:
+    caption = "Dots are measurements. This method gives no fit to draw against them."
+    if fit is not None:
+        caption = (
+            f"Dots are measurements, and green is {fit.label}. R² is the share of a gene's "
+            "variance that the fit explains. It is measured on the data that were fitted, so a "
+            "poor fit is a warning, but a good one does not prove the edges."
+        )
+    charted = len(charted_genes(network))
+    if charted < len(network.data.genes):
+        caption += (
+            f" To keep this file small, only the {charted:,} genes with the best edges are here."
+        )
+    return caption
+
+
+def _edges_caption(network: Network) -> str:
+    listed = len(listed_edges(network))
+    pairs = len(network.edges) if network.directed else len(network.edges) // 2
+    if listed >= pairs:
+        return ""
+    return f"This file holds {count(listed, 'pair')} of the {pairs:,} in edges.tsv."
+
+
+def _tables(network: Network) -> tuple[str, str]:
+    """The links to the further tables, and their sections. The script fills in the rows."""
+    links, sections = [], []
+    for number, (name, table) in enumerate(network.tables.items()):
+        title, caption = _TABLES.get(name, (name.replace("_", " ").capitalize(), ""))
+        if len(table) > MOST_ROWS:
+            caption += f" These are the first {MOST_ROWS:,} of {len(table):,} rows in {name}.tsv."
+        links.append(f'<a href="#section-{number}">{escape(title)}</a>')
+        sections.append(
+            f'<section id="section-{number}"><h2>{escape(title)}</h2>'
+            f'<p class="caption">{escape(caption)}</p>'
+            f'<div class="card" id="table-{number}"></div></section>'
+        )
+    return "\n".join(links), "\n".join(sections)
+
+
+def _settings(network: Network) -> str:
+    settings = {"grnjax": __version__, "seed": network.seed}
+    if network.method is not None:
+        settings |= {"method": type(network.method).__name__, **dataclasses.asdict(network.method)}
+    return "".join(
+        f"<div><dt>{escape(name)}</dt><dd>{escape(str(value))}</dd></div>"
+        for name, value in settings.items()
+    )

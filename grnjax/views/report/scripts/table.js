@@ -1,0 +1,58 @@
+// A sortable table that holds one page of rows at a time, however many there are.
+
+const ROWS_PER_PAGE = 15;
+
+class Table {
+  /** Each column has a `name`, its `values`, and perhaps a function to `show` one of them. */
+  constructor(host, columns) {
+    Object.assign(this, { host, columns, rows: [], sortedBy: null, descending: false });
+    this.numeric = new Set(
+      columns.filter(({ values }) => values.some((value) => typeof value === "number")),
+    );
+  }
+
+  /** Shows the rows with these positions in the columns. */
+  show(rows) {
+    this.rows = rows;
+    const ordered = this.sortedBy ? [...rows].sort((a, b) => this.compare(a, b)) : rows;
+    paginate(this.host, ordered, ROWS_PER_PAGE, (page) => this.render(page));
+    if (!rows.length) this.host.append(element("p", { class: "caption" }, "None."));
+  }
+
+  sortBy(column) {
+    this.descending = column === this.sortedBy ? !this.descending : this.numeric.has(column);
+    this.sortedBy = column;
+    this.show(this.rows);
+  }
+
+  compare(first, second) {
+    const [a, b] = [this.sortedBy.values[first], this.sortedBy.values[second]];
+    if (a === null || b === null) return (a === null) - (b === null);
+    const order = typeof a === "string" ? byName(a, b) : a - b;
+    return this.descending ? -order : order;
+  }
+
+  render(rows) {
+    const aligned = (column) => ({ class: this.numeric.has(column) ? "number" : "" });
+    const headings = this.columns.map((column) => {
+      const label = column.name.replaceAll("_", " ");
+      const button = element("button", { onclick: () => this.sortBy(column) }, label);
+      const order = this.descending ? "descending" : "ascending";
+      const sorted = { "aria-sort": column === this.sortedBy ? order : "none" };
+      return element("th", { ...aligned(column), ...sorted }, button);
+    });
+    const cell = (row, column) =>
+      element("td", aligned(column), (column.show ?? cellText)(column.values[row]));
+    const lines = rows.map((row) =>
+      element("tr", {}, ...this.columns.map((column) => cell(row, column))),
+    );
+    const head = element("thead", {}, element("tr", {}, ...headings));
+    return element("table", {}, head, element("tbody", {}, ...lines));
+  }
+}
+
+function cellText(value) {
+  if (typeof value === "number") return rounded(value);
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  return value ?? "";
+}

@@ -1,0 +1,53 @@
+"""What a network's scores mean, and what it is silent about, in plain sentences."""
+
+from grnjax.data.network import Network
+from grnjax.views.summary import count
+
+
+def score_name(network: Network) -> str:
+    return "probability" if type(network.method).__name__ == "Bayes" else "score"
+
+
+def describe_scores(network: Network) -> list[str]:
+    if score_name(network) != "probability":
+        return [
+            "Scores rank the edges: a larger one is surer. They are not probabilities, so they "
+            "do not say how many of the called edges are false."
+        ]
+    lines = ["Each score is the probability of its edge, given the data and the method's model."]
+    called, uncalled = network.called["score"], network.edges["score"].sum()
+    if len(called):
+        wrong = round((1 - called).sum())
+        lines.append(
+            f"By these probabilities, {f'about {wrong:,}' if wrong else 'fewer than one'} of the "
+            f"called edges should be false."
+        )
+    if missed := round(uncalled - called.sum()):
+        lines.append(
+            f"The pairs that are not called should hide about {count(missed, 'true edge')}: a "
+            "missing edge is no evidence that there is none."
+        )
+    return lines
+
+
+def describe_untested(network: Network) -> list[str]:
+    edges, genes = network.edges, len(network.data.genes)
+    lines = []
+    if not (edges["regulator"].to_numpy() == edges["target"].to_numpy()).any():
+        lines.append("Autoregulation: whether a gene regulates itself.")
+    if others := genes - len(network.regulators):
+        lines.append(f"The targets of {count(others, 'gene')} not listed as a regulator.")
+    if others := genes - len(network.targets):
+        lines.append(f"The regulators of {count(others, 'gene')} not taken as a target.")
+    if network.prior is not None and (forbidden := network.prior.table["forbidden"].sum()):
+        lines.append(f"The {count(int(forbidden), 'pair')} that the prior forbids.")
+    if not network.directed:
+        lines.append("Direction: which of two linked genes regulates the other.")
+    if len(edges) and (edges["sign"].to_numpy() == "").all():
+        lines.append("Sign: whether an edge activates or represses.")
+    return [
+        *lines,
+        "Regulation that leaves no trace in these measurements, such as a change in a protein's "
+        "activity, or that is idle in these conditions.",
+        "Direct binding. An edge may run through genes that were not measured.",
+    ]
