@@ -1,6 +1,8 @@
 """Results on standard output and messages on standard error, for people or for programs."""
 
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grnjax.run.progress import Style, tell
@@ -51,3 +53,19 @@ def summarise(network: "Network") -> None:
         say(line)
     for line in network.warnings:
         say(line, "warning")
+
+
+def show_record(record: Mapping[str, Any]) -> None:
+    """Print named figures, one a row."""
+    import pandas as pd
+
+    values = [round(value, 6) for value in record.values()]
+    show_table(pd.DataFrame({"metric": list(record), "value": pd.Series(values, dtype=object)}))
+
+
+def show_result(network: "Network", folder: Path) -> None:
+    """Print the called edges, then the summary, then where the rest is."""
+    if len(network.called) or not sys.stdout.isatty():
+        show_table(network.called, most=15)
+    summarise(network)
+    say(f"Open {folder / 'report.html'}. All edges are in {folder / 'edges.tsv'}.", "done")

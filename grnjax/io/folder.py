@@ -5,7 +5,7 @@ import json
 import platform
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -135,13 +135,13 @@ def _write_files(network: Network, folder: Path, record: dict[str, Any]) -> None
     tables = {EDGES: network.edges} | {f"{n}.tsv": table for n, table in network.tables.items()}
     names, owned = {ARRAYS, *tables}, set(record["files"])
     _refuse_to_replace(folder, {name for name in names - owned if (folder / name).exists()})
-    # The record comes first and last, so that a killed run knows its own files and that it failed.
-    # The arrays are written before it, so that a full disk leaves an earlier result whole.
-    with atomic(folder / ARRAYS) as partial:
-        write_tree(network, partial)
+    # All files are staged before any is replaced, so that a full disk leaves an earlier result
+    # whole. The record goes first, so that a run killed among the renames knows its own files.
+    with ExitStack() as staged:
+        write_tree(network, staged.enter_context(atomic(folder / ARRAYS)))
+        for name, table in tables.items():
+            write_table(table, staged.enter_context(atomic(folder / name)))
         _write_record(folder, record | {"files": sorted(names | owned)})
-    for name, table in tables.items():
-        write_table(table, folder / name)
     for name in owned - names:
         (folder / Path(name).name).unlink(missing_ok=True)
     _write_record(folder, record | {"files": sorted(names), "finished": True})

@@ -35,6 +35,9 @@ class AbstractMethod(eqx.Module, Generic[Shared, State]):
     uses: ClassVar[frozenset[Evidence]] = frozenset()
     """What the method uses besides time series. The user is told of any other that they gave."""
 
+    gives_probabilities: ClassVar[bool] = False
+    """Whether an edge's score is the probability that it is real."""
+
     def cost(self, problem: Problem) -> Cost | None:
         """A forecast from the sizes alone. Raise `InputError` for a problem that is too large."""
         return None

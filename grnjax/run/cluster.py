@@ -5,8 +5,8 @@ arrives in a thread that has not asked for more.
 """
 
 import pickle
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from typing import Any
 from uuid import uuid4
@@ -51,10 +51,8 @@ class _Cluster:
     def submit(self, job: Job) -> distributed.Future:
         return self.client.submit(_advance, self.name, cloudpickle.dumps(job), pure=False)
 
-    def wait(self, pending: Iterable[Any]) -> Iterable[tuple[Any, Job]]:
-        with suppress(TimeoutError):
-            distributed.wait(list(pending), timeout=1, return_when="FIRST_COMPLETED")
-        return [(future, _unpickle(future.result())) for future in pending if future.done()]
+    def collect(self, future: Any) -> Job:
+        return _unpickle(future.result())
 
 
 @contextmanager

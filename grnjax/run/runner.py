@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from pathlib import Path
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import jax
@@ -31,7 +32,7 @@ def run(
     """Run a method to its end. The result does not depend on the workers or on interruptions.
 
     Args:
-        checkpoint: a file to resume from and save to. The caller deletes it once the result is safe.
+        checkpoint: a file to resume from and save to. The caller deletes it afterwards.
         workers: how many local threads to use; by default one per core or GPU.
         client: a Dask client, or a scheduler's address, to use instead.
     """
@@ -73,16 +74,21 @@ def _advance_all(jobs: list[Job], pool: Pool) -> Iterator[float]:
     """Advance `jobs` in place until all have finished, yielding the share done on the way."""
     # The next job is at the end. A started one goes on first, so few unfinished states are held.
     waiting = [job for job in reversed(jobs) if not job.finished]
-    pending = set()
+    pending, ready = set(), SimpleQueue()
     while waiting or pending:
         for _ in range(min(len(waiting), pool.size() - len(pending))):
-            pending.add(pool.submit(waiting.pop()))
+            pending.add(future := pool.submit(waiting.pop()))
+            future.add_done_callback(ready.put)
         yield sum(min(job.done or 0, 1) for job in jobs) / len(jobs)
-        for future, job in pool.wait(pending):
-            pending.remove(future)
-            jobs[job.number] = job
-            if not job.finished:
-                waiting.append(job)
+        try:
+            future = ready.get(timeout=1)  # wake to show progress and to find new workers
+        except Empty:
+            continue
+        pending.remove(future)
+        job = pool.collect(future)
+        jobs[job.number] = job
+        if not job.finished:
+            waiting.append(job)
 
 
 def _pool(work: Work, workers: int, client: Any) -> AbstractContextManager[Pool]:

@@ -1,7 +1,7 @@
 """Where steps run: a thread for each core or GPU of this machine."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from queue import SimpleQueue
@@ -50,11 +50,11 @@ class Pool(Protocol):
         """How many jobs to keep in flight."""
         ...
 
-    def submit(self, job: Job) -> Any: ...
-
-    def wait(self, pending: Iterable[Any]) -> Iterable[tuple[Any, Job]]:
-        """Some of the futures that `submit` gave, each with its advanced job."""
+    def submit(self, job: Job) -> Any:
+        """Advance the job in the background. The result is a future with `add_done_callback`."""
         ...
+
+    def collect(self, future: Any) -> Job: ...
 
 
 def local_workers() -> int:
@@ -101,9 +101,8 @@ class _Threads:
     def submit(self, job: Job) -> futures.Future[Job]:
         return self.executor.submit(self._advance, job)
 
-    def wait(self, pending: Iterable[Any]) -> Iterable[tuple[Any, Job]]:
-        ready, _ = futures.wait(pending, timeout=1, return_when=futures.FIRST_COMPLETED)
-        return [(future, future.result()) for future in ready]
+    def collect(self, future: futures.Future[Job]) -> Job:
+        return future.result()
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """The data and the network in plain sentences."""
 
 import numpy as np
+import pandas as pd
 
 from grnjax.data.expression import Expression, Series
 from grnjax.data.network import Network
+from grnjax.errors import listing
 
 _SCALES = {"counts": "normalised counts", "linear": "linear levels", "log": "log levels"}
 
@@ -38,6 +40,23 @@ def describe_data(data: Expression) -> list[str]:
     if data.batches:
         lines.append(f"Measured in {count(len(set(data.batches)), 'batch', 'batches')}.")
     return lines
+
+
+def data_facts(data: Expression) -> pd.DataFrame:
+    """Everything about the data, one item a row."""
+    facts = [
+        ("genes", len(data.genes)),
+        ("samples", len(data.samples)),
+        ("series", len(data.series)),
+        ("steady states", len(data.steady)),
+        ("gaps", int(np.isnan(data.levels).sum())),
+        ("gene names", listing(data.genes, 10)),
+        ("levels", f"from {np.nanmin(data.levels):.6g} to {np.nanmax(data.levels):.6g}"),
+        *(("summary", line) for line in describe_data(data)),
+        *((f"series: {s.name}", describe_series(s, data.time_unit)) for s in data.series),
+        *(("note", note) for note in data.notes),
+    ]
+    return pd.DataFrame(facts, columns=pd.Index(["item", "value"]))
 
 
 def describe_network(network: Network) -> list[str]:

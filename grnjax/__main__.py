@@ -1,0 +1,5 @@
+"""`python -m grnjax`."""
+
+from grnjax.cli.app import main
+
+main()

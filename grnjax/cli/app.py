@@ -1,0 +1,78 @@
+"""The commands, and how a run of one ends."""
+
+import os
+import signal
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from grnjax import __version__
+from grnjax.errors import InputError
+
+COMMANDS = (
+    "demo",
+    "inspect",
+    "infer",
+    "complete",
+    "score",
+    "report",
+    "export",
+    "suggest",
+    "fit",
+    "simulate",
+    "repeat",
+)
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for name in COMMANDS:
+    if Path(__file__).with_name(f"{name}.py").exists():  # TEMPORARY
+        app.command()(getattr(import_module(f"grnjax.cli.{name}"), name))
+
+
+@app.callback(invoke_without_command=True)
+def _options(
+    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+) -> None:
+    """Learn gene regulatory networks, and models of them, from expression time series."""
+    if version:
+        print(f"grnjax {__version__}")
+        raise typer.Exit
+
+
+def main() -> None:
+    """Exit with 0 on success, 2 for bad input, 1 if the system fails, and 128 + n on signal n."""
+    _keep_compiled_code()
+    signal.signal(signal.SIGTERM, _stop)
+    try:
+        app()
+    except InputError as error:
+        _fail(str(error), 2)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        _fail(f"{error.filename}: {error.strerror}. Check the path.", 2)
+    except OSError as error:
+        _fail(f"{error}. Mend that and repeat the command; it resumes from its checkpoint.", 1)
+
+
+def _keep_compiled_code() -> None:
+    """Turn on JAX's persistent cache, unless the user has settled these variables."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "grnjax"
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
+    os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    os.environ.setdefault("EQX_ON_ERROR", "nan")  # an error callback keeps code out of the cache
+
+
+def _stop(number: int, _frame: Any) -> None:
+    raise SystemExit(128 + number)  # the runner saves a checkpoint as this passes
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    raise SystemExit(status)

@@ -1,0 +1,42 @@
+"""`grnjax demo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from grnjax.cli import run_options
+from grnjax.cli.console import progress_style, say, show_record, summarise
+from grnjax.methods.registry import DEFAULT_METHOD
+
+
+def demo(
+    out: run_options.Out = Path("grnjax-demo"),
+    method: Annotated[str, Option(help="The method to try.", metavar="NAME")] = DEFAULT_METHOD,
+    seed: run_options.Seed = 0,
+    overwrite: run_options.Overwrite = False,
+) -> None:
+    """Simulate an experiment, infer its network, score it against the truth and report."""
+    import pandas as pd
+
+    import grnjax as gj
+    from grnjax.io.tsv import write_table
+
+    study = gj.synthetic.realistic(genes=20)
+    data = study.data
+    network = gj.infer(
+        data, method, seed=seed, out=out, overwrite=overwrite, progress=progress_style()
+    )
+    blocks = [
+        pd.DataFrame({"series": series.name, "time": series.times}).join(
+            data.to_frame().iloc[series.samples].reset_index(drop=True)
+        )
+        for series in data.series
+    ]
+    write_table(pd.concat(blocks), out / "demo-expression.tsv")
+    truth = study.truth.table
+    signs = truth["sign"].map(lambda sign: "+" if sign > 0 else "-")
+    write_table(truth.loc[:, ["regulator", "target"]].assign(sign=signs), out / "demo-gold.tsv")
+    show_record(vars(gj.score(network, study.truth)))
+    summarise(network)
+    say(f"Open {out / 'report.html'}. {out / 'demo-expression.tsv'} is an example input.", "done")

@@ -1,0 +1,118 @@
+"""A method from its name and from settings given as text or TOML, checked against its fields."""
+
+import dataclasses
+import tomllib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from typer import Context
+
+from grnjax.errors import InputError, require, unknown_name
+from grnjax.methods.registry import METHODS, method_class
+
+if TYPE_CHECKING:
+    from grnjax.methods.base import AbstractMethod
+
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+def read_config(context: Context, path: Path | None) -> Path | None:
+    """Let a TOML file's keys stand in for the command's options, and keep the rest as settings."""
+    if path is None:
+        return None
+    try:
+        config = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}. Correct that place.") from error
+    context.default_map = {}
+    for option in context.command.params:
+        for key in {spelling.lstrip("-") for spelling in option.opts} & set(config):
+            value = config.pop(key)
+            several = option.multiple or option.nargs < 0
+            wrapped = [value] if several and not isinstance(value, list) else value
+            context.default_map[str(option.name)] = wrapped
+    context.meta["settings"] = config
+    return path
+
+
+def build_method(
+    name: str, published: bool, config: Mapping[str, Any], assignments: Iterable[str]
+) -> "AbstractMethod":
+    """`config` holds settings at its top or in a table named after the method. `--set` wins."""
+    kind: Any = method_class(name)
+    given = {key: value for key, value in config.items() if not isinstance(value, dict)}
+    for table in config.keys() - given.keys() - METHODS.keys():
+        raise unknown_name("table in the configuration", table, METHODS)
+    given |= config.get(name.lower(), {})
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        require(equals, f"--set {assignment} has no value. Write --set {assignment}=VALUE.")
+        given[key.strip()] = _literal(text.strip())
+    hints = get_type_hints(kind)
+    fields = {field.name: hints[field.name] for field in dataclasses.fields(kind)}
+    settings = {}
+    for spelling, value in given.items():
+        key = spelling.replace("-", "_")
+        require(fields, f"The method {name} has no settings. Leave out {spelling!r}.")
+        if key not in fields:
+            raise unknown_name(f"{name} setting", spelling, fields)
+        try:
+            settings[key] = _convert(value, fields[key])
+        except ValueError:
+            wanted = _describe(fields[key])
+            raise InputError(f"The {name} setting {key} must be {wanted}, not {value!r}.") from None
+    require(
+        not published or hasattr(kind, "published"),
+        f"The method {name} has no published settings apart from its own. Leave out --published.",
+    )
+    return kind.published(**settings) if published else kind(**settings)
+
+
+def _literal(text: str) -> Any:
+    """TOML's reading of the text, with the brackets of a list and the quotes of a word optional."""
+    with suppress(ValueError):
+        return tomllib.loads(f"value = {text}")["value"]
+    with suppress(ValueError):
+        return float(text)
+    if "," in text:
+        return [_literal(part.strip()) for part in text.strip("()[]").split(",") if part.strip()]
+    return {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _convert(value: Any, kind: Any) -> Any:
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        for part in parts:
+            with suppress(ValueError):
+                return _convert(value, part)
+    elif origin is Literal:
+        if value in parts:
+            return value
+    elif origin is tuple:
+        items = value if isinstance(value, list) else [value]
+        kinds = [parts[0]] * len(items) if parts[-1] is Ellipsis else parts
+        return tuple(_convert(item, part) for item, part in zip(items, kinds, strict=True))
+    elif kind is NoneType:
+        if str(value).lower() == "none":
+            return None
+    elif type(value) is kind:
+        return value
+    elif (type(value), kind) == (int, float) or (
+        (type(value), kind) == (float, int) and value.is_integer()
+    ):
+        return kind(value)
+    raise ValueError(value)
+
+
+def _describe(kind: Any) -> str:
+    origin, parts = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        return " or ".join(map(_describe, parts))
+    if origin is Literal:
+        return " or ".join(map(str, parts))
+    if origin is tuple:
+        return f"a list [{', '.join('...' if p is Ellipsis else _describe(p) for p in parts)}]"
+    return _KINDS.get(kind, "none")
