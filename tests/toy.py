@@ -1,4 +1,4 @@
-"""A small method with random steps, two rounds and float64 state, for testing what drives methods."""
+"""A small method with random steps, two rounds and a float64 state, to test what drives methods."""
 
 import time
 from typing import NamedTuple
