@@ -1,0 +1,111 @@
+"""The tables from which any target's evidence for any set of columns follows.
+
+With R a grid point's response and P its precision, the Gram entry of columns a and b is
+`(a Rᵀ P R) · b`. Only the bracket depends on the grid point, so one matrix product gives a Gram row
+for each target of a block, whatever their grid points, and no Gram matrix is ever stored.
+"""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Float32, Int
+
+from grnjax.methods.bayes.columns import Columns
+from grnjax.methods.bayes.levels import Pooled
+from grnjax.methods.bayes.noise import Gaps, Grid
+
+UNEXPLAINABLE = 0.01
+"""The share of a gene's variance that no model may claim to explain."""
+RIDGES = (0.003, 0.03, 0.3, 3.0)
+"""The measurement variance over the prior variance of a weight."""
+
+
+class Regression(NamedTuple):
+    """Attributes:
+    weighted: `column Rᵀ P R`.
+    norms: the diagonal of the Gram matrix.
+    levels: `target P R`, whose product with a column is their cross moment.
+    squares: `target P target`.
+    """
+
+    columns: Float32[Array, "column point"]
+    index: Int[Array, "cause kind"]
+    weighted: Float32[Array, "grid column point"]
+    norms: Float32[Array, "grid column"]
+    levels: Float32[Array, "grid target point"]
+    squares: Float[Array, "grid target"]
+    volume: Float[Array, "grid target"]
+    freedom: Float[Array, " target"]
+    ridges: Float[Array, " ridge"]
+
+
+def tabulate(grid: Grid, columns: Columns, targets: Pooled) -> Regression:
+    size, count = targets.means.shape
+    gaps, freedom = Gaps(targets.missing), targets.freedom(grid)
+    weighted = _aligned(len(grid), len(columns.values), size)
+    levels = _aligned(len(grid), count, size)
+    squares, volume = np.empty((2, len(grid), count))
+    for number, law in enumerate(grid.laws()):
+        fit = gaps.fit(law, targets.means)
+        metric = law.response.T @ law.precision @ law.response
+        np.matmul(columns.values, metric.astype(np.float32), out=weighted[number])
+        levels[number] = fit.weighted.T @ law.response
+        floor = UNEXPLAINABLE * freedom * np.exp(-2 * fit.volume / freedom)
+        squares[number], volume[number] = fit.squares + targets.scatter + floor, fit.volume
+    norms = np.einsum("gcp,cp->gc", weighted, columns.values)
+    index = columns.index.astype(np.int32)
+    tables = columns.values, index, weighted, norms, levels, squares, volume, freedom
+    return Regression(*jax.device_put((*tables, np.array(RIDGES)), may_alias=True))
+
+
+def _aligned(*shape: int) -> Float32[np.ndarray, "..."]:
+    """An empty array that JAX can adopt on a CPU without a copy."""
+    size = int(np.prod(shape))
+    buffer = np.empty(size + 16, np.float32)
+    start = -buffer.ctypes.data % 64 // 4
+    return buffer[start : start + size].reshape(shape)
+
+
+class Solution(NamedTuple):
+    """A ridge regression on the held columns. Rows of empty slots are zero."""
+
+    inverse: Float[Array, "... slot slot"]
+    weights: Float[Array, "... slot"]
+    residual: Float[Array, "..."]
+    volume: Float[Array, "..."]
+
+
+def solve(
+    gram: Float[Array, "... slot slot"],
+    cross: Float[Array, "... slot"],
+    squares: Float[Array, "..."],
+    ridge: Float[Array, "..."],
+) -> Solution:
+    """By the sweep operator, which for so few slots is far quicker than batched LAPACK.
+
+    `gram` and `cross` are zero for empty slots, whose rows of the inverse the caller must mask.
+    """
+    slots = cross.shape[-1]
+    # The batch goes last, so that each step is one vectorised loop.
+    gram, cross = jnp.moveaxis(gram, (-2, -1), (0, 1)), jnp.moveaxis(cross, -1, 0)
+    lift = (..., *[None] * squares.ndim)
+    top = jnp.concatenate([gram + jnp.eye(slots)[lift] * ridge, cross[:, None]], 1)
+    table = jnp.concatenate([top, jnp.concatenate([cross, squares[None]])[None]])
+
+    def sweep(slot: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
+        table, volume = state
+        pivot = jnp.maximum(table[slot, slot], ridge)
+        here = (jnp.arange(slots + 1) == slot)[lift]
+        row = jnp.where(here, -1, table[slot])
+        others = jnp.where(here[:, None] | here[None], 0, table)
+        return others - (row / pivot)[:, None] * row[None], volume * pivot / ridge
+
+    table, volume = jax.lax.fori_loop(0, slots, sweep, (table, jnp.ones_like(squares)))
+    return Solution(
+        -jnp.moveaxis(table[:slots, :slots], (0, 1), (-2, -1)),
+        jnp.moveaxis(table[slots, :slots], 0, -1),
+        jnp.maximum(table[slots, slots], 1e-6 * squares),
+        jnp.log(volume) / 2,
+    )
