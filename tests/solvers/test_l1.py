@@ -1,0 +1,141 @@
+from functools import partial
+
+import jax
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from jax.test_util import check_grads
+from scipy.optimize import linprog
+
+from grnjax import l1_solve
+from grnjax.solvers.hardware import Hardware
+from grnjax.solvers.l1 import L1Status
+from grnjax.solvers.l1_basis import Basis
+
+pytestmark = pytest.mark.usefixtures("x64")
+
+KINDS = ["plain", "ties", "duplicates", "collinear", "exact", "huge", "clipped", "few rows", "free"]
+
+
+def program(kind, seed, rows=40, genes=8):
+    """Levels with an unpenalised intercept, as Kimura's method poses them."""
+    rng = np.random.default_rng(seed)
+    levels, y = rng.uniform(0, 3, (rows, genes)), rng.normal(0, 3, rows)
+    over, under = rng.uniform(0, 1, (2, rows)) * rng.choice([20, 2000]) / rows
+    penalty = np.append(np.ones(genes), 0)
+    sparse = rng.normal(0, 5, genes) * (rng.random(genes) < 0.3)
+    if kind == "ties":
+        levels, y, over, under = levels.round(), y.round(), np.ceil(over), np.ceil(over)
+    elif kind in ("duplicates", "free"):
+        levels[:, 1], levels[:, 2], levels[:, 3] = levels[:, 0], 2, 0
+        levels[: rows // 4], y[: rows // 4] = levels[-1], y[-1]
+        penalty *= kind != "free"
+    elif kind == "collinear":
+        levels = 1 + np.exp(-np.outer(np.linspace(0, 3, rows), rng.uniform(0.5, 3, genes)))
+        y = levels @ sparse + 1
+    elif kind == "exact":
+        y = levels @ sparse - 2
+    elif kind == "huge":
+        levels *= 1e6
+        levels[1] = levels[0]
+    elif kind == "clipped":
+        y = np.where(rng.random(rows) < rng.choice([0, 0.2, 0.5]), 23.03, -23.03)
+        over, under = np.where(y < 0, [over, 2e-5 * over], [2e-5 * over, over])
+    elif kind == "few rows":
+        over[5:] = under[5:] = 0
+    return np.c_[levels, np.ones(rows)], y, over, under, penalty
+
+
+def highs(matrix, y, over, under, penalty):
+    identity, scale = np.eye(len(y)), np.maximum(np.abs(matrix).max(0), 1)
+    costs = np.r_[penalty / scale, penalty / scale, over, under]
+    tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+    equalities = np.c_[matrix / scale, -matrix / scale, -identity, identity]
+    return linprog(costs, A_eq=equalities, b_eq=y, options=tight).fun
+
+
+def solve(matrix, y, over, under, penalty, basis=None, wide=False, **options):
+    basis = basis or Basis.empty(*matrix.shape)
+    return l1_solve(
+        matrix, y, over, under, penalty=penalty, basis=basis, hardware=Hardware(wide), **options
+    )
+
+
+def assert_optimal(solution, matrix, y, over, under, penalty):
+    value = np.asarray(solution.value)
+    residual = matrix @ value - y
+    objective = np.maximum(over * residual, -under * residual).sum() + penalty @ np.abs(value)
+    assert solution.status == L1Status.OPTIMAL
+    assert objective == pytest.approx(highs(matrix, y, over, under, penalty), rel=1e-7, abs=1e-9)
+    assert solution.objective == pytest.approx(objective, rel=1e-9, abs=1e-9)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@given(seed=st.integers(0, 10**6), wide=st.booleans())
+def test_the_objective_equals_highs_from_a_cold_or_a_foreign_start(kind, seed, wide):
+    posed = program(kind, seed)
+    foreign = solve(*program("plain", seed + 1), wide=wide).basis if seed % 2 else None
+    assert_optimal(solve(*posed, foreign, wide), *posed)
+
+
+@pytest.mark.parametrize("kind", ["plain", "ties", "exact", "clipped"])
+def test_more_genes_than_samples_outgrow_the_small_basis(kind):
+    for seed in range(3):
+        posed = program(kind, seed, rows=70, genes=150)
+        assert_optimal(solve(*posed), *posed)
+
+
+def test_a_warm_start_from_the_optimum_needs_no_pivot():
+    posed = program("plain", 0)
+    cold = solve(*posed)
+    assert cold.pivots > 0 and solve(*posed, cold.basis).pivots == 0
+
+
+def test_an_infinite_penalty_forbids_a_column_that_the_warm_start_used():
+    matrix, y, over, under, penalty = program("plain", 0)
+    free = solve(matrix, y, over, under, penalty)
+    column = np.abs(np.asarray(free.value)[:-1]).argmax()
+    barred = np.where(np.arange(len(penalty)) == column, np.inf, penalty)
+    solution = solve(matrix, y, over, under, barred, free.basis)
+    oracle = highs(np.delete(matrix, column, 1), y, over, under, np.delete(penalty, column))
+    assert solution.value[column] == 0 and solution.objective == pytest.approx(oracle, rel=1e-9)
+
+
+def test_one_very_heavy_row_does_not_hide_the_others():
+    matrix, y, over, under, penalty = program("plain", 3)
+    over[0] = under[0] = 1e4
+    oracle = solve(matrix, y, over, under, penalty).value
+    over[0] = under[0] = 1e13
+    np.testing.assert_allclose(solve(matrix, y, over, under, penalty).value, oracle, atol=1e-9)
+
+
+@pytest.mark.parametrize(("part", "bad"), [(0, np.nan), (1, np.inf), (2, np.nan), (3, -1), (4, -1)])
+def test_bad_input_is_reported(part, bad):
+    posed = program("plain", 0)
+    posed[part][0] = bad
+    solution = solve(*posed)
+    assert solution.status == L1Status.INVALID and not np.any(solution.value)
+
+
+def test_the_pivot_limit_is_reported():
+    solution = solve(*program("plain", 0), max_pivots=2)
+    assert solution.status == L1Status.PIVOT_LIMIT and solution.pivots == 2
+
+
+def test_derivatives_match_finite_differences():
+    def outputs(*posed):
+        return solve(*posed)[:2]
+
+    *posed, penalty = program("plain", 0)
+    check_grads(jax.jit(outputs), (*posed, penalty + 0.1), order=1, eps=1e-7, atol=1e-5, rtol=1e-5)
+
+
+def test_a_float32_batch_follows_the_callers_dtype():
+    matrix, *_, penalty = program("plain", 0)
+    batch = np.array([program("plain", seed)[1:4] for seed in range(6)]).swapaxes(0, 1)
+    with jax.enable_x64(False):
+        solutions = jax.vmap(partial(solve, matrix, penalty=penalty, wide=True))(*batch)
+    assert solutions.value.dtype == np.float32 and solutions.ok.all()
+    oracle = [highs(matrix, *member, penalty) for member in batch.swapaxes(0, 1)]
+    np.testing.assert_allclose(solutions.objective, oracle, rtol=1e-4)
