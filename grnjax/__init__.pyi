@@ -1,4 +1,5 @@
 from . import synthetic as synthetic
+from .analysis.modules import modules as modules
 from .api.completing import complete as complete
 from .api.exporting import export as export
 from .api.fitting import fit as fit
@@ -6,6 +7,7 @@ from .api.inferring import infer as infer
 from .api.reading import read as read
 from .api.reading import read_network as read_network
 from .api.reporting import report as report
+from .api.reproducing import reproducibility as reproducibility
 from .api.scoring import score as score
 from .api.simulating import screen as screen
 from .api.simulating import simulate as simulate

@@ -1,7 +1,7 @@
 """A random gene circuit and its stochastic dynamics.
 
 It shares no code with the models that grnjax fits, so that it can test them. For gene i, with mRNA
-m and protein p relative to the wild type, and time in hours:
+m and protein p relative to their typical levels, and time in hours:
 
     dm_i/dt = mrna_decay_i * (factor_i(t) * promoter_i(p) - m_i) + noise
     dp_i/dt = protein_decay_i * (m_i - p_i)
@@ -48,7 +48,7 @@ class Circuit:
     Attributes:
         needs_all: whether a promoter joins its sites by AND, rather than by OR.
         leak: a promoter's lowest activity, as a share of its highest.
-        abundance: the wild type's mean number of reads.
+        abundance: the mean number of reads at level 1.
         noise: the standard deviation of log mRNA that process noise alone would cause.
     """
 
@@ -94,8 +94,8 @@ class Circuit:
         return len(self.protein_decay)
 
     def promoter(self, protein: Float[np.ndarray, "culture regulator"]) -> Factors:
-        """Each gene's transcription, relative to the wild type."""
-        return self._activity(protein) / self._wild_type_activity
+        """Each gene's transcription, relative to that when all proteins are at 1."""
+        return self._activity(protein) / self._reference_activity
 
     def advance(
         self,
@@ -128,7 +128,7 @@ class Circuit:
         """Cultures that have grown under constant conditions for a day."""
         # Only regulators feed back, so the other genes need no integration.
         count = self.regulators
-        wild = np.ones((len(factor), count))
+        wild = np.tile(self._core._resting_levels, (len(factor), 1))
         core = self._core.advance(
             Cultures(wild * (factor[:, :count] > 0), wild),
             0,
@@ -152,7 +152,15 @@ class Circuit:
         )
 
     @cached_property
-    def _wild_type_activity(self) -> Factors:
+    def _resting_levels(self) -> Factors:
+        """Where the wild type rests. Cultures that began on a tipping point would part ways."""
+        nudged = 1 + 0.2 * np.cos(np.arange(self.genes))[None]
+        quiet, start = replace(self, noise=0), Cultures(nudged, nudged)
+        rng = np.random.default_rng(0)
+        return quiet.advance(start, 0, SETTLING_TIME, lambda _: np.ones(nudged.shape), rng).mrna
+
+    @cached_property
+    def _reference_activity(self) -> Factors:
         return self._activity(np.ones((1, self.regulators)))
 
     @cached_property
