@@ -5,7 +5,7 @@ from grnjax.views.summary import count
 
 
 def score_name(network: Network) -> str:
-    return "probability" if type(network.method).__name__ == "Bayes" else "score"
+    return "probability" if network.method and network.method.gives_probabilities else "score"
 
 
 def describe_scores(network: Network) -> list[str]:

@@ -2,9 +2,10 @@
 
 import json
 
+import pandas as pd
+
 from grnjax.errors import listing, require
 from grnjax.io.export.graph import Graph
-from grnjax.io.tsv import escape
 
 
 def cytoscape_json(graph: Graph) -> str:
@@ -24,13 +25,21 @@ def cytoscape_json(graph: Graph) -> str:
 
 
 def sif(graph: Graph) -> str:
-    """A line per edge: the regulator, its effect and the target. SIF has no place for scores."""
+    """A line per edge: the regulator, its effect and the target."""
     broken = [repr(gene) for gene in graph.nodes if set(gene) & set("\t\r\n")]
     require(
         not broken,
         f"SIF cannot hold a tab or a line break in a name: {listing(broken)}. Export GraphML.",
     )
     return "".join(
-        f"{escape(source)}\t{data['interaction']}\t{escape(target)}\n"
-        for source, target, data in graph.edges
+        f"{source}\t{data['interaction']}\t{target}\n" for source, target, data in graph.edges
     )
+
+
+def sif_attributes(graph: Graph) -> pd.DataFrame:
+    """The scores, for which SIF has no place, under the names that Cytoscape gives its edges."""
+    rows = [
+        {"shared name": f"{source} ({data['interaction']}) {target}", **data}
+        for source, target, data in graph.edges
+    ]
+    return pd.DataFrame(rows or {"shared name": []})

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from grnjax.data.network import Network
-from grnjax.errors import InputError, import_extra, require
+from grnjax.errors import import_extra, require
 
 Attributes = dict[str, Any]
 
@@ -17,6 +17,10 @@ class Graph(NamedTuple):
     nodes: dict[str, Attributes]
     edges: list[tuple[str, str, Attributes]]
     directed: bool
+
+
+def effect_of(sign: str, directed: bool) -> str:
+    return {"+": "activates", "-": "represses"}.get(sign, "regulates" if directed else "linked")
 
 
 def distinct(network: Network, edges: pd.DataFrame) -> pd.DataFrame:
@@ -38,26 +42,20 @@ def chosen_edges(network: Network, threshold: float | None, top: int | None) -> 
 
 
 def graph_of(network: Network, edges: pd.DataFrame) -> Graph:
-    """The graph of these edges. Its nodes are the genes that they join."""
-    if edges.empty:
-        raise InputError(
-            "No edge is called, or none passes the threshold. To take the best edges all the "
-            "same, give their number as --top (top=)."
-        )
-    effects = {"+": "activates", "-": "represses"}
-    unsigned = "regulates" if network.directed else "linked"
+    """The graph of these edges, whose nodes are all of the regulators and targets."""
     regulators, targets = edges["regulator"].tolist(), edges["target"].tolist()
     rows = edges.iloc[:, 2:].replace([np.inf, -np.inf], np.nan).to_dict("records")
     attributes = [
-        {"interaction": effects.get(row["sign"], unsigned)}
+        {"interaction": effect_of(row["sign"], network.directed)}
         | {str(name): value for name, value in row.items() if not pd.isna(value)}
         for row in rows
     ]
-    joined, candidates = {*regulators, *targets}, set(network.regulators)
+    candidates = set(network.regulators)
+    tested = candidates.union(network.targets)
     nodes = {
         gene: {"name": gene, "candidate_regulator": gene in candidates}
         for gene in network.data.genes
-        if gene in joined
+        if gene in tested
     }
     return Graph(nodes, list(zip(regulators, targets, attributes, strict=True)), network.directed)
 

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 from base64 import b64encode
+from collections import defaultdict
 from collections.abc import Iterable
 from hashlib import sha256
 from html import escape
@@ -11,11 +12,13 @@ from pathlib import Path
 from string import Template
 
 from grnjax import __version__
+from grnjax.data.expression import Expression
 from grnjax.data.network import Network
+from grnjax.errors import listing
 from grnjax.io.tsv import atomic
 from grnjax.views.courses import Fit, fit_of
 from grnjax.views.report.payload import MOST_ROWS, charted_genes, listed_edges, payload
-from grnjax.views.summary import count, describe_data, describe_network
+from grnjax.views.summary import count, describe_data, describe_network, describe_series
 from grnjax.views.trust import describe_scores, describe_untested
 
 _SCRIPTS = ("elements", "table", "layout", "drawing", "picture", "courses", "panel", "main")
@@ -52,14 +55,15 @@ def report_html(network: Network) -> str:
     data, fit = network.data, fit_of(network)
     script = "\n".join(['"use strict";', *(_asset(f"scripts/{name}.js") for name in _SCRIPTS)])
     numbers = json.dumps(payload(network, fit), separators=(",", ":"), allow_nan=False)
-    method = "" if network.method is None else f", inferred by {type(network.method).__name__}"
+    method = "" if network.method is None else f", by the method {type(network.method).__name__}"
     table_links, tables = _tables(network)
     return Template(_asset("page.html")).substitute(
-        title=escape(f"Gene regulatory network{method}"),
+        byline=escape(f"Inferred with grnjax{method}"),
+        alert=_alert(network),
         figures=_figures(network),
         warnings="".join(f'<p class="warning">{escape(line)}</p>' for line in network.warnings),
         found=_items([*describe_network(network), *describe_scores(network)]),
-        read=_items([*describe_data(data), *data.notes]),
+        read=_items([*describe_data(data), *data.notes, *_series_lines(data)]),
         untested=_items(describe_untested(network)),
         courses_caption=escape(_courses_caption(network, fit)),
         edges_caption=_edges_caption(network),
@@ -80,6 +84,22 @@ def _asset(name: str) -> str:
 
 def _items(lines: Iterable[str]) -> str:
     return "".join(f"<li>{escape(line)}</li>" for line in lines)
+
+
+def _series_lines(data: Expression) -> list[str]:
+    """A line for each design, naming the series that share it."""
+    names = defaultdict(list)
+    for series in data.series:
+        names[describe_series(series, data.time_unit)].append(series.name)
+    return [f"{listing(alike, 3)}: {design}." for design, alike in names.items()]
+
+
+def _alert(network: Network) -> str:
+    """A pointer to the warnings, which stands above the picture."""
+    if not network.warnings:
+        return ""
+    link = f'<a href="#trust">{count(len(network.warnings), "warning")}</a>'
+    return f'<p class="warning">Read the {link} before you rely on this network.</p>'
 
 
 def _figures(network: Network) -> str:

@@ -19,7 +19,7 @@ class Courses {
   chart(gene, available, first, last) {
     const row = this.rows.get(gene);
     const room = (available - CHART.label - CHART.left) / this.series.length;
-    const pitch = Math.min(Math.max(Math.floor(room), 104), 480);
+    const pitch = Math.min(Math.max(Math.floor(room), 92), 480);
     const top = CHART.top + (first ? CHART.heading : 0);
     const bottom = top + CHART.height;
     const levelAt = (y, level) =>
@@ -62,14 +62,15 @@ class Courses {
           box.y + 6 + (CHART.height - 12) * (1 - level / (GAP - 1)),
         ]);
     const dots = (list) => list.map((point) => `M${point}h0`).join("");
+    const dashes = (list) => list.map(([x, y]) => `M${x - size},${y}h${2 * size}`).join("");
     const line = (list) => meanByTime(list).map((point, i) => `${i ? "L" : "M"}${point}`).join("");
     const measured = points(this.levels);
     const fit = this.fit ? points(this.fit) : [];
-    const size = Math.min(5, Math.max(2, box.width / samples.length / 1.5));
+    const size = Math.min(5, Math.max(2.5, box.width / samples.length / 1.5));
     return [
       shape("path", { class: "mean", d: steady || fit.length ? "" : line(measured) }),
+      shape("path", { class: "fit", d: steady ? dashes(fit) : line(fit) }),
       shape("path", { class: "measured", d: dots(measured), "stroke-width": size }),
-      shape("path", { class: "fit", d: steady ? dots(fit) : line(fit) }),
     ];
   }
 }

@@ -78,6 +78,17 @@ function drawNodes(context, nodes, chosen, opacity) {
   context.globalAlpha = 1;
 }
 
+const SIDES = [2, 0, 4, 6, 1, 3, 5, 7].map((eighth) => (eighth * Math.PI) / 4);
+
+/** The directions from a node, those farthest from its edges first. */
+function sidesByRoom(node) {
+  const taken = node.neighbours.map(({ px, py }) => Math.atan2(py - node.py, px - node.px));
+  const crowding = (side) => taken.reduce((sum, edge) => sum + Math.exp(4 * Math.cos(edge - side)), 0);
+  return SIDES.map((side) => [crowding(side), side])
+    .sort((a, b) => a[0] - b[0])
+    .map(([, side]) => [Math.cos(side), Math.sin(side)]);
+}
+
 /** Labels the nodes in order, each on a side where it covers no earlier label and no node. */
 function drawLabels(context, nodes, names, size) {
   const boxOf = ({ px, py, radius }) => [px - radius, py - radius, 2 * radius, 2 * radius];
@@ -93,13 +104,13 @@ function drawLabels(context, nodes, names, size) {
     context.font = `${node.regulates ? 600 : 400} ${size}px ${FONT}`;
     const { width } = context.measureText(text);
     const gap = node.radius + 3;
-    const free = [
-      [node.px - width / 2, node.py + gap],
-      [node.px + gap, node.py - size / 2],
-      [node.px - gap - width, node.py - size / 2],
-      [node.px - width / 2, node.py - gap - size],
-    ]
-      .map((corner) => [...corner, width, size])
+    const free = sidesByRoom(node)
+      .map(([x, y]) => [
+        node.px + x * gap + (Math.round(x) - 1) * (width / 2),
+        node.py + y * gap + (Math.round(y) - 1) * (size / 2),
+        width,
+        size,
+      ])
       .filter((box) => !labels.some((label) => overlap(box, label)));
     const box = free.find((box) => !discs.some((disc) => overlap(box, disc))) ?? free[0];
     if (!box) continue;

@@ -39,7 +39,7 @@ function edgeColumns() {
   const effects = sign.map((value) => effectOf(value, directed));
   return [
     named(directed ? "regulator" : "gene", regulator),
-    { name: "effect", values: effects, show: (effect) => element("span", { class: effect }, effect) },
+    { name: "sign", values: effects, show: (effect) => element("span", { class: effect }, effect) },
     named(directed ? "target" : "partner", target),
     { name: report.score_name, values: score },
     { name: "called", values: called },
@@ -170,8 +170,9 @@ function showCourses() {
   };
   paginate(host, charted, CHARTS_PER_PAGE, (page) => element("div", {}, ...page.map(row)));
   byId("courses-order").hidden = state.gene !== null;
-  byId("courses-title").textContent =
-    state.gene === null ? "All genes" : `${genes[state.gene]}, and the genes joined to it`;
+  const title = state.gene === null ? "All genes" : `${genes[state.gene]}, and the genes joined to it`;
+  const wide = host.firstChild.scrollWidth > host.clientWidth;
+  byId("courses-title").textContent = wide ? `${title}. Scroll sideways for more series.` : title;
 }
 
 /** The genes whose names hold the text: an exact match first, then the shortest names. */

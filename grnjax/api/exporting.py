@@ -1,0 +1,118 @@
+"""A network or a model, handed to other programs."""
+
+import warnings
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from grnjax.api.inferring import as_network
+from grnjax.data.network import Network
+from grnjax.errors import InputError, require
+from grnjax.io.export.cytoscape import cytoscape_json, sif, sif_attributes
+from grnjax.io.export.graph import chosen_edges, graph_of, to_decoupler, to_networkx
+from grnjax.io.export.graphml import graphml
+from grnjax.io.folder import EDGES, RECORD
+from grnjax.io.tsv import atomic, write_table
+
+if TYPE_CHECKING:
+    from grnjax.models.base import AbstractModel
+
+_OBJECTS = {"networkx": to_networkx, "decoupler": to_decoupler}
+_GRAPH_FILES = {".graphml": graphml, ".sif": sif, ".cyjs": cytoscape_json, ".json": cytoscape_json}
+_TABLE_FILES = (".tsv", ".csv")
+_SBML_FILES = (".xml", ".sbml")
+
+
+def export(
+    source: "Network | AbstractModel | str | PathLike[str]",
+    to: str | PathLike[str],
+    *,
+    threshold: float | None = None,
+    top: int | None = None,
+    start: Any = None,
+) -> Any:
+    """Write the called edges or the model to a file and return its path, or return an object.
+
+    Args:
+        source: a `Network` or the folder of a run; for SBML also a model.
+        to: a file, whose ending chooses the format: .graphml, .sif, .cyjs or .json (Cytoscape),
+            .tsv or .csv (decoupler's table), .xml or .sbml (the fitted model, else the method's).
+            "networkx" returns a graph, and "decoupler" a DataFrame.
+        threshold: take the edges that score at least this, in place of the called ones.
+        top: take this many of the best edges, in place of the called ones.
+        start: the levels that SBML starts from: one per gene, in order or by name. The default is
+            the start of the first series; for a bare model, each gene's scale.
+    """
+    path = Path(to).expanduser()
+    suffix = path.suffix.lower()
+    if suffix in _SBML_FILES:
+        require(
+            threshold is None and top is None, "SBML holds a whole model: drop top and threshold."
+        )
+        return _write(_sbml(source, start), path)
+    require(
+        to in _OBJECTS or suffix in (*_GRAPH_FILES, *_TABLE_FILES),
+        f"Cannot tell the format of {to}. End its name in .graphml, .sif, .cyjs (Cytoscape), .tsv "
+        "or .csv (decoupler), or .xml (SBML).",
+    )
+    require(start is None, "start applies only to SBML. Drop it, or export to a .xml file.")
+    network = as_network(source)  # pyright: ignore[reportArgumentType]
+    graph = graph_of(network, chosen_edges(network, threshold, top))
+    if not graph.edges:
+        warnings.warn(
+            "No edge is called, or none passes the threshold. To export the best edges all the "
+            "same, give their number as --top (top=).",
+            stacklevel=2,
+        )
+    if to in _OBJECTS:
+        return _OBJECTS[str(to)](graph)
+    own = (RECORD, EDGES, *(f"{name}.tsv" for name in network.tables))
+    require(
+        path.name not in own or not path.with_name(RECORD).exists(),
+        f"{path} belongs to a run. Choose another name.",
+    )
+    if suffix in _TABLE_FILES:
+        return _write(to_decoupler(graph), path)
+    _write(_GRAPH_FILES[suffix](graph), path)
+    if suffix == ".sif":
+        _write(sif_attributes(graph), path.with_name(f"{path.name}.tsv"))
+    return path
+
+
+def _sbml(source: Any, start: Any) -> str:
+    from grnjax.io.export.sbml import sbml
+    from grnjax.models.base import AbstractModel
+
+    if isinstance(source, AbstractModel):
+        usual = source.units.to_user(np.ones(len(source.genes)))
+        return sbml(source, _start(source.genes, usual, start), "")
+    network = as_network(source)
+    model = network.model if network.fitted is None else network.fitted
+    if model is None:
+        raise InputError(
+            "This network has no equations to write as SBML. Run `grnjax fit` on its folder first, "
+            "or export the model that `gj.fit` returns."
+        )
+    data = network.data.select(model.genes)
+    first = [trajectory.levels[0] for trajectory in data.trajectories()[:1]]
+    # A gap at the first time is filled with the gene's first measured level.
+    usual = pd.DataFrame(np.vstack([*first, data.levels])).bfill().fillna(0).to_numpy()[0]
+    return sbml(model, _start(model.genes, usual, start), data.time_unit)
+
+
+def _start(genes: tuple[str, ...], usual: np.ndarray, start: Any) -> np.ndarray:
+    return usual if start is None else np.asarray(start, float)
+
+
+def _write(content: str | pd.DataFrame, path: Path) -> Path:
+    require(not path.is_dir(), f"{path} is a folder. Name a file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, pd.DataFrame):
+        write_table(content, path)
+    else:
+        with atomic(path) as partial:
+            partial.write_text(content, encoding="utf-8", newline="")
+    return path

@@ -1,0 +1,53 @@
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+from typer.testing import CliRunner
+
+import grnjax as gj
+from grnjax.cli.app import app
+from grnjax.views.trust import describe_scores, describe_untested
+from tests.views.examples import ring, undirected
+
+
+def test_the_report_of_a_run_goes_into_its_folder(tmp_path):
+    ring(method=None).save(tmp_path)
+    assert CliRunner().invoke(app, ["report", str(tmp_path)]).exit_code == 0
+    assert (tmp_path / "report.html").read_text(encoding="utf-8").startswith("<!DOCTYPE html>")
+
+
+def test_the_report_replaces_no_file_of_another_kind(tmp_path):
+    with pytest.raises(gj.InputError, match=r"ends in \.html"):
+        gj.report(ring(), tmp_path / "edges.tsv")
+
+
+def test_writing_a_report_loads_no_plotting_or_solving(tmp_path):
+    net = ring(method=None)
+    replace(net, predicted=net.data.levels).save(tmp_path)
+    code = "import sys, grnjax; grnjax.report(sys.argv[1]); print(*sys.modules)"
+    run = subprocess.run(
+        [sys.executable, "-c", code, tmp_path], capture_output=True, text=True, check=True
+    )
+    assert not {"matplotlib", "diffrax"} & set(run.stdout.split())
+
+
+def test_probabilities_give_the_expected_false_and_missed_edges():
+    net = ring()
+    lines = " ".join(describe_scores(net))
+    assert "about 1 of the called edges" in lines  # nine edges of mean probability 0.845
+    assert f"about {round(net.scores[net.scores < 0.5].sum())} true edges" in lines
+    assert "not probabilities" in describe_scores(ring(method=None))[0]
+
+
+def test_only_what_was_left_out_is_listed_as_untested():
+    def topics(net):
+        return {line.split(":")[0] for line in describe_untested(net)} & {
+            "Autoregulation",
+            "Direction",
+            "Sign",
+        }
+
+    assert topics(ring()) == {"Autoregulation"}
+    assert topics(ring(self_edges=True)) == set()
+    assert topics(undirected()) == {"Autoregulation", "Direction", "Sign"}
