@@ -10,3 +10,4 @@ from grnjax.synthetic.designs import with_library_sizes as with_library_sizes
 from grnjax.synthetic.nulls import NULLS as NULLS
 from grnjax.synthetic.nulls import null as null
 from grnjax.synthetic.realistic_study import realistic as realistic
+from grnjax.synthetic.s_systems import s_system_benchmark as s_system_benchmark
