@@ -84,14 +84,15 @@ def criteria(
     count, typical = max(rows.counts[gene], 1), rows.typical_slope[gene]
     flows = np.exp(np.minimum(fits @ rows.design.T, 50))
     errors = rows.weights[gene] * (flows[:, 0] - flows[:, 1] - rows.slopes[gene]) / typical
-    misfit = count * np.log(np.sum(errors**2, 1) / count + tolerance**2)
+    variance = np.sum(errors**2, 1) / count + tolerance**2
+    misfit = count * np.log(variance)
     leaves = fits[..., 1:] != 0
     sizes = leaves.sum((1, 2))
     price = np.sum(leaves * prices + (fits[..., 1:] / ORDER_SPREAD) ** 2, (1, 2))
     others = np.delete(leaves.any(1), gene, axis=1).sum(1)
     fitting = (others <= max_regulators) & (_has_room(sizes, count) | (sizes == sizes.min()))
     best = np.argmin(np.where(fitting, misfit + price, np.inf))
-    values = independent_share(errors[best]) * misfit + price
+    values = independent_share(errors[best] / np.sqrt(variance[best])) * misfit + price
     # The larger fits still say in which order the leaves were shed.
     return np.where(fitting, values, values[fitting].max() + price)
 

@@ -16,21 +16,23 @@ RATE_SPREAD = 1.5
 def leaf_prices(system: System, points: int) -> Float[np.ndarray, "gene 2 regulator"]:
     """What a leaf must gain in fit. It pays for its order, and for the choice of its regulator.
 
-    Degradation by a gene's own level is expected, and regulated degradation is the rarer kind.
+    Degradation by a gene's own level is expected. Regulated degradation is rarer than regulated
+    production, and a gene in its own production is hard to tell from its decay.
     """
     choices = np.maximum(system.allowed.sum(1), 1)[:, None, None]
-    price = np.log(points) + 2 * np.log(choices) + np.array([0.0, 2.0])[:, None]
+    itself = np.eye(system.size, dtype=bool)
+    unusual = np.stack([itself, ~itself], axis=1)
+    price = np.log(points) + 2 * np.log(choices) + 3.0 * unusual
     return np.where(system.self_degradation, 1.0, price)
 
 
 def independent_share(residuals: Float[np.ndarray, "... time"]) -> float:
-    """The share of residuals that count as independent, from their autocorrelation in time.
+    """The share of standardised residuals that count as independent, from their autocorrelation.
 
     The misfit of a wrong model is smooth. Counted in full, it would pay for many false leaves.
     """
-    power = np.sum(residuals**2)
-    lagged = np.sum(residuals[..., 1:] * residuals[..., :-1]) / max(power, 1e-300)
-    return float(np.clip((1 - lagged) / (1 + lagged + 1e-9), 0.15, 1))
+    lagged = np.sum(residuals[..., 1:] * residuals[..., :-1]) / max(np.count_nonzero(residuals), 1)
+    return float(np.clip((1 - lagged) / (1 + abs(lagged)), 0.15, 1))
 
 
 def edges_of(leaves: Leaves, system: System) -> Bool[np.ndarray, "*batch gene regulator"]:

@@ -22,6 +22,8 @@ _UNSTABLE = 4.0
 """A step this many times longer than the fastest rate's time is not to be trusted."""
 _LOG_RANGE = np.log(1e-9), np.log(1e6)
 _EXTRA_FIRST_STEPS = 16
+_RK4_SHARES = np.array([[1 / 2, 1 / 6], [1 / 2, 1 / 3], [1, 1 / 3], [0, 1 / 6]])
+"""For each stage, its share of a step in the next stage's probe, and in the result."""
 
 
 class Stepping(NamedTuple):
@@ -149,11 +151,15 @@ def _integrate(
 
 
 def _rk4(field: Callable[[Any], Any], state: Any, size: Array) -> Any:
-    def moved(share: float, slope: Any) -> Any:
-        return jax.tree.map(lambda x, k: x + share * size * k, state, slope)
+    """The stages are a loop, so that `field` is compiled once."""
 
-    k1 = field(state)
-    k2 = field(moved(0.5, k1))
-    k3 = field(moved(0.5, k2))
-    k4 = field(moved(1.0, k3))
-    return moved(1 / 6, jax.tree.map(lambda a, b, c, d: a + 2 * (b + c) + d, k1, k2, k3, k4))
+    def stage(carry: tuple[Any, Any], shares: Array) -> tuple[tuple[Any, Any], None]:
+        probe, total = carry
+        slope = field(probe)
+
+        def moved(origin: Any, share: Array) -> Any:
+            return jax.tree.map(lambda x, k: x + share * size * k, origin, slope)
+
+        return (moved(state, shares[0]), moved(total, shares[1])), None
+
+    return jax.lax.scan(stage, (state, state), _RK4_SHARES)[0][1]

@@ -94,7 +94,7 @@ class STree(AbstractMethod[Setup, _Search]):
     patience: int | None = 6
     crossover: float = 0.9
     mutation: float = 0.6
-    tolerance: float = 1e-3
+    tolerance: float = 5e-4
     step_size: float = 1.0
     substeps: int = 4
     polish: int = 0
@@ -271,8 +271,9 @@ class STree(AbstractMethod[Setup, _Search]):
         best = pool.take([self._fitness(shared, pool, share).argmin()])
         residuals = np.nan_to_num(tuning.levels(courses, best)[..., 0] - courses.levels)
         residuals = residuals * courses.weights
-        sizes = np.sqrt(np.mean(residuals**2, (0, 2), keepdims=True) + shared.objective.floor)
-        return independent_share((residuals / sizes).T)
+        counts = np.maximum(np.count_nonzero(courses.weights, (0, 2)), 1)
+        variance = np.sum(residuals**2, (0, 2)) / counts + shared.objective.floor
+        return independent_share((residuals / np.sqrt(variance)[:, None]).T)
 
     def _split(self, trees: Trees) -> list[Trees]:
         """Batches of one shape. The last is filled up with trees from the start."""
