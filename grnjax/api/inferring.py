@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from grnjax.analysis.modules import modules
 from grnjax.api.reading import read, read_network, read_regulators
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
@@ -13,6 +14,7 @@ from grnjax.errors import require
 from grnjax.io import folder as folders
 from grnjax.methods.registry import DEFAULT_METHOD, method_class
 from grnjax.run.progress import Style, resolve, tell
+from grnjax.views.report import write_report
 
 if TYPE_CHECKING:
     from grnjax.methods.base import AbstractMethod
@@ -63,7 +65,12 @@ def infer(
 
     def solve(**options: Any) -> Network:
         network = run(method, problem, workers=workers, client=client, progress=progress, **options)
-        return replace(network, warnings=(*network.warnings, *_unused(method, problem)))
+        responding = modules(problem.data)
+        return replace(
+            network,
+            warnings=(*network.warnings, *_unused(method, problem)),
+            tables={**network.tables, **({"modules": responding} if len(responding) else {})},
+        )
 
     if out is None:
         return solve()
@@ -75,6 +82,8 @@ def infer(
         else:
             network = solve(checkpoint=folder / folders.CHECKPOINT)
             folders.write(network, folder, name)
+        if not (folder / folders.REPORT).exists():
+            write_report(network, folder / folders.REPORT)
         return network
 
 

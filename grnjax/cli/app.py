@@ -20,6 +20,7 @@ COMMANDS = (
     "score",
     "report",
     "export",
+    "reproducibility",
     "suggest",
     "fit",
     "simulate",

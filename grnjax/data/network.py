@@ -30,6 +30,7 @@ class Network:
             pairs it holds the best of each target.
         model: the dynamic model that the method itself gave, if any.
         fitted: the model that `fit` trained, if any.
+        ensemble: models that `fit` trained on draws from the posterior, which give intervals.
         details: the method's own dataclass, such as posterior draws or a pool of structures.
         tables: further results by name. Each is saved as NAME.tsv and shown in the report.
         predicted: the method's fit to `data.levels` for each target, in the user's units.
@@ -48,6 +49,7 @@ class Network:
     warnings: tuple[str, ...] = ()
     model: "AbstractModel | None" = None
     fitted: "AbstractModel | None" = None
+    ensemble: "tuple[AbstractModel, ...]" = ()
     details: Any = None
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     predicted: Float[np.ndarray, "sample target"] | None = None
