@@ -16,6 +16,9 @@ State = Float[Array, " state"]
 Levels = Float[Array, " gene"]
 Stimuli = Float[Array, " stimulus"]
 
+# A power law sees no level below this, so a knocked-out gene makes no infinite rate.
+LOWEST_LEVEL = 1e-9
+
 
 class AbstractModel(eqx.Module):
     """Differential equations for expression levels. A subclass needs only `vector_field`.

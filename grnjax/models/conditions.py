@@ -23,8 +23,21 @@ class Schedule(eqx.Module):
         return jnp.asarray(self.values)[jnp.sum(jnp.asarray(self.times) <= t)]
 
 
+class Curve(eqx.Module):
+    """A signal that is interpolated linearly between its `values` at ascending `times`."""
+
+    times: Float[Array, " time"]
+    values: Float[Array, "time ..."]
+
+    def __call__(self, t: Float[ArrayLike, ""]) -> Float[Array, "..."]:
+        times, values = jnp.asarray(self.times), jnp.asarray(self.values)
+        after = jnp.clip(jnp.searchsorted(times, t), 1, len(times) - 1)
+        share = jnp.clip((t - times[after - 1]) / (times[after] - times[after - 1]), 0, 1)
+        return values[after - 1] + share * (values[after] - values[after - 1])
+
+
 class Conditions(NamedTuple):
-    """The `args` of a model. Each signal is an array, a `Schedule`, a function of time, or None.
+    """The `args` of a model. A signal is an array, any function of time, or None.
 
     Attributes:
         perturbation: a factor per gene on its production: 0 is a knockout, 1 is untouched.

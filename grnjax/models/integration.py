@@ -11,7 +11,7 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from grnjax.errors import require
 from grnjax.models.base import AbstractModel, State
-from grnjax.models.conditions import Conditions, Schedule, Signal
+from grnjax.models.conditions import Conditions, Curve, Schedule, Signal
 from grnjax.models.status import Solution, Status, guarded
 
 # A level this many times the largest at the start (or 1) has blown up.
@@ -98,8 +98,8 @@ def prepared(
     )
 
     def as_tree(signal: Signal) -> Any:
-        if isinstance(signal, Schedule):
-            return Schedule(jnp.asarray(signal.times, dtype), jnp.asarray(signal.values, dtype))
+        if isinstance(signal, Schedule | Curve):
+            return type(signal)(jnp.asarray(signal.times, dtype), jnp.asarray(signal.values, dtype))
         if callable(signal):
             # A function's closure may hold values that the caller differentiates.
             return eqx.filter_closure_convert(signal, jnp.zeros((), dtype))
@@ -195,29 +195,43 @@ def grid_states(
     times: Float[Array, " time"],
     conditions: Conditions,
     steps: int,
-    noise: Any = None,
-    key: PRNGKeyArray | None = None,
+    noise: Any,
+    key: PRNGKeyArray | None,
 ) -> Float[Array, "time state"]:
     """The whole state at each time, by `steps` equal steps between two times."""
-    term, solver = diffrax.ODETerm(model), RungeKutta4()
-
-    def step(t0: Any, size: Any, x: State, key: Any) -> State:
-        # A schedule keeps one value through a step, so a jump on the grid is exact.
-        args = Conditions(*(s(t0 + size / 2) if isinstance(s, Schedule) else s for s in conditions))
-        moved = solver.step(term, t0, t0 + size, x, args, None, False)[0]
-        if key is None:
-            return moved
-        kick = jnp.sqrt(size) * jax.random.normal(key, x.shape, x.dtype)
-        return model.confine(moved + noise * model.noise_scale(t0, x, args) * kick)
 
     def interval(x: State, span: Any) -> tuple[State, State]:
-        t0, t1, keys = span
-        size = (t1 - t0) / steps
-        starts = t0 + size * jnp.arange(steps, dtype=x.dtype)
-        x, _ = jax.lax.scan(lambda x, s: (step(s[0], size, x, s[1]), None), x, (starts, keys))
+        t0, t1, key = span
+        x = advance(model, x, t0, t1, conditions, steps, noise, key)
         return x, x
 
-    keys = None if noise is None or key is None else jax.random.split(key, (len(times) - 1, steps))
+    keys = None if noise is None or key is None else jax.random.split(key, len(times) - 1)
     # The backward pass keeps a state per requested time, and redoes the steps between.
     _, states = jax.lax.scan(jax.checkpoint(interval), state, (times[:-1], times[1:], keys))
     return jnp.concatenate([state[None], states])
+
+
+def advance(
+    model: AbstractModel,
+    state: State,
+    t0: Any,
+    t1: Any,
+    conditions: Conditions,
+    steps: Any,
+    noise: Any = None,
+    key: PRNGKeyArray | None = None,
+) -> State:
+    """The state at `t1`. Only a Python number of `steps` can be differentiated in reverse."""
+    term, solver, size = diffrax.ODETerm(model), RungeKutta4(), (t1 - t0) / steps
+
+    def step(number: Any, x: State) -> State:
+        t = t0 + number * size
+        # A schedule keeps one value through a step, so a jump on the grid is exact.
+        args = Conditions(*(s(t + size / 2) if isinstance(s, Schedule) else s for s in conditions))
+        moved = solver.step(term, t, t + size, x, args, None, False)[0]
+        if key is None:
+            return moved
+        kick = jnp.sqrt(size) * jax.random.normal(jax.random.fold_in(key, number), x.shape, x.dtype)
+        return model.confine(moved + noise * model.noise_scale(t, x, args) * kick)
+
+    return jax.lax.fori_loop(0, steps, step, state)

@@ -8,13 +8,10 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from grnjax.errors import require
-from grnjax.models.base import AbstractKineticModel, Levels, Stimuli, regulation
+from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, Stimuli, regulation
 from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
 from grnjax.models.parameters import edge_mask, exp, gene_names, log_parameter, parameter
 from grnjax.models.units import Units
-
-# A power law sees no level below this, so a knocked-out gene makes no infinite rate.
-LOWEST_LEVEL = 1e-9
 
 
 class SSystem(AbstractKineticModel):

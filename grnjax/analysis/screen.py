@@ -1,0 +1,93 @@
+"""Perturb each gene in turn, in silico."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int
+
+from grnjax.errors import require
+from grnjax.models.base import AbstractModel
+from grnjax.models.batches import steady_states, time_courses
+from grnjax.models.conditions import Conditions
+from grnjax.models.status import Status
+from grnjax.solvers.hardware import Hardware
+
+
+def screen_table(
+    models: Sequence[AbstractModel],
+    genes: Sequence[str],
+    start: Float[np.ndarray, " gene"],
+    perturbed: Int[np.ndarray, " perturbed"],
+    factor: float,
+    stimuli: Float[np.ndarray, " stimulus"] | None,
+    time: float | None,
+    interval: float,
+    hardware: Hardware,
+) -> pd.DataFrame:
+    """A row per perturbed gene and gene, in the user's units. Several models give intervals."""
+    factors = np.ones((1 + len(perturbed), len(genes)))
+    factors[1 + np.arange(len(perturbed)), perturbed] = factor
+    doses = None if stimuli is None else np.tile(stimuli, (len(factors), 1))
+    outcomes = [_outcome(m, start, Conditions(factors, doses), time, hardware) for m in models]
+    levels, status = (np.stack(part) for part in zip(*outcomes, strict=True))
+    # A change is only as sound as the control that it is measured from.
+    status = np.where(status[:, 1:] == Status.OK, status[:, :1], status[:, 1:])
+    require(
+        np.isfinite(levels[:, 0]).any(),
+        "The model blows up even without a perturbation. Fit a bounded model (hill or vohradsky), "
+        "or screen over a limited time with time=.",
+    )
+    change = pd.DataFrame((levels[:, 1:] - levels[:, :1]).reshape(len(models), -1))
+    names = np.array(genes, object)
+    table = pd.DataFrame(
+        {
+            "perturbed": np.repeat(names[perturbed], len(genes)),
+            "gene": np.tile(names, len(perturbed)),
+            "control": np.tile(np.nanmean(levels[:, 0], axis=0), len(perturbed)),
+        }
+    )
+    table["level"] = table["control"] + change.mean()
+    table["change"] = change.mean()
+    if len(models) > 1:
+        table["lower"], table["upper"] = bounds(change.to_numpy(), interval)
+    texts = np.array([member.text for member in Status], object)
+    return table.assign(status=np.repeat(texts[status.max(0)], len(genes)))
+
+
+def bounds(draws: Float[np.ndarray, "draw ..."], interval: float) -> Float[np.ndarray, "2 ..."]:
+    """The range that holds a further draw with probability `interval`. NaN marks a failed draw."""
+    ordered, count = np.sort(draws, axis=0), np.isfinite(draws).sum(0, keepdims=True)
+
+    def quantile(share: float) -> np.ndarray:
+        # n draws cut the line into n + 1 equally likely parts.
+        place = np.clip(share * (count + 1) - 1, 0, np.maximum(count - 1, 0))
+        below, above = (
+            np.take_along_axis(ordered, side(place).astype(int), 0) for side in (np.floor, np.ceil)
+        )
+        return (below + place % 1 * (above - below))[0]
+
+    return np.stack([quantile((1 - interval) / 2), quantile((1 + interval) / 2)])
+
+
+def _outcome(
+    model: AbstractModel,
+    start: Float[np.ndarray, " gene"],
+    conditions: Conditions,
+    time: float | None,
+    hardware: Hardware,
+) -> tuple[Float[np.ndarray, "run gene"], Int[np.ndarray, " run"]]:
+    """The levels under each condition, of which the first is the control. NaN marks a failure."""
+    starts = np.tile(model.units.to_model(start), (len(np.asarray(conditions.perturbation)), 1))
+    if time is None:
+        levels, status = steady_states(model, starts, conditions, hardware)
+        # Perturb the resting cell. With several attractors, or a clamp, the start matters.
+        if status[0] == Status.OK:
+            starts[:] = levels[0]
+            levels, status = steady_states(model, starts, conditions, hardware)
+    else:
+        times = np.array([0, time / model.units.time])
+        levels, status = time_courses(model, starts, times, conditions, hardware)
+        levels = levels[:, -1]
+    failed = np.isin(status, (Status.BLEW_UP, Status.TOO_MANY_STEPS))
+    return np.where(failed[:, None], np.nan, model.units.to_user(levels)), np.asarray(status)

@@ -1,0 +1,110 @@
+"""A user's description of an in-silico experiment, by gene name and in their units, as arrays."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int
+
+from grnjax.errors import InputError, listing, require, unknown_name
+from grnjax.models.conditions import Curve, Schedule
+
+# A function of time is read at this many times, so that any Python function will do.
+_CURVE_POINTS = 4097
+
+
+def positions(kind: str, names: Any, known: Sequence[str]) -> Int[np.ndarray, " name"]:
+    """The place of one name, or of each of several, in `known`."""
+    names = [str(name) for name in ([names] if np.isscalar(names) else names)]
+    require(known or not names, f"The model has no {kind}, so it cannot take {listing(names)}.")
+    places = pd.Index(known).get_indexer(pd.Index(names))
+    for missing in np.flatnonzero(places < 0)[:1]:
+        raise unknown_name(kind, names[missing], known, most=8)
+    return places
+
+
+def numbers(what: str, value: Any) -> Float[np.ndarray, "..."]:
+    try:
+        array = np.asarray(value, float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must be numbers ({error}).") from error
+    require(np.isfinite(array).all(), f"{what} must be finite, with no gaps.")
+    return array
+
+
+def start_levels(start: Any, genes: Sequence[str]) -> Float[np.ndarray, "*run gene"]:
+    """Levels in the order of `genes`, from an array, a mapping, a Series or a DataFrame."""
+    if isinstance(start, Mapping | pd.Series | pd.DataFrame) and genes:
+        missing = [gene for gene in genes if gene not in start]
+        require(not missing, f"start lacks {listing(missing)}. Give a level for every gene.")
+        start = np.transpose([numbers(f"The start of {gene}", start[gene]) for gene in genes])
+    levels = numbers("start", start)
+    require(
+        levels.ndim in (1, 2) and levels.size and len(genes) in (0, levels.shape[-1]),
+        f"start has shape {levels.shape}. Give one level for each of the {len(genes)} genes, or a "
+        "row of them per run.",
+    )
+    return levels
+
+
+def time_grid(times: Any) -> Float[np.ndarray, " time"]:
+    """Ascending times. One number stands for 101 times from 0 to it."""
+    grid = numbers("times", times)
+    grid = np.linspace(0, grid, 101) if grid.ndim == 0 else grid
+    require(
+        grid.ndim == 1 and len(grid) > 1 and (np.diff(grid) > 0).all(),
+        "times must be two or more ascending numbers, the first being that of the start, or one "
+        "positive duration.",
+    )
+    return grid
+
+
+def signal(
+    kind: str,
+    runs: Sequence[Mapping[str, Any]],
+    names: Sequence[str],
+    resting: float,
+    times: Float[np.ndarray, " time"],
+) -> Float[np.ndarray, "run name"] | Schedule | Curve | None:
+    """Each run's value for each name, in the simplest form that holds them all.
+
+    A value is a number, a `{time: value}` mapping of steps, or a function of time. Names left
+    out, and the time before a first step, take `resting`.
+    """
+    require(
+        all(isinstance(run, Mapping) for run in runs),
+        f"Give a mapping from each {kind}'s name to its value, or a list of such mappings.",
+    )
+    given = [value for run in runs for value in run.values()]
+    if not given:
+        return None
+    steps = [value for value in given if isinstance(value, Mapping)]
+    jumps = np.unique(numbers("The times of steps", [time for value in steps for time in value]))
+    smooth = any(map(callable, given))
+    if smooth:
+        even = np.linspace(times[0], times[-1], _CURVE_POINTS)
+        looks = np.unique([*even, *jumps, *(jumps - 1e-9 * np.ptp(times))])
+    else:
+        looks = np.array([-np.inf, *jumps])
+    values = np.full((len(runs), len(looks), len(names)), resting)
+    for row, run in zip(values, runs, strict=True):
+        for column, (name, value) in zip(positions(kind, run, names), run.items(), strict=True):
+            row[:, column] = _course(f"The value for {name}", value, resting, looks)
+    if smooth:
+        return Curve(np.tile(looks, (len(runs), 1)), values)
+    return Schedule(np.tile(jumps, (len(runs), 1)), values) if len(jumps) else values[:, 0]
+
+
+def _course(what: str, value: Any, resting: float, looks: np.ndarray) -> np.ndarray:
+    if isinstance(value, Mapping):
+        times = sorted(value, key=float)
+        steps = numbers(what, [resting, *(value[time] for time in times)])
+        course = steps[np.searchsorted(np.array(times, float), looks, side="right")]
+    else:
+        course = numbers(what, [value(t) for t in looks] if callable(value) else [value])
+    require(
+        course.ndim == 1,
+        f"{what} must be a number, a {{time: value}} mapping or a function of time.",
+    )
+    return course

@@ -1,0 +1,120 @@
+"""Many solves from the host, in float64, with a stiff solver for the runs that need one."""
+
+from collections.abc import Callable
+from typing import Any
+
+import equinox as eqx
+import jax
+import numpy as np
+from jaxtyping import Float
+
+from grnjax.models.base import AbstractModel
+from grnjax.models.conditions import Conditions
+from grnjax.models.integration import integrate
+from grnjax.models.status import Solution, Status
+from grnjax.models.steady import steady_state
+from grnjax.solvers.hardware import Hardware
+
+_MOST_STEPS = 50_000
+_FEWEST_NOISY_STEPS = 2_000
+
+Starts = Float[np.ndarray, "run gene"]
+
+
+def time_courses(
+    model: AbstractModel,
+    starts: Starts,
+    times: Float[np.ndarray, " time"],
+    conditions: Conditions,
+    hardware: Hardware,
+) -> Solution:
+    """Levels `[run, time, gene]`. Every array in `conditions` has a leading axis of runs."""
+    return _explicit_then_stiff(_adaptive, model, times, (starts, conditions), hardware)
+
+
+def steady_states(
+    model: AbstractModel, starts: Starts, conditions: Conditions, hardware: Hardware
+) -> Solution:
+    """Levels `[run, gene]`."""
+    return _explicit_then_stiff(_steady, model, None, (starts, conditions), hardware)
+
+
+def noisy_courses(
+    model: AbstractModel,
+    starts: Starts,
+    times: Float[np.ndarray, " time"],
+    conditions: Conditions,
+    hardware: Hardware,
+    noise: float,
+    seed: tuple[int, ...],
+) -> Solution:
+    """Stochastic `time_courses`, on a grid that resolves the fastest rate at the start."""
+    with jax.enable_x64(True):
+        fastest = np.nan_to_num(_fastest_rate(model, times[0], starts[0]), posinf=0)
+    span = times[-1] - times[0]
+    count = np.clip(20 * fastest * span, _FEWEST_NOISY_STEPS, 10 * _MOST_STEPS)
+    steps = 2 ** int(np.ceil(np.log2(max(count * np.diff(times).max() / span, 1))))
+    seeds = np.random.default_rng(seed).integers(2**63, size=len(starts))
+    shared, runs = (times, np.asarray(noise, float)), (starts, conditions, seeds)
+    return _solve(_noisy, steps, model, shared, runs, hardware)
+
+
+def _adaptive(model: AbstractModel, times: Any, run: Any, stiff: bool) -> Solution:
+    start, conditions = run
+    options = {"stiff": stiff, "max_steps": _MOST_STEPS, "autodiff": "forward"}
+    return integrate(model, start, times, **options, **conditions._asdict())
+
+
+def _steady(model: AbstractModel, _: None, run: Any, stiff: bool) -> Solution:
+    start, conditions = run
+    return steady_state(model, start, stiff=stiff, **conditions._asdict())
+
+
+def _noisy(model: AbstractModel, shared: Any, run: Any, steps: int) -> Solution:
+    (times, noise), (start, conditions, seed) = shared, run
+    options = {"steps": steps, "noise": noise, "key": jax.random.key(seed)}
+    return integrate(model, start, times, **options, **conditions._asdict())
+
+
+def _explicit_then_stiff(
+    solve: Callable[..., Solution], model: AbstractModel, shared: Any, runs: Any, hardware: Hardware
+) -> Solution:
+    levels, status = _solve(solve, False, model, shared, runs, hardware)
+    # One at a time, so that any number of stiff runs compiles once.
+    for run in np.flatnonzero(status == Status.TOO_MANY_STEPS):
+        alone = jax.tree.map(lambda leaf, run=run: leaf[run : run + 1], runs)
+        levels[[run]], status[[run]] = _solve(solve, True, model, shared, alone, hardware)
+    return Solution(levels, status)
+
+
+def _solve(
+    solve: Callable[..., Solution],
+    setting: Any,
+    model: AbstractModel,
+    shared: Any,
+    runs: Any,
+    hardware: Hardware,
+) -> Any:
+    with jax.enable_x64(True):
+        return jax.tree.map(np.array, _mapped(solve, setting, model, shared, runs, hardware))
+
+
+@eqx.filter_jit
+def _mapped(
+    solve: Callable[..., Solution],
+    setting: Any,
+    model: AbstractModel,
+    shared: Any,
+    runs: Any,
+    hardware: Hardware,
+) -> Solution:
+    points = max([64, *(leaf.size for leaf in jax.tree.leaves(shared))])
+    bytes_each = 64 * points * runs[0].shape[1]
+    return hardware.map(lambda run: solve(model, shared, run, setting), runs, bytes_each)
+
+
+@eqx.filter_jit
+def _fastest_rate(model: AbstractModel, t: Any, start: Any) -> Any:
+    """A bound on the Jacobian's eigenvalues that does not depend on the genes' units."""
+    jacobian = jax.jacfwd(lambda x: model(t, x))(model.initial_state(start))
+    return abs(jacobian * jacobian.T).sum(1).max() ** 0.5

@@ -1,0 +1,163 @@
+"""Hill kinetics, with an optional protein between each gene and its targets."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from grnjax.errors import require
+from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, State, Stimuli
+from grnjax.models.formulas import Formula, Number, exact
+from grnjax.models.parameters import edge_mask, exp, gene_names, log_parameter
+from grnjax.models.units import Units
+
+PerEdge = Float[Array, " edge"]
+
+
+class Hill(AbstractKineticModel):
+    """Each regulator multiplies transcription by a Hill function that runs from 1 to `fold`.
+
+        dx_j/dt = rate_j * prod_i (1 + fold_ij * r_ij) / (1 + r_ij) - decay_j * x_j
+        r_ij = (p_i / threshold_ij) ^ cooperativity_ij
+
+    `fold[i, j] > 1` means that regulator i activates gene j, and below 1 it represses. Without
+    `protein_decay`, p is x. With it, p is a hidden protein that starts at its gene's level:
+
+        dp_i/dt = protein_decay_i * (x_i - p_i)
+
+    The rows of the matrices are the genes, then the stimuli. Only the edges in `mask` are stored,
+    by default those whose fold is not 1, so the cost grows with the edges. Levels stay bounded.
+    """
+
+    regulator: Int[Array, " edge"]
+    target: Int[Array, " edge"]
+    log_fold: PerEdge
+    log_threshold: PerEdge
+    log_cooperativity: PerEdge
+    log_rate: Levels
+    log_decay: Levels
+    log_protein_decay: Levels | None
+
+    def __init__(
+        self,
+        fold: Any,
+        threshold: Any = 1.0,
+        cooperativity: Any = 2.0,
+        rate: Any = 1.0,
+        decay: Any = 1.0,
+        protein_decay: Any = None,
+        *,
+        genes: Sequence[str] = (),
+        stimuli: Sequence[str] = (),
+        mask: Any = None,
+        units: Units | None = None,
+    ) -> None:
+        self.genes, self.stimuli = gene_names(genes, fold), tuple(stimuli)
+        self.units = units or Units()
+        count = len(self.genes)
+        shape = (count + len(stimuli), count)
+        log_fold = log_parameter("fold", fold, shape)
+        mask = log_fold != 0 if mask is None else edge_mask(mask, shape)
+        require(not isinstance(mask, jax.core.Tracer), "Under jit, give Hill a NumPy mask.")
+        self.regulator, self.target = edges = np.array(np.nonzero(np.asarray(mask)), np.int32)
+        edges = tuple(edges)
+        self.log_fold = log_fold[edges]
+        self.log_threshold = log_parameter("threshold", threshold, shape)[edges]
+        self.log_cooperativity = log_parameter("cooperativity", cooperativity, shape)[edges]
+        self.log_rate = log_parameter("rate", rate, (count,))
+        self.log_decay = log_parameter("decay", decay, (count,))
+        self.log_protein_decay = (
+            None
+            if protein_decay is None
+            else log_parameter("protein_decay", protein_decay, (count,))
+        )
+
+    def _matrix(self, values: PerEdge) -> Float[np.ndarray, "regulator gene"]:
+        matrix = np.zeros((len(self.genes) + len(self.stimuli), len(self.genes)))
+        matrix[self.regulator, self.target] = values
+        return matrix
+
+    @property
+    def weight(self) -> Float[np.ndarray, "regulator gene"]:
+        """The log of each fold: positive for activation, and 0 where there is no edge."""
+        return self._matrix(self.log_fold)
+
+    @property
+    def mask(self) -> Bool[np.ndarray, "regulator gene"]:
+        return self._matrix(jnp.ones(len(self.target))) > 0
+
+    @property
+    def fold(self) -> Float[np.ndarray, "regulator gene"]:
+        return np.exp(self.weight)
+
+    @property
+    def threshold(self) -> Float[np.ndarray, "regulator gene"]:
+        return np.exp(self._matrix(self.log_threshold))
+
+    @property
+    def cooperativity(self) -> Float[np.ndarray, "regulator gene"]:
+        return np.exp(self._matrix(self.log_cooperativity))
+
+    @property
+    def rate(self) -> Levels:
+        return exp(self.log_rate)
+
+    @property
+    def decay(self) -> Levels:
+        return exp(self.log_decay)
+
+    @property
+    def protein_decay(self) -> Levels | None:
+        return None if self.log_protein_decay is None else exp(self.log_protein_decay)
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        if self.log_protein_decay is None:
+            return self.genes
+        return (*self.genes, *(f"{gene}_protein" for gene in self.genes))
+
+    def initial_state(self, levels: Levels) -> State:
+        return levels if self.log_protein_decay is None else jnp.concatenate([levels, levels])
+
+    def production(self, t: Any, x: State, stimuli: Stimuli) -> State:
+        count = len(self.genes)
+        logs = jnp.log(jnp.maximum(jnp.concatenate([x[-count:], stimuli]), LOWEST_LEVEL))
+        drive = exp(self.log_cooperativity) * (logs[self.regulator] - self.log_threshold)
+        # The clip keeps a steep edge's ratio finite in float32.
+        ratio = jnp.exp(jnp.minimum(drive, 30))
+        effect = jnp.log((1 + exp(self.log_fold) * ratio) / (1 + ratio))
+        transcription = jnp.exp(jnp.asarray(self.log_rate).at[self.target].add(effect))
+        if self.protein_decay is None:
+            return transcription
+        return jnp.concatenate([transcription, self.protein_decay * x[:count]])
+
+    def degradation(self, t: Any, x: State, stimuli: Stimuli) -> State:
+        if self.protein_decay is None:
+            return self.decay * x
+        return jnp.concatenate([self.decay, self.protein_decay]) * x
+
+    def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula]:
+        count = len(self.genes)
+        regulators = symbols[len(self.states) - count :]
+        factors = [[number(f"rate_{j + 1}", rate)] for j, rate in enumerate(np.asarray(self.rate))]
+        values = np.exp([self.log_fold, self.log_threshold, self.log_cooperativity]).T
+        edges = zip(self.regulator.tolist(), self.target.tolist(), values, strict=True)
+        for i, j, edge in edges:
+            fold, threshold, power = (
+                number(f"{name}_{i + 1}_{j + 1}", value)
+                for name, value in zip(("fold", "threshold", "cooperativity"), edge, strict=True)
+            )
+            ratio = f"({regulators[i]} / {threshold})^{power}"
+            factors[j].append(f"(1 + {fold} * {ratio}) / (1 + {ratio})")
+        formulas = [
+            Formula(" * ".join(factors[j]), f"{number(f'decay_{j + 1}', decay)} * {symbols[j]}")
+            for j, decay in enumerate(np.asarray(self.decay))
+        ]
+        if self.protein_decay is not None:
+            for j, value in enumerate(np.asarray(self.protein_decay)):
+                decay = number(f"protein_decay_{j + 1}", value)
+                formulas.append(Formula(f"{decay} * {symbols[j]}", f"{decay} * {regulators[j]}"))
+        return formulas

@@ -1,0 +1,58 @@
+"""A gene network as a layer of a larger model."""
+
+from collections.abc import Sequence
+
+import equinox as eqx
+import numpy as np
+from jaxtyping import ArrayLike, Float
+
+from grnjax.errors import require
+from grnjax.models.base import AbstractModel
+from grnjax.models.conditions import Signal
+from grnjax.models.integration import integrate
+from grnjax.models.status import Solution
+from grnjax.models.steady import steady_state
+
+
+class Layer(eqx.Module):
+    """Maps a starting state and inputs to levels. Its parameters are those of `model`.
+
+    It is written for one sample, in the model's units and the dtype of `start`.
+
+    Attributes:
+        times: where the trajectory is read, the start first. None gives the steady state.
+        steps: fixed Runge-Kutta steps between two times, which is fastest. None adapts the steps.
+        stiff: adapt with an implicit solver.
+    """
+
+    model: AbstractModel
+    times: tuple[float, ...] | None = eqx.field(static=True)
+    steps: int | None = eqx.field(static=True)
+    stiff: bool = eqx.field(static=True)
+
+    def __init__(
+        self,
+        model: AbstractModel,
+        times: Sequence[float] | Float[ArrayLike, " time"] | None = None,
+        *,
+        steps: int | None = None,
+        stiff: bool = False,
+    ) -> None:
+        if times is not None:
+            grid = np.asarray(times, float)
+            require(
+                grid.ndim == 1 and len(grid) > 1 and (np.diff(grid) > 0).all(),
+                "times must ascend from the start, such as (0, 1, 2).",
+            )
+            times = tuple(grid.tolist())
+        require(times is not None or steps is None, "A steady state takes no fixed steps.")
+        self.model, self.times, self.steps, self.stiff = model, times, steps, stiff
+
+    def __call__(
+        self, start: Float[ArrayLike, " gene"], stimuli: Signal = None, perturbation: Signal = None
+    ) -> Solution:
+        """Levels `[time, gene]`, or `[gene]` at the steady state, with their status."""
+        options = {"perturbation": perturbation, "stimuli": stimuli, "stiff": self.stiff}
+        if self.times is None:
+            return steady_state(self.model, start, **options)
+        return integrate(self.model, start, np.array(self.times), steps=self.steps, **options)

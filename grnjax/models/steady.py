@@ -1,0 +1,136 @@
+"""The state that a model settles in, with gradients by the implicit function theorem."""
+
+from typing import Any, NamedTuple
+
+import equinox as eqx
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, ArrayLike, Float
+
+from grnjax.errors import require
+from grnjax.models.base import AbstractModel, State
+from grnjax.models.conditions import Conditions
+from grnjax.models.integration import (
+    adaptive_states,
+    bounded,
+    default_tolerance,
+    observed,
+    prepared,
+)
+from grnjax.models.status import Solution, Status
+
+_MOST_DOUBLINGS = 48
+_RUNNING = -1
+# Where a stretch of time is looked at: unevenly, so that no period divides the gaps.
+_LOOKS = tuple((look / 15) ** 1.3 for look in range(16))
+
+
+def steady_state(
+    model: AbstractModel,
+    start: Float[ArrayLike, " gene"],
+    *,
+    perturbation: Float[ArrayLike, " gene"] | None = None,
+    stimuli: Float[ArrayLike, " stimulus"] | None = None,
+    stiff: bool = False,
+    tolerance: float | None = None,
+    max_steps: int = 1024,
+) -> Solution:
+    """The levels that the model settles at from `start`, in the model's units.
+
+    It follows the trajectory over stretches of time that double, so it finds the attractor that a
+    cell would, never a repelling root. A trajectory that keeps moving has the status
+    `NO_STEADY_STATE`, and its levels are a rough mean over the last stretch. It works under `jit`,
+    `vmap`, `grad` and `jvp`, in the dtype of `start`.
+
+    Args:
+        max_steps: the most solver steps in one stretch. The other arguments are `integrate`'s.
+    """
+    require(
+        not callable(perturbation) and not callable(stimuli),
+        "A steady state needs a constant perturbation and constant stimuli.",
+    )
+    inputs = prepared(model, start, perturbation, stimuli)
+    return _steady_state(inputs, stiff, tolerance or default_tolerance(inputs[1].dtype), max_steps)
+
+
+@eqx.filter_jit
+def _steady_state(inputs: Any, stiff: bool, tolerance: float, max_steps: int) -> Solution:
+    floats, rest = eqx.partition(inputs, eqx.is_inexact_array)
+    model, start, conditions = eqx.combine(jax.lax.stop_gradient(floats), rest)
+    end = _settle(model, model.initial_state(start), conditions, stiff, tolerance, max_steps)
+    ok = end.status == Status.OK
+
+    def if_ok(value: Array) -> Array:
+        return jnp.where(ok, value, jax.lax.stop_gradient(value))
+
+    model, start, conditions = eqx.combine(jax.tree.map(if_ok, floats), rest)
+    # A faint pull towards the start keeps the Jacobian regular where something is conserved or
+    # clamped, and gives the gradient that such a state has with respect to the start.
+    pull = jnp.sqrt(jnp.finfo(start.dtype).eps) / end.span
+    state = jax.lax.custom_root(
+        lambda x: model(0.0, x, conditions) - pull * (x - model.initial_state(start)),
+        jnp.where(ok, end.state, end.mean),
+        lambda _, root: root,
+        lambda linear, right: jnp.linalg.solve(jax.jacfwd(linear)(right), right),
+    )
+    return Solution(if_ok(observed(model, conditions, len(start), 0.0, state)), end.status)
+
+
+class _Stretch(NamedTuple):
+    """The last stretch that was integrated to its end, and the length of the next."""
+
+    state: State
+    mean: State
+    movement: Array
+    winding: Array
+    span: Array
+    count: Array
+    status: Array
+
+
+def _settle(
+    model: AbstractModel,
+    state: State,
+    conditions: Conditions,
+    stiff: bool,
+    tolerance: float,
+    max_steps: int,
+) -> _Stretch:
+    def stretch(last: _Stretch) -> _Stretch:
+        times = last.span * jnp.array(_LOOKS, state.dtype)
+        states, status = adaptive_states(
+            model, last.state, times, conditions, tolerance, max_steps, stiff=stiff, forward=True
+        )
+        size = jnp.abs(states[-1]) + 0.01
+        reach = jnp.ptp(states, axis=0) / size
+        movement, path = reach.max(), (jnp.abs(jnp.diff(states, axis=0)).sum(0) / size).max()
+        # A slow drift is small too, but it grows with the stretch.
+        settled = (movement < 30 * tolerance) & (movement <= last.movement)
+        going = jnp.where(last.count < _MOST_DOUBLINGS, _RUNNING, Status.NO_STEADY_STATE)
+        done = _Stretch(
+            states[-1],
+            states.mean(0),
+            movement,
+            path > 2 * movement,
+            2 * last.span,
+            last.count + 1,
+            jnp.where(settled, Status.OK, going),
+        )
+        status = jnp.where(
+            (status == Status.OK) & ~bounded(states, state).all(), Status.BLEW_UP, status
+        )
+        # Running out of steps on a winding path is an oscillation; on a straight one, stiffness.
+        cycling = (status == Status.TOO_MANY_STEPS) & last.winding
+        failed = last._replace(status=jnp.where(cycling, Status.NO_STEADY_STATE, status))
+        return jax.tree.map(lambda a, b: jnp.where(status == Status.OK, a, b), done, failed)
+
+    rate = model(0.0, state, conditions)
+    change = jax.jvp(lambda x: model(0.0, x, conditions), (state,), (rate,))[1]
+    span = 8 * jnp.minimum(
+        jnp.abs(rate).max() / jnp.abs(change).max(),
+        (jnp.abs(state).max() + 0.01) / jnp.abs(rate).max(),
+    )
+    span = jnp.where(jnp.isfinite(span) & (span > 0), span, 1)
+    zero = jnp.zeros((), state.dtype)
+    first = _Stretch(state, state, zero, jnp.array(False), span, jnp.array(0), jnp.array(_RUNNING))
+    return jax.lax.while_loop(lambda last: last.status == _RUNNING, stretch, first)
