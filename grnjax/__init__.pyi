@@ -11,6 +11,7 @@ from .api.reproducing import reproducibility as reproducibility
 from .api.scoring import score as score
 from .api.simulating import screen as screen
 from .api.simulating import simulate as simulate
+from .api.suggesting import compare_designs as compare_designs
 from .api.suggesting import suggest as suggest
 from .data.expression import Expression as Expression
 from .data.expression import Series as Series

@@ -52,7 +52,9 @@ def lab_study(
         return np.exp(effects * risen * np.exp(-np.maximum(time - delay, 0) / duration))
 
     names = ["control", "treated"] if control else ["treatment1", "treatment2"]
-    lab.time_courses(names, checked_times(times), replicates, np.ones(shape), treatment)
+    lab.time_courses(
+        names, checked_times(times), replicates, np.ones(shape), treatment, followed=False
+    )
     return lab.measure(noise=0.1, counts=True)
 
 

@@ -66,10 +66,23 @@ class Circuit:
     ) -> "Circuit":
         """A circuit with hubs, in which a gene has `inputs` regulators on average."""
         regulator, target = _wire(genes, regulators, inputs, rng)
-        edges = len(target)
         # Most regulators mainly activate or mainly repress.
         activates = np.where(rng.random(regulators) < 0.6, 0.85, 0.15)
-        sign = np.where(rng.random(edges) < activates[regulator], 1, -1)
+        sign = np.where(rng.random(len(target)) < activates[regulator], 1, -1)
+        return cls.wired(regulator, target, sign, (regulators, genes), noise, rng)
+
+    @classmethod
+    def wired(
+        cls,
+        regulator: Int[np.ndarray, " edge"],
+        target: Int[np.ndarray, " edge"],
+        sign: Int[np.ndarray, " edge"],
+        shape: tuple[int, int],
+        noise: float,
+        rng: np.random.Generator,
+    ) -> "Circuit":
+        """Random kinetics for edges that are sorted by target."""
+        (regulators, genes), edges = shape, len(target)
         hill = rng.uniform(1.5, 4, edges)
         needs_all = rng.random(genes) < 0.5
         # A promoter that is saturated in the wild type would hide its edges from any method.

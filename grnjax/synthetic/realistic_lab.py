@@ -12,6 +12,7 @@ from grnjax.data.known_edges import KnownEdges
 from grnjax.synthetic.benchmark import Benchmark
 from grnjax.synthetic.realistic_circuit import Circuit, Cultures, Factors
 
+STIMULATED_SHARE = 1 / 3
 BACKGROUND = 0.02  # of an array or a reporter, relative to the wild type's level
 
 
@@ -39,13 +40,14 @@ class Lab:
         replicates: int,
         perturbation: Factors,
         treatment: Callable[[float], Factors],
+        *,
+        followed: bool,
     ) -> None:
         """Treat and perturb the wild type from time zero, with a row of factors per series.
 
-        One replicate follows a single culture. With more, each sample has a culture of its own.
+        Cultures are either `followed` through all times, or used up by their one sample.
         """
-        followed = replicates == 1
-        of_series = np.tile(np.arange(len(names)), 1 if followed else replicates * len(times))
+        of_series = np.tile(np.arange(len(names)), replicates * (1 if followed else len(times)))
         cultures = self.circuit.settle(np.ones((len(of_series), self.circuit.genes)), self.rng)
         taken, now, each = [], 0.0, replicates * len(names)
         for time in times:
@@ -63,7 +65,7 @@ class Lab:
                 of_series = of_series[each:]
 
         stamps = np.repeat(times, replicates)
-        suffixes = [""] if followed else [f"_rep{number + 1}" for number in range(replicates)]
+        suffixes = [f"_rep{number + 1}" if replicates > 1 else "" for number in range(replicates)]
         for name, levels, factors in zip(
             names, np.vstack(taken).swapaxes(0, 1), perturbation, strict=True
         ):
@@ -72,6 +74,26 @@ class Lab:
             self.samples += [f"{name}_{time:g}h{suffix}" for time in times for suffix in suffixes]
             self.levels.append(levels)
             self.perturbations.append(np.where(stamps[:, None] > 0, factors, 1.0))
+
+    def stimulated_courses(
+        self,
+        effects: Factors,
+        times: Float[np.ndarray, " time"],
+        replicates: int,
+        *,
+        followed: bool,
+    ) -> None:
+        """A series for each row of log fold changes, which act until half of the last time."""
+        on, off = np.exp(effects), np.ones(effects.shape)
+        names = [f"series{number + 1}" for number in range(len(effects))]
+        self.time_courses(
+            names,
+            times,
+            replicates,
+            off,
+            lambda t: on if t < times[-1] / 2 else off,
+            followed=followed,
+        )
 
     def measure(self, noise: float, counts: bool) -> Benchmark:
         """All samples, with log-normal noise and either a background or counting noise."""

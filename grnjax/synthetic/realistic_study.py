@@ -9,7 +9,7 @@ import numpy as np
 from grnjax.errors import require, unknown_name
 from grnjax.synthetic.benchmark import Benchmark
 from grnjax.synthetic.realistic_circuit import Circuit, Factors
-from grnjax.synthetic.realistic_lab import Lab, gene_names, random_effects
+from grnjax.synthetic.realistic_lab import STIMULATED_SHARE, Lab, gene_names, random_effects
 
 FACTORS = {"knockout": 0.0, "knockdown": 0.3, "overexpression": 4.0}
 STIMULI = ("hidden", "known", "none")
@@ -75,12 +75,10 @@ def realistic(
 
     wiring, rng = np.random.default_rng(seed).spawn(2)
     lab = Lab(Circuit.random(genes, regulators, inputs, process_noise, wiring), rng)
-    end = hours[-1] / 2
+    followed = replicates == 1
     if series:
-        on = np.exp(random_effects(0 if stimuli == "none" else 1 / 3, (series, genes), wiring))
-        off = np.ones_like(on)
-        names = [f"series{number + 1}" for number in range(series)]
-        lab.time_courses(names, hours, replicates, off, lambda t: on if t < end else off)
+        effects = random_effects(STIMULATED_SHARE * (stimuli != "none"), (series, genes), wiring)
+        lab.stimulated_courses(effects, hours, replicates, followed=followed)
     if steady_states:
         shifts = rng.lognormal(0, 0.4, (steady_states, genes))
         names = [f"steady{number + 1}" for number in range(steady_states)]
@@ -89,12 +87,19 @@ def realistic(
         names, factors = _strains(strains, lab.circuit, rng)
         untreated = np.ones_like(factors)
         if perturbed_series:
-            lab.time_courses(names[1:], hours, replicates, factors[1:], lambda _: untreated[1:])
+            lab.time_courses(
+                names[1:],
+                hours,
+                replicates,
+                factors[1:],
+                lambda _: untreated[1:],
+                followed=followed,
+            )
         else:
             lab.steady_states(names, factors, untreated)
 
     benchmark = lab.measure(noise, counts)
-    return _with_doses(benchmark, series, end) if stimuli == "known" and series else benchmark
+    return _with_doses(benchmark, series) if stimuli == "known" and series else benchmark
 
 
 def checked_times(times: Sequence[float]) -> np.ndarray:
@@ -120,13 +125,13 @@ def _strains(
     return names, factors
 
 
-def _with_doses(benchmark: Benchmark, stimulated: int, end: float) -> Benchmark:
+def _with_doses(benchmark: Benchmark, stimulated: int) -> Benchmark:
     """Record the share of the interval before each sample for which its stimulus was on."""
     data = benchmark.data
     doses = np.zeros((len(data.samples), stimulated))
     for column, series in enumerate(data.series[:stimulated]):
         times, of_sample = np.unique(series.times, return_inverse=True)
-        exposure = np.diff(np.minimum(times, end), prepend=0)
+        exposure = np.diff(np.minimum(times, times[-1] / 2), prepend=0)
         share = exposure / np.maximum(np.diff(times, prepend=0), 1e-12)
         doses[series.samples, column] = share[of_sample]
     names = tuple(f"stimulus{number + 1}" for number in range(stimulated))

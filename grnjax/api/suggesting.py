@@ -1,0 +1,160 @@
+"""Which experiment to do next."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from grnjax.analysis.posterior import draws_of
+from grnjax.analysis.suggesting import Strain, suggestions
+from grnjax.api.inferring import as_network, infer
+from grnjax.api.scoring import score
+from grnjax.data.network import Network
+from grnjax.errors import require, unknown_name
+from grnjax.io.tsv import unescape
+from grnjax.run.progress import Style, reporting, resolve
+from grnjax.synthetic.follow_up import Design, follow_up
+
+_FEWEST_TIMES = 3
+
+
+def suggest(
+    network: Network | str | PathLike[str],
+    count: int = 10,
+    *,
+    candidates: str | PathLike[str] | Iterable[str | Sequence[str]] | None = None,
+    doubles: bool = False,
+    factor: float = 0.0,
+) -> pd.DataFrame:
+    """The knockouts that should reveal most about the uncertain edges, best first.
+
+    Each row adds most to the rows above it. `gain` is the expected fall in the sum of p(1 - p)
+    over all edges, so settling one coin-flip edge gains 0.25. `untested` is the share of the gene's
+    change that lies outside its levels so far, and `settles` lists the doubtful edges in question.
+
+    Args:
+        network: a `Network` of the default method, or the folder of a run.
+        count: how many strains to suggest.
+        candidates: the strains that the lab can make, as a list or a file with one a line. A double
+            is "A + B" or a tuple. The default is each regulator that has no such strain yet.
+        doubles: also consider pairs of the best single genes.
+        factor: on transcription: 0 for knockouts, say 0.3 for knockdowns, 4 for overexpression.
+    """
+    network = as_network(network)
+    draws_of(network)
+    require(count >= 1, f"count must be 1 or more, got {count}.")
+    require(
+        0 <= factor < np.inf and factor != 1,
+        f"factor must be 0 for knockouts, below 1 for knockdowns or above 1, got {factor}.",
+    )
+    strains = _untried(network, factor) if candidates is None else _listed(network, candidates)
+    return suggestions(network, strains, count, float(factor), doubles)
+
+
+def compare_designs(
+    network: Network | str | PathLike[str],
+    samples: int | None = None,
+    *,
+    repeats: int = 4,
+    seed: int = 0,
+    progress: Style = "auto",
+) -> pd.DataFrame:
+    """How well a new study would find the network, for several ways to spend its samples.
+
+    The designs trade times against replicates and against further series. Each is simulated on the
+    same networks drawn from the posterior, and analysed alone. `behind` is its AUPR's distance from
+    the best design's, and `standard_error` is that distance's.
+
+    Args:
+        network: a `Network` of the default method, or the folder of a run.
+        samples: the most that the study may use. The default is as many as the series so far.
+        repeats: how many networks to draw. Each costs a run of the method per design.
+    """
+    network = as_network(network)
+    draws_of(network)
+    require(repeats >= 2, f"repeats must be 2 or more, got {repeats}.")
+    require(seed >= 0, f"The seed must be 0 or more, got {seed}.")
+    designs, rows = _designs(network, samples), []
+    with reporting(resolve(progress), "Designs") as report:
+        for repeat in range(repeats):
+            for design in designs:
+                study = follow_up(network, design, seed * repeats + repeat)
+                if study.truth.table.empty:
+                    break
+                found = infer(
+                    study.data, network.method, regulators=study.regulators, progress="off"
+                )
+                scores = score(found, study.truth)
+                rows.append((scores.aupr, scores.recall * scores.true_edges, scores.chance))
+            report(1, (repeat + 1) / repeats)
+    require(
+        len(rows) >= 2 * len(designs),
+        "The network is too small to simulate. Infer one with more genes.",
+    )
+    aupr, called, chance = np.reshape(rows, (-1, len(designs), 3)).T
+    behind = aupr[aupr.mean(axis=1).argmax()] - aupr
+    table = pd.DataFrame(designs).assign(
+        samples=np.prod(designs, axis=1),
+        aupr=aupr.mean(axis=1),
+        behind=behind.mean(axis=1),
+        standard_error=behind.std(axis=1, ddof=1) / np.sqrt(behind.shape[1]),
+        chance=chance.mean(axis=1),
+        true_calls=called.mean(axis=1),
+    )
+    return table.sort_values("behind", ignore_index=True)
+
+
+def _designs(network: Network, samples: int | None) -> list[Design]:
+    courses = network.data.series
+    require(
+        any(np.ptp(series.times) for series in courses),
+        "Designs are compared on the times of the last study, but it has no time course.",
+    )
+    samples = sum(len(series.samples) for series in courses) if samples is None else samples
+    count = min(len(courses), max(samples // (2 * _FEWEST_TIMES), 1))
+    designs = [
+        Design(series, samples // (series * replicates), replicates)
+        for series, replicates in ((count, 1), (count, 2), (count, 3), (2 * count, 1))
+    ]
+    designs = [design for design in designs if design.times >= _FEWEST_TIMES]
+    require(
+        len(designs) > 1,
+        f"{samples} samples leave no choice of design. Ask for {2 * _FEWEST_TIMES} or more.",
+    )
+    return designs
+
+
+def _untried(network: Network, factor: float) -> list[Strain]:
+    data, tried = network.data, np.zeros(len(network.regulators), bool)
+    if data.perturbation is not None:
+        single = data.perturbation[(data.perturbation != 1).sum(axis=1) == 1]
+        tried = np.isclose(single[:, data.index(network.regulators)], factor).any(axis=0)
+    return [(int(place),) for place in np.flatnonzero(~tried)]
+
+
+def _listed(
+    network: Network, candidates: str | PathLike[str] | Iterable[str | Sequence[str]]
+) -> list[Strain]:
+    places = {name: place for place, name in enumerate(network.regulators)}
+    if isinstance(candidates, str | PathLike):
+        require(
+            Path(candidates).is_file(),
+            f"{candidates}: no such file. Give a file with a gene, or 'A + B', on each line.",
+        )
+        lines = Path(candidates).read_text("utf-8-sig", "replace").splitlines()
+        candidates = [unescape(line.strip().strip('"')) for line in lines if line.strip()]
+    strains = [_strain(candidate, places) for candidate in candidates]
+    require(strains and all(strains), "The list of candidates is empty. Name a regulator.")
+    return list(dict.fromkeys(strains))
+
+
+def _strain(candidate: str | Sequence[str], places: Mapping[str, int]) -> Strain:
+    if isinstance(candidate, str):
+        parts = candidate.split(" + " if " + " in candidate else "+")
+        candidate = [candidate] if candidate in places else [part.strip() for part in parts]
+    for name in candidate:
+        if name not in places:
+            raise unknown_name("regulator", str(name), places, most=8)
+    return tuple(sorted({places[name] for name in candidate}))

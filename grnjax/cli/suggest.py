@@ -1,0 +1,53 @@
+"""`grnjax suggest`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from grnjax.cli import run_options
+from grnjax.cli.console import progress_style, show_table
+
+_STRAINS, _DESIGNS = "Strains", "Sampling designs"
+
+
+def suggest(
+    folder: Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")],
+    count: Annotated[int, Option(help="How many to suggest.", rich_help_panel=_STRAINS)] = 10,
+    candidates: Annotated[
+        Path | None,
+        Option(help="What the lab can make: a gene, or A + B, a line.", rich_help_panel=_STRAINS),
+    ] = None,
+    doubles: Annotated[
+        bool, Option("--doubles", help="Consider pairs of genes too.", rich_help_panel=_STRAINS)
+    ] = False,
+    factor: Annotated[
+        float,
+        Option(
+            help="On transcription: 0 knocks out, 0.3 knocks down, 4 overexpresses.",
+            rich_help_panel=_STRAINS,
+        ),
+    ] = 0.0,
+    designs: Annotated[
+        int | None,
+        Option(
+            help="Instead, compare ways to spend N samples on times, replicates and series.",
+            metavar="N",
+            rich_help_panel=_DESIGNS,
+        ),
+    ] = None,
+    repeats: Annotated[
+        int, Option(help="How many networks to simulate.", rich_help_panel=_DESIGNS)
+    ] = 4,
+    seed: run_options.Seed = 0,
+) -> None:
+    """Rank the knockouts, or the sampling designs, that would reveal most about the network."""
+    import grnjax as gj
+
+    if designs is None:
+        table = gj.suggest(folder, count, candidates=candidates, doubles=doubles, factor=factor)
+    else:
+        table = gj.compare_designs(
+            folder, designs, repeats=repeats, seed=seed, progress=progress_style()
+        )
+    show_table(table)
