@@ -1,64 +1,27 @@
 """Turn the user's files and tables into values."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from grnjax.data.expression import Expression, Series
-from grnjax.data.known_edges import KnownEdges
-from grnjax.data.network import Network
-from grnjax.errors import listing, require
-
-
-def _table(path: Any, **options: Any) -> pd.DataFrame:
-    require(Path(path).is_file(), f"{path}: no such file. Check the path.")
-    return pd.read_csv(path, sep="," if ".csv" in Path(path).suffixes else "\t", **options)
-
-
-def _listed(source: Any) -> list[Any]:
-    return list(source) if isinstance(source, list | tuple) else [source]
-
-
-def _timed(paths: list[Any]) -> Expression:
-    parts, genes = [], []
-    for path in paths:
-        table = _table(path, index_col=0)
-        table = table if pd.api.types.is_numeric_dtype(table.index) else table.T
-        times, genes = table.index.to_numpy(float), genes or list(table.columns)
-        blocks = np.split(np.arange(len(times)), np.flatnonzero(np.diff(times) < 0) + 1)
-        parts += [(times[rows], table[genes].to_numpy()[rows]) for rows in blocks]
-    return Expression.from_series(parts, genes)
-
-
-def _linked(path: Any, sheet: Any) -> Expression:
-    table, chains = _table(path, index_col=0).T, []
-    for _, row in _table(sheet).query("isTs").iterrows():
-        if row["is1stLast"] == "f":
-            chains.append([])
-        step = 0 if row["is1stLast"] == "f" else row["del.t"]
-        chains[-1].append((table.index.get_loc(row["condName"]), step))
-    series = tuple(
-        Series(table.index[c[0][0]], np.array(c)[:, 0], np.cumsum(np.array(c)[:, 1]))
-        for c in chains
-    )
-    names = tuple(table.columns), series, tuple(table.index)
-    return Expression(table.to_numpy(), *names, scale="log", time_unit="min")
-
-
-def _with_knockouts(data: Expression, path: Any) -> Expression:
-    table = _table(path)
-    levels = table[list(data.genes)].to_numpy()
-    factors = np.ones(levels.shape)
-    if len(levels) > 1:
-        np.fill_diagonal(factors[-len(data.genes) :], 0.5 * ("knockdown" in Path(path).name))
-    before = np.ones(data.levels.shape) if data.perturbation is None else data.perturbation
-    levels, factors = np.vstack([data.levels, levels]), np.vstack([before, factors])
-    return replace(data, levels=levels, perturbation=factors, samples=())
+from grnjax.data.expression import Expression
+from grnjax.errors import listing, require, unknown_name
+from grnjax.io.reading.arrays import read_array
+from grnjax.io.reading.assembly import assemble, concatenate, stack
+from grnjax.io.reading.design import read_design
+from grnjax.io.reading.knockouts import read_knockouts
+from grnjax.io.reading.name_lists import check_names, read_names
+from grnjax.io.reading.name_lists import read_regulators as read_regulators
+from grnjax.io.reading.networks import read_network as read_network
+from grnjax.io.reading.sample_sheet import design_for, names_in, read_sheet
+from grnjax.io.reading.scale import SCALES, with_scale
+from grnjax.io.reading.selection import most_changing, only, without_flat_genes
+from grnjax.io.reading.sources import stem
+from grnjax.io.reading.table import Hints
+from grnjax.io.reading.tables import read_tables
 
 
 def read(
@@ -66,61 +29,129 @@ def read(
     *more: Any,
     samples: Any = None,
     knockouts: Any = None,
-    genes: Iterable[str] | None = None,
+    genes: Any = None,
     top: int | None = None,
-    keep: Iterable[str] = (),
+    keep: Any = None,
+    time: Any = None,
+    scale: str | None = None,
+    sheet: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    genes_in: str | None = None,
 ) -> Expression:
-    """Read expression time series from one or more files."""
-    sources = [*_listed(source), *more]
-    if isinstance(sources[0], Expression):
-        data = sources[0]
+    """Read expression time series. `notes` of the result says what was changed or left out.
+
+    Args:
+        source: a path, DataFrame, AnnData, array or `Expression`, or a list of them. Without a
+            sample sheet, each source holds series of its own.
+        samples: a sheet with the columns `sample` and `time`, and as needed `condition`,
+            `replicate`, `subject`, `batch`, `knockout` and `stimulus`.
+        knockouts: a table of perturbed steady states, or a list of them.
+        genes: keep only these: names or a file of them. For an array, the names of its columns.
+        top: keep only this many genes, those that change most.
+        keep: genes, such as regulators, that stay even if they change little or not at all.
+        time: the column that holds the times. For an array, the times themselves.
+        scale: "counts", "linear", "log" or "ct" (qPCR cycles). It is judged if not given.
+        sheet: the sheets of an Excel workbook to read, or the layer of an AnnData.
+        decimal: "." or ",", for a file in which 1,234 could be either.
+        genes_in: "rows" or "columns", for a table in which both could be the times.
+    """
+    for name, value, choices in (
+        ("scale", scale, SCALES),
+        ("decimal mark", decimal, (".", ",")),
+        ("place of the genes", genes_in, ("rows", "columns")),
+    ):
+        if value is not None and value not in choices:
+            raise unknown_name(name, str(value), choices)
+    sources, notes = [*_listed(source), *more], []
+    require(sources, "Give at least one table to read.")
+    given = [isinstance(source, Expression) for source in sources]
+    if any(given):
+        require(
+            all(given) and samples is None,
+            "An Expression has been read already: it takes no sample sheet and joins no files.",
+        )
+        parts, names = sources, [f"data{number + 1}" for number in range(len(sources))]
+        scales = {part.scale for part in parts}
+        require(len(scales) == 1, f"Data on the scales {listing(scales)} cannot be joined.")
+        notes += [note for part in parts for note in part.notes]
     else:
-        data = _linked(sources[0], samples) if samples else _timed(sources)
-    for path in _listed(knockouts or []):
-        data = _with_knockouts(data, path)
-    if genes is not None:
-        data = data.select(genes)
+        parts, names, scale = _read_parts(
+            sources, samples, genes, time, scale, _listed(sheet), decimal, genes_in, notes
+        )
+        genes = None if isinstance(sources[0], np.ndarray) else genes
+    strains = [read_knockouts(one, parts[0].genes, decimal, notes) for one in _listed(knockouts)]
+    data = concatenate([*parts, *strains], [*names, *["knockouts"] * len(strains)], notes)
+
+    measured = set(data.genes)
+    kept = set() if keep is None else set(read_names(keep, measured)[0])
+    chosen = None if genes is None else _chosen(genes, data, notes)
+    if not any(given):
+        data = without_flat_genes(data, kept.union(chosen or ()), notes)
+    if not any(given) or scale is not None or (strains and data.scale == "counts"):
+        data = with_scale(data, scale or (data.scale if any(given) else None), notes)
+    if chosen is not None:
+        data = only(data, set(chosen), notes).select(chosen)
     if top is not None:
-        best = np.argsort(-np.nanvar(data.levels, axis=0))[:top]
-        chosen = {*keep, *(data.genes[column] for column in best)}
-        data = data.select(gene for gene in data.genes if gene in chosen)
-    return data
+        data = only(data, most_changing(data, top) | kept, notes)
+    notes = tuple(dict.fromkeys(notes))
+    return data if notes == data.notes else replace(data, notes=notes)
 
 
-def read_network(
-    source: Any, genes: Sequence[str] | None = None, regulators: Sequence[str] | None = None
-) -> KnownEdges:
-    """Read a gold standard or a prior."""
-    if isinstance(source, KnownEdges):
-        return source
-    if isinstance(source, Network):
-        source = source.called
-    if isinstance(source, pd.DataFrame):
-        table = source
-    elif _table(source, nrows=1).shape[1] > 3:
-        matrix = _table(source, index_col=0).stack().reset_index()
-        table = matrix.iloc[:, [1, 0, 2]]
-    else:
-        table = _table(source, header=None, dtype=str)
-        table = table.loc[~table[0].isin(["regulator", "Gene1"])]
-    table = table.iloc[:, :3] if "sign" not in table else table[["regulator", "target", "sign"]]
-    table = table.set_axis(["regulator", "target", "sign"][: table.shape[1]], axis=1)
-    if "sign" in table:
-        table = table.loc[~table["sign"].astype(str).isin(["0"])]
-        table = table.assign(sign=table["sign"].map({"+": 1, "-": -1}).fillna(0))
-    edges = KnownEdges(table)
-    if genes is not None:
-        require(len(edges.locate(genes, genes)), f"No edge joins the genes {listing(genes)}.")
-    return edges
+def _listed(value: Any) -> list[Any]:
+    return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
-def read_regulators(
-    source: str | PathLike[str] | Iterable[str], genes: Sequence[str]
-) -> dict[str, int]:
-    """The listed regulators that were measured, each with its sign (0 if unknown)."""
-    if isinstance(source, str | PathLike):
-        source = _table(source, header=None)[0]
-    measured = set(genes)
-    found = {name: 0 for name in source if name in measured}
-    require(found, f"No listed regulator is among the genes {listing(genes)}.")
-    return found
+def _read_parts(
+    sources: list[Any],
+    samples: Any,
+    genes: Any,
+    time: Any,
+    scale: str | None,
+    sheets: list[str],
+    decimal: str | None,
+    genes_in: str | None,
+    notes: list[str],
+) -> tuple[list[Expression], list[str], str | None]:
+    """The data and the name of each table, and their scale if the user or the files state it."""
+    sheet = None if samples is None else read_sheet(samples, decimal, notes)
+    column = time if isinstance(time, str) else None
+    with ExitStack() as files:
+        if all(isinstance(source, np.ndarray) for source in sources):
+            tables, sheet = [read_array(array, time, genes, sheet) for array in sources], None
+        else:
+            require(
+                time is column, "time= names a column. Only an array takes the times themselves."
+            )
+            hints = (
+                Hints(column, genes_in) if sheet is None else Hints(None, genes_in, names_in(sheet))
+            )
+            tables = [
+                t for s in sources for t in read_tables(s, hints, sheets, decimal, files, notes)
+            ]
+        stated = {table.scale for table in tables}
+        require(
+            scale or "perhaps ct" not in stated,
+            f"{tables[0].source} mentions qPCR cycles, which fall as expression rises. Use --scale "
+            "ct if the values are cycles, and else --scale linear or log (in Python, scale=).",
+        )
+        require(scale or len(stated) == 1, "The files are on different scales. Put them on one.")
+        if sheet is None:
+            designs = [read_design(table.sheet, table.names, column, notes) for table in tables]
+        else:
+            tables = [stack(tables, notes)]
+            designs = [design_for(tables[0], sheet, column, notes)]
+        parts = [assemble(*pair, notes) for pair in zip(tables, designs, strict=True)]
+    return parts, [stem(table.source) for table in tables], scale or stated.pop()
+
+
+def _chosen(genes: Any, data: Expression, notes: list[str]) -> list[str]:
+    measured = set(data.genes)
+    names, origin = read_names(genes, measured)
+    require(names, f"{origin} names no gene. Put one name on each line.")
+    absent = [name for name in names if name not in measured]
+    if absent and origin == "the list":
+        data.index(absent)  # names that were typed out are meant, so a slip is an error
+    check_names(origin, list(names), data.genes)
+    if absent:
+        notes.append(f"{origin} names genes that were not measured: {listing(absent)}.")
+    return [name for name in names if name in measured]

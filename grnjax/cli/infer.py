@@ -55,6 +55,7 @@ def infer(
     scale: options.Scale = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
+    genes_in: options.GenesIn = None,
     seed: run_options.Seed = 0,
     overwrite: run_options.Overwrite = False,
     workers: run_options.Workers = None,

@@ -17,6 +17,7 @@ def inspect(
     scale: options.Scale = None,
     sheet: options.Sheet = None,
     decimal: options.Decimal = None,
+    genes_in: options.GenesIn = None,
 ) -> None:
     """Show what is read from the files, what is changed and what is left out."""
     from grnjax.cli.reading import read_data

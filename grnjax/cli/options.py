@@ -43,14 +43,16 @@ Scale = Annotated[
     str | None,
     Option(
         help="What the values are, if it was misjudged.",
-        metavar="counts|linear|log",
+        metavar="counts|linear|log|ct",
         rich_help_panel=_PANEL,
     ),
 ]
 Sheet = Annotated[
-    str | None,
+    list[str] | None,
     Option(
-        help="The Excel sheet or AnnData layer to read.", metavar="NAME", rich_help_panel=_PANEL
+        help="An Excel sheet to read (may be repeated), or an AnnData layer.",
+        metavar="NAME",
+        rich_help_panel=_PANEL,
     ),
 ]
 Decimal = Annotated[
@@ -63,6 +65,14 @@ RegulatorsIn = Annotated[
     str | None,
     Option(
         help="Where a network matrix has its regulators, if its labels do not say.",
+        metavar="rows|columns",
+        rich_help_panel=_PANEL,
+    ),
+]
+GenesIn = Annotated[
+    str | None,
+    Option(
+        help="Where the table has its genes, if its labels do not say.",
         metavar="rows|columns",
         rich_help_panel=_PANEL,
     ),

@@ -1,0 +1,211 @@
+"""A rectangle of cells, each known to be a number, a word or nothing."""
+
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from math import nan
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float, Int, Shaped
+
+from grnjax.errors import require
+from grnjax.io.tsv import unescape
+
+MOST_CELLS = 100_000_000
+ABSENT, BLANK, GAP, NUMBER, WORD = range(5)  # ABSENT lies past the end of a short row
+
+_CHUNK = 100_000
+_GAPS = re.compile(
+    r"#?n[./]?[ad]\.?|-?nan|null|none|nil|missing|not detected|undetermined|no c[tq]|<na>|\\n"
+    r"|[-–—.?]{1,3}|#(value|num|div/0|null|ref)!",
+    re.IGNORECASE,
+)
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '’\xa0\u202f]\d{3})+(\.\d*)?")
+_SWAP_MARKS = str.maketrans(",.", ".,")
+
+Selection = slice | Sequence[int] | np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """Cells with their places in the file.
+
+    Attributes:
+        numbers: NaN where a cell is no number.
+        text: None for a number whose spelling was not kept, which saves most of the memory.
+        axes: what the file calls the grid's rows and its columns.
+    """
+
+    source: str
+    kinds: Int[np.ndarray, "row column"]
+    numbers: Float[np.ndarray, "row column"]
+    text: Shaped[np.ndarray, "row column"]
+    rows: Int[np.ndarray, " row"]
+    columns: Int[np.ndarray, " column"]
+    axes: tuple[str, str] = ("row", "column")
+
+    @property
+    def T(self) -> "Grid":
+        cells = self.kinds.T, self.numbers.T, self.text.T
+        return Grid(self.source, *cells, self.columns, self.rows, (self.axes[1], self.axes[0]))
+
+    def take(self, rows: Selection = slice(None), columns: Selection = slice(None)) -> "Grid":
+        down, across = _as_view(rows), _as_view(columns)
+        cells = {
+            name: getattr(self, name)[down][:, across] for name in ("kinds", "numbers", "text")
+        }
+        return replace(self, rows=self.rows[down], columns=self.columns[across], **cells)
+
+    def column(self, column: int) -> list[str]:
+        """A column as text. A gap keeps its spelling, since NA may be a name."""
+        text, numbers = self.text[:, column].tolist(), self.numbers[:, column]
+        if None not in text:
+            return text
+        spelt = {number: f"{number:.15g}" for number in pd.unique(numbers).tolist()}
+        return list(map(spelt.get, numbers.tolist(), text))  # pyright: ignore[reportReturnType]
+
+    def row(self, row: int) -> list[str]:
+        return self.T.column(row)
+
+    def place(self, row: int, column: int | None = None) -> str:
+        parts = [f"{self.axes[0]} {self.rows[row]}"]
+        if column is not None:
+            parts.append(f"{self.axes[1]} {self.columns[column]}")
+        return ", ".join([self.source, *sorted(parts, reverse=True)])
+
+
+def _as_view(selection: Selection) -> slice | np.ndarray:
+    """A run of neighbours as a slice, which copies nothing."""
+    if isinstance(selection, slice):
+        return selection
+    chosen = np.asarray(selection)
+    chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(int)
+    run = len(chosen) and (np.diff(chosen) == 1).all()
+    return slice(chosen[0], chosen[-1] + 1) if run else chosen
+
+
+def check_size(source: str, cells: int) -> None:
+    require(
+        cells <= MOST_CELLS,
+        f"{source} has more than {MOST_CELLS:,} cells, which is the limit. "
+        "Keep fewer genes or samples, or give single cells as an .h5ad file.",
+    )
+
+
+def from_rows(source: str, rows: Iterable[list[str]], decimal: str = ".") -> Grid:
+    """The grid of the rows that are not blank."""
+    chunks, height, width = [], 0, 0
+    for chunk in _chunks(rows):
+        height, width = height + len(chunk), max(width, *map(len, chunk))
+        check_size(source, height * width)
+        chunks.append(_parse(chunk, width, decimal, keep_spelling=not chunks))
+    kinds = np.zeros((height, width), np.int8)
+    numbers, text = np.empty(kinds.shape), np.empty(kinds.shape, object)
+    while chunks:
+        parts = chunks.pop()
+        down, across = parts[0].shape
+        height -= down
+        for whole, part, padding in zip((kinds, numbers, text), parts, (0, nan, ""), strict=True):
+            whole[height : height + down, :across] = part
+            whole[height : height + down, across:] = padding
+    grid = Grid(source, kinds, numbers, text, np.arange(len(kinds)) + 1, np.arange(width) + 1)
+    filled = (kinds > BLANK).any(1)
+    # Blank rows are few, so they are cheaper to leave out here than to step around later.
+    return grid.take(filled)
+
+
+def from_frame(frame: pd.DataFrame, source: str = "the DataFrame") -> Grid:
+    """The grid that the frame would be as a file, without an index that only counts the rows."""
+    check_size(source, frame.size)
+    heads = [[_spell(cell) for cell in row] for row in frame.columns.to_frame().to_numpy().T]
+    counts_rows = frame.index.name is None and frame.index.dtype.kind == "i"
+    if not (counts_rows and frame.index.equals(pd.RangeIndex(len(frame)))):
+        corners = [[""] * frame.index.nlevels for _ in heads]
+        corners[-1] = [_spell(name) for name in frame.index.names]
+        if not corners[-1][0]:
+            for corner, name in zip(corners, frame.columns.names, strict=True):
+                corner[0] = _spell(name)
+        heads = [corner + head for corner, head in zip(corners, heads, strict=True)]
+        parts = [frame.index.to_frame(index=False), frame.reset_index(drop=True)]
+        frame = pd.concat(parts, axis=1)
+    top, width = len(heads), frame.shape[1]
+    require(frame.size, f"{source} is empty.")
+    numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+    shape = top + len(frame), width
+    cells = np.empty(shape, np.int8), np.empty(shape), np.empty(shape, object)
+    kinds, numbers, text = cells
+    numbers[top:, numeric] = frame.iloc[:, numeric].to_numpy(float, na_value=nan)
+    kinds[top:] = np.where(np.isnan(numbers[top:]), np.int8(BLANK), np.int8(NUMBER))
+    text[kinds == BLANK] = ""
+    words = [
+        [_spell(cell) for cell in row] for row in frame.iloc[:, ~numeric].astype(object).values
+    ]
+    for place, rows in (np.s_[:top], heads), (np.s_[top:, ~numeric], words):
+        for whole, part in zip(cells, _parse(rows, len(rows[0]), ".", True), strict=True):
+            whole[place] = part
+    return Grid(source, *cells, np.arange(shape[0]) + 1, np.arange(width) + 1)
+
+
+def _spell(cell: object) -> str:
+    return "" if pd.isna(cell) is True else str(cell)  # pyright: ignore
+
+
+def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
+    chunk, widest = [], 1
+    for row in rows:
+        if len(row) > widest:
+            widest = len(row)
+        if chunk and len(chunk) * widest > _CHUNK:
+            yield chunk
+            chunk = []
+        chunk.append(row)
+    if chunk:
+        yield chunk
+
+
+def _parse(
+    rows: list[list[str]], width: int, decimal: str, keep_spelling: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The kind, number and text of each cell. Each distinct cell is looked at once."""
+    present = np.arange(width) < np.array([len(row) for row in rows])[:, None]
+    cells = np.fromiter(chain.from_iterable(rows), object, int(present.sum()))
+    codes = np.full(present.shape, -1)
+    codes[present], distinct = pd.factorize(cells)
+    distinct = distinct.tolist()
+    # Python would read the sample name 0_1 as a number.
+    joined = "\0".join(distinct).replace("_", "|").replace("−", "-")
+    spelling = (joined.translate(_SWAP_MARKS) if decimal == "," else joined).split("\0")
+    numbers = np.append(_floats(spelling[: len(distinct)]), nan)
+    kinds = np.append(np.full(len(distinct), NUMBER, np.int8), np.int8(ABSENT))
+    text, spelt = np.empty(len(kinds), object), np.empty(len(kinds), object)
+    text[-1] = ""
+    for code in np.flatnonzero(np.isnan(numbers[:-1])).tolist():
+        word = distinct[code].strip()
+        if _GROUPED.fullmatch(number := spelling[code].strip()):
+            numbers[code] = float(re.sub(r"[^-\d.]", "", number))
+        else:
+            kinds[code] = BLANK if not word else GAP if _GAPS.fullmatch(word) else WORD
+            text[code] = unescape(word)
+    # Names such as 007 or 2310009E13 look like numbers, and stand at the top or on the left.
+    labelled = np.s_[:] if keep_spelling else np.s_[:, :1]
+    spelt[:] = text
+    for code in pd.unique(codes[labelled].ravel()).tolist():
+        if text[code] is None and "," not in spelling[code]:
+            spelt[code] = spelling[code].strip()
+    text = text[codes]
+    text[labelled] = spelt[codes[labelled]]
+    return kinds[codes], numbers[codes], text
+
+
+def _floats(cells: list[str]) -> array:
+    """Convert at the speed of C, stopping only at the cells that are no numbers."""
+    numbers, rest = array("d"), iter(cells)
+    while len(numbers) < len(cells):
+        try:
+            numbers.extend(map(float, rest))
+        except ValueError:
+            numbers.append(nan)
+    return numbers

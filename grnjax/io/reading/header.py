@@ -1,0 +1,70 @@
+"""Where a table starts."""
+
+import numpy as np
+
+from grnjax.errors import InputError, require
+from grnjax.io.reading.grid import ABSENT, BLANK, GAP, NUMBER, WORD, Grid
+from grnjax.io.reading.headings import role
+
+
+def from_header(grid: Grid, notes: list[str]) -> Grid:
+    """The grid from its header down, without titles and blank columns."""
+    filled = grid.kinds > BLANK
+    counts, width = filled.sum(1), filled.shape[1]
+    require((counts > 1).any(), f"{grid.source} has one column only. Check that it is the table.")
+    ends = width - np.argmax(filled[:, ::-1], axis=1)
+    usual_end, usual_count = (int(np.median(sizes[counts > 1])) for sizes in (ends, counts))
+    full = (ends >= usual_end) & (2 * counts > usual_count) & (counts >= min(2, usual_count - 1))
+    remarks = [str(cell).startswith("#") for cell in grid.text[:200, 0]]
+    start = int(np.argmax(full))
+    while start + 1 < len(remarks) and remarks[start] and not _holds_data(grid, start + 1):
+        start += 1 + int(np.argmax(full[start + 1 :]))
+    if start and _holds_data(grid, start) and counts[start - 1] >= max(usual_count - 1, 2):
+        start -= 1  # a header that stops one cell early
+    while start and _spans(filled[start - 1]):
+        start -= 1
+    if start and not all(remarks[:start]):
+        title = " ".join(filter(None, grid.row(0)))[:60]
+        notes.append(
+            f"Skipped what stands above row {grid.rows[start]} of {grid.source}: {title!r}."
+        )
+    grid = grid.take(slice(start, None), filled[start:].any(0))
+    require(len(grid.rows) > 1, f"{grid.source} has a header and nothing below it.")
+    if grid.kinds[0, 0] == WORD:
+        grid.text[0, 0] = grid.text[0, 0].lstrip("# ")
+    if grid.kinds[0, -1] == ABSENT:
+        _shift_header(grid)
+    return grid
+
+
+def _holds_data(grid: Grid, row: int) -> bool:
+    kinds, first = grid.kinds[row], grid.row(row)[0]
+    heads_table = not first or first.startswith("#") or role(first) in ("gene", "time")
+    return (kinds[1:] == NUMBER).any() and not heads_table
+
+
+def _spans(filled: np.ndarray) -> bool:
+    """Whether a row looks like merged cells that each head several columns."""
+    places = np.flatnonzero(filled[1:])
+    return len(places) > 1 and np.diff(places).min() > 1
+
+
+def _shift_header(grid: Grid) -> None:
+    """Give a heading to the row names, for which R writes none."""
+    longer = grid.kinds[:, -1] > ABSENT
+    if grid.kinds[0, -2] == ABSENT or 2 * longer.sum() < len(longer):
+        row = int(np.argmax((grid.kinds[:, grid.kinds[0] == ABSENT] >= GAP).any(1)))
+        raise InputError(
+            f"{grid.place(row)} has more cells than the header. Look for a stray separator in it, "
+            "or give every column a heading."
+        )
+    for cells, blank in (grid.kinds, BLANK), (grid.numbers, np.nan), (grid.text, ""):
+        cells[0] = np.append(np.array([blank], cells.dtype), cells[0, :-1])
+
+
+def unmerge(cells: list[str]) -> list[str]:
+    """Repeat each label over the blanks after it, if they look like merged cells."""
+    filled = np.array(cells, object) != ""
+    if not filled[0] or filled.sum() < 2 or (filled[1:] & filled[:-1]).any():
+        return cells
+    return [cells[i] for i in np.maximum.accumulate(np.where(filled, np.arange(len(cells)), 0))]

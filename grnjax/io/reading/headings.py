@@ -1,0 +1,69 @@
+"""What the heading of a row or column says about it."""
+
+import re
+from functools import lru_cache
+
+_SUFFIX = r"( ?(id|ids|name|names|no|nr|num|number|label))?"
+_ROLES = {
+    "pseudotime": r"[a-z ]*(pseudo ?time|latent time)[\w ]*|dpt",
+    "time": r"((sampling|collection|harvest|elapsed|incubation|treatment|exposure) )?"
+    r"(times?|time ?(points?|stamp)|zt|hours?|hrs?|minutes?|mins|days?|seconds|weeks?|[hd]p[if])"
+    r"( [a-z ]+)?|t (s|sec|min|h|hr|d)",
+    "sample": rf"(samples?|arrays?|library|barcode|cell|geo accession|title){_SUFFIX}|cond ?name",
+    "condition": r"(conditions?|cond|treatments?|groups?|genotype|strain|cell line|tissue|medium"
+    rf"|drug|diet|ecotype|dose|branch|lineage|agent|protocol|infection|genotype variation){_SUFFIX}",
+    "replicate": rf"((bio|biological|tech|technical) ?)?(replicates?|repl?|repeat){_SUFFIX}",
+    "subject": r"(subject|patient|donor|individual|participant|culture|series|time series"
+    rf"|experiment|exp|trajectory){_SUFFIX}",
+    "batch": rf"(batch|platform){_SUFFIX}",
+    "knockout": r"knock ?outs?|ko|deletion|perturbations?",
+    "knockdown": r"knock ?downs?|kd",
+    "overexpression": r"over ?expression|oe",
+    "stimulus": r"stimul(us|i)( .+)?",
+    "gene": rf"(genes?|probes?|probe ?set|transcript|feature|orf|locus|target|detector){_SUFFIX}"
+    r"|((gene|hgnc|mgi) ?)?symbol|identifier|id ref|locus tag|tracking id|gene short name|variable"
+    r"|(ensembl|entrez|external)( ?gene)?( ?(id|name))?|systematic ?name",
+    "value": r"values?|(gene |relative |normali[sz]ed )?(expression|expr|counts?|level|abundance)"
+    r"|tpm|fpkm|rpkm|cpm|intensity|signal|rq|fold change|log ?2? ?(expression|ratio)",
+    "cycles": r"(mean |avg )?(d|dd|delta |delta delta |δ|δδ)?c[tqт]( mean| value)?",
+    "annotation": r"(gene |transcript |exon |eff |effective ?)?(length|start|end|width)( position)?"
+    r"|chr|chrom|chromosome( name)?|seqnames|strand|gc( content| percent)?|description|notes?"
+    r"|comments?|(gene )?(bio)?type|base ?mean[ab]?|log ?2? ?(fc|fold ?change)( .*)?|lfc ?se|stat"
+    r"|(adj )?p ?(val|value|adj)|q ?(val|value)|fdr|log ?cpm|ave ?expr|dispersion|cluster|index"
+    r"|od ?\d*|temperature|rin|lib(rary)? size|(size|norm) factors?|well( position)?|unnamed \d+",
+    "summary": r"(grand |sub ?)?totals?( [a-z ]+)?|sum|(.+ )?(mean|average|avg|median)"
+    r"|(.+ )?(st ?dev|std|sem|variance)|.+ (sd|se)|n (unmapped|multimapping|nofeature|ambiguous)",
+}
+_PATTERN = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.items()))
+
+TIMES = {"time", "pseudotime"}
+PERTURBATIONS = ("knockout", "knockdown", "overexpression")
+DESIGN = {
+    *TIMES,
+    *PERTURBATIONS,
+    "sample",
+    "condition",
+    "replicate",
+    "subject",
+    "batch",
+    "stimulus",
+}
+NOT_DATA = {"annotation", "summary"}
+# These name a time only where nothing else does, since they also name genes.
+SHORT_TIMES = {"t", "h", "d", "s", "min", "sec", "tp", "age"}
+
+
+def words(heading: str) -> str:
+    """A heading in lower case, without punctuation or a remark in brackets."""
+    return re.sub(r"[\W_]+", " ", re.sub(r"(?<=.)[(\[].*", "", heading)).strip().casefold()
+
+
+@lru_cache(maxsize=1 << 16)
+def role(heading: str) -> str:
+    """A key of `_ROLES`, or "" for any other heading, such as a gene's name."""
+    if heading.startswith("__") or heading == "SD":  # HTSeq's __no_feature; sd is a fly gene
+        return "summary"
+    match = _PATTERN.fullmatch(words(heading))
+    if match and match.lastgroup == "time" and re.search(r"series|course", match[0]):
+        return "subject"
+    return "" if match is None or heading == "ct" else match.lastgroup or ""

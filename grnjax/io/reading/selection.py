@@ -1,0 +1,53 @@
+"""Which genes are kept."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from grnjax.data.expression import Expression, mean_by_time
+from grnjax.errors import listing, require
+
+
+def without_flat_genes(data: Expression, keep: Collection[str], notes: list[str]) -> Expression:
+    """Leave out the genes that are empty or constant, unless they are listed or perturbed."""
+    flat = ~(np.fmax.reduce(data.levels) > np.fmin.reduce(data.levels))
+    require(not flat.all(), "No gene's level differs between the samples. Check the table.")
+    flat &= [gene not in keep for gene in data.genes]
+    if data.perturbation is not None:
+        flat &= (data.perturbation == 1).all(0)
+    if not flat.any():
+        return data
+    genes = np.array(data.genes, object)
+    notes.append(
+        f"Left out {flat.sum():,} of {len(genes):,} genes that are constant or empty: "
+        f"{listing(genes[flat])}."
+    )
+    return data.select(genes[~flat])
+
+
+def most_changing(data: Expression, top: int) -> set[str]:
+    """The genes whose log level, with replicates averaged, varies most."""
+    require(isinstance(top, int | np.integer) and top > 0, f"--top must be 1 or more, not {top}.")
+    levels = data.levels
+    if data.scale != "log" and (levels > 0).any():
+        # The floor keeps the noise of barely expressed genes from looking like a large change.
+        floor = 20 if data.scale == "counts" else 0.25 * np.median(levels[levels > 0])
+        levels = np.log(np.maximum(levels, 0) + floor)
+    points = np.vstack([levels[data.steady], *(mean_by_time(s, levels) for s in data.series)])
+    means = np.nansum(points, 0) / np.maximum((~np.isnan(points)).sum(0), 1)
+    change = np.nansum((points - means) ** 2, 0)
+    return {data.genes[column] for column in np.lexsort((data.genes, -change))[:top]}
+
+
+def only(data: Expression, chosen: Collection[str], notes: list[str]) -> Expression:
+    """The chosen genes, without the steady states whose perturbed gene is not among them."""
+    kept = np.array([gene in chosen for gene in data.genes])
+    if kept.all():
+        return data
+    notes.append(f"Kept the {kept.sum():,} chosen genes of {len(kept):,}.")
+    if data.perturbation is not None:
+        hidden = (data.perturbation[data.steady][:, ~kept] != 1).any(1)
+        if hidden.any() and (data.series or not hidden.all()):
+            notes.append(f"Left out {hidden.sum():,} steady states that perturb other genes.")
+            data = data.subset(data.series, data.steady[~hidden])
+    return data.select(np.array(data.genes, object)[kept])
