@@ -71,7 +71,7 @@ def read_array(
     genes = [f"G{n + 1}" for n in range(values.shape[1])] if genes is None else list(genes)
     require(
         len(genes) == values.shape[1],
-        f"The array has {values.shape[1]} columns for {len(genes)} genes. Give it as [sample, gene].",
+        f"The array has {values.shape[1]} columns for {len(genes)} genes. Transpose it?",
     )
     if samples is None:
         require(

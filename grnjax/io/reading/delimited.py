@@ -63,7 +63,8 @@ def read_delimited(path: Path, decimal: str | None = None, delimiters: str = "\t
         lines += [file.readline() for _ in range(3 - len(lines))]  # a wide header is no sample
         sample = [line for line in lines if line.strip()]
         delimiter = _find_delimiter(sample, delimiters)
-        decimal = decimal or _find_decimal(str(path), sample, delimiter)
+        cells = (cell for row in _rows_of(sample, delimiter) for cell in row)
+        decimal = decimal or find_decimal(str(path), cells, "," if delimiter == ";" else ".")
         file.seek(0)
         return parse_lines(str(path), file, delimiter, decimal)
 
@@ -114,9 +115,9 @@ def _find_delimiter(lines: list[str], delimiters: str) -> str:
     return max(delimiters, key=merit)
 
 
-def _find_decimal(source: str, lines: list[str], delimiter: str) -> str:
-    cells = [cell.strip() for row in _rows_of(lines, delimiter) for cell in row]
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+def find_decimal(source: str, cells: Iterable[str], usual: str) -> str:
+    """The decimal mark of the numbers among the cells."""
+    numbers = [cell.strip() for cell in cells if _NUMBER.fullmatch(cell)]
     votes, unsure = Counter(), []
     for number in numbers:
         marks = [mark for mark in number if mark in ".,"]
@@ -125,7 +126,6 @@ def _find_decimal(source: str, lines: list[str], delimiter: str) -> str:
         elif marks:
             repeated = marks.count(marks[-1]) > 1  # 1,234,567 has its decimals behind a point
             votes[".,"[(marks[-1] == ",") != repeated]] += 1
-    usual = "," if delimiter == ";" else "."
     mark = votes.most_common(1)[0][0] if votes else usual
     odd = [number for number in unsure if mark not in number]
     # A stray 0.5 among the times does not show that thousands of 1,234 are whole numbers.

@@ -62,10 +62,19 @@ def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[st
                 "steady state."
             )
         frame["time"], unit = parse_times(_unnumbered(cells, sheet), timed[0], sheet.place)
-        unknown = [h for h in unknown if h not in _add_conditions(frame, about[unknown], notes)]
+        used = (
+            _add_conditions(frame, about[unknown], notes) if roles[timed[0]] != "pseudotime" else []
+        )
+        unknown = [heading for heading in unknown if heading not in used]
     else:
         frame["time"], unit = _times_in_names(sheet, frame, unknown, notes)
         unknown = []
+    spellings = pd.Series(frame["condition"].unique())
+    alike = spellings[spellings.str.casefold().duplicated(keep=False)]
+    require(
+        alike.empty,
+        f"{sheet.source}: are {listing(alike)} one condition? Spell them alike, or apart.",
+    )
     if ignored := [h for h in unknown if h.strip() and about[h].tolist() != names]:
         notes.append(f"Did not use {listing(ignored, 10)} of {sheet.source}.")
     doses = _doses(about[[heading for heading in about if roles[heading] == "stimulus"]], sheet)
@@ -121,15 +130,13 @@ def _add_conditions(frame: pd.DataFrame, unknown: pd.DataFrame, notes: list[str]
         named := find_times(frame["condition"].tolist())
     ):
         frame["condition"] = conditions(named.rests)  # DESeq2's groups, such as WT_0h
-    used = []
+    labelled = (frame[["condition", "subject"]] != "").any(axis=None)
+    if labelled or not frame.duplicated(["replicate", *PERTURBATIONS, "time"]).any():
+        return []
     for heading in unknown:
-        keys = ["condition", "subject", *PERTURBATIONS]
-        labelled = (frame[keys[:2]] != "").any(axis=None)
-        if labelled or not frame.duplicated([*keys, "time"]).any() or len(frame) > 5000:
-            break
         cells = unknown[heading].tolist()
         named = find_times(cells)
-        labels = pd.Series(conditions(named.rests if named else [f"\t{cell}" for cell in cells]))
+        labels = pd.Series(conditions(named.rests if named else cells))
         if not named and 2 * len(set(cells)) <= len(cells) and role(heading) != "sample":
             labels = pd.Series(cells)
         spans = frame["time"].groupby(labels).nunique()
@@ -137,9 +144,9 @@ def _add_conditions(frame: pd.DataFrame, unknown: pd.DataFrame, notes: list[str]
             frame["replicate"] = cells
         if len(spans) > 1 and 2 * (spans > 1).sum() >= len(spans):
             frame["condition"] = labels
-            used.append(heading)
             notes.append(f"Took {listing(spans.index)} in {heading or 'the names'} as conditions.")
-    return used
+            return [heading]
+    return []
 
 
 def _times_in_names(
@@ -162,7 +169,7 @@ def _times_in_names(
     heading, (texts, rests, _) = next(iter(found.items()))
     times, unit = parse_times(texts, "", sheet.place)
     others = [h for h in unknown if h not in found and 2 * len(set(lines[h])) <= len(about)]
-    parts = [conditions([f"\t{cell}" for cell in lines[h]]) for h in others]
+    parts = [conditions(lines[h]) for h in others]
     if heading in grouped or not grouped:
         frame["condition"] = _joined(pd.DataFrame([*parts, conditions(rests)]).T, "_")
     described = _joined(about[list(lines)], " ")

@@ -3,12 +3,10 @@
 import warnings
 import zipfile
 from collections.abc import Sequence
-from datetime import timedelta
 from pathlib import Path
 
-import pandas as pd
-
 from grnjax.errors import InputError, import_extra, require, unknown_name
+from grnjax.io.reading.delimited import find_decimal
 from grnjax.io.reading.grid import ABSENT, BLANK, Grid, from_rows
 
 MOST_BYTES = 300_000_000
@@ -32,13 +30,8 @@ def read_workbook(path: Path, sheets: Sequence[str], decimal: str | None) -> dic
             grids = {}
             for name in sheets or [s.title for s in book.worksheets if s.sheet_state == "visible"]:
                 book[name].reset_dimensions()  # other programs state them wrongly
-                rows = ([*map(_spell, row)] for row in book[name].iter_rows(values_only=True))
-                rows = (
-                    ([_with_point(cell) for cell in row] for row in rows)
-                    if decimal == ","
-                    else rows
-                )
-                grids[name] = _padded(from_rows(f"{path}, sheet {name!r}", rows))
+                rows = list(book[name].iter_rows(values_only=True))
+                grids[name] = _grid(f"{path}, sheet {name!r}", rows, decimal)
     except InputError:
         raise
     except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
@@ -46,18 +39,15 @@ def read_workbook(path: Path, sheets: Sequence[str], decimal: str | None) -> dic
     return {name: grid for name, grid in grids.items() if grid.kinds.size}
 
 
-def _spell(cell: object) -> str:
-    if isinstance(cell, timedelta):
-        return str(pd.Timedelta(cell))
-    return "" if cell is None else str(cell)
+def _grid(source: str, rows: list[Sequence[object]], decimal: str | None) -> Grid:
+    typed = (cell for row in rows[:200] for cell in row if isinstance(cell, str))
+    mark = decimal or find_decimal(source, typed, ".")  # of numbers that were stored as text
 
+    def spell(cell: object) -> str:
+        if isinstance(cell, float):
+            return str(cell).replace(".", mark)
+        return "" if cell is None else str(cell)
 
-def _with_point(cell: str) -> str:
-    """Numbers that were typed as text may have commas, while the real ones have points."""
-    return cell.replace(",", ".") if cell.lstrip("-").replace(",", "", 1).isdigit() else cell
-
-
-def _padded(grid: Grid) -> Grid:
-    """A sheet has no short rows: it only does not store blank cells."""
-    grid.kinds[grid.kinds == ABSENT] = BLANK
+    grid = from_rows(source, ([*map(spell, row)] for row in rows), mark)
+    grid.kinds[grid.kinds == ABSENT] = BLANK  # a sheet has no short rows, only unstored cells
     return grid

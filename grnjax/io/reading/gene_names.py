@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from grnjax.errors import listing
+from grnjax.errors import listing, require
 from grnjax.io.reading.scale import are_counts
 
 _FAMILIES = {"mar": "MARCH", "sep": "SEPT", "oct": "OCT", "dec": "DEC"}
@@ -25,6 +25,7 @@ def distinct_genes(
     """One column for each name: repeats are added if they are counts, and else averaged."""
     names = _undo_dates(names, notes)
     if unnamed := names.count(""):
+        require(unnamed < len(names), "The table has no gene names. Fill them in.")
         notes.append(f"Left out {unnamed:,} rows without a gene name.")
         levels, names = levels[:, [bool(name) for name in names]], list(filter(None, names))
     repeated = [name for name, count in Counter(names).items() if count > 1]
@@ -59,7 +60,8 @@ def _undo_dates(names: list[str], notes: list[str]) -> list[str]:
             names[place] = name if unclear[name] == 1 else f"{name} ({unclear[name]})"
     if restored:
         notes.append(f"Changed gene names back that Excel had made dates: {listing(restored)}.")
-    note = f"Excel made dates of gene names that only you can restore: {listing(unclear)}."
     if unclear:
-        notes.append(note)
+        notes.append(
+            f"Excel made dates of gene names that only you can restore: {listing(unclear)}."
+        )
     return names

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import nan
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -112,13 +113,12 @@ def from_rows(source: str, rows: Iterable[list[str]], decimal: str = ".") -> Gri
             whole[height : height + down, :across] = part
             whole[height : height + down, across:] = padding
     grid = Grid(source, kinds, numbers, text, np.arange(len(kinds)) + 1, np.arange(width) + 1)
-    filled = (kinds > BLANK).any(1)
-    # Blank rows are few, so they are cheaper to leave out here than to step around later.
-    return grid.take(filled)
+    return grid.take((kinds > BLANK).any(1))
 
 
-def from_frame(frame: pd.DataFrame, source: str = "the DataFrame") -> Grid:
+def from_frame(frame: pd.DataFrame, decimal: str = ".") -> Grid:
     """The grid that the frame would be as a file, without an index that only counts the rows."""
+    source = "the DataFrame"
     check_size(source, frame.size)
     heads = [[_spell(cell) for cell in row] for row in frame.columns.to_frame().to_numpy().T]
     counts_rows = frame.index.name is None and frame.index.dtype.kind == "i"
@@ -132,7 +132,7 @@ def from_frame(frame: pd.DataFrame, source: str = "the DataFrame") -> Grid:
         parts = [frame.index.to_frame(index=False), frame.reset_index(drop=True)]
         frame = pd.concat(parts, axis=1)
     top, width = len(heads), frame.shape[1]
-    require(frame.size, f"{source} is empty.")
+    require(width, f"{source} is empty.")
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
     shape = top + len(frame), width
     cells = np.empty(shape, np.int8), np.empty(shape), np.empty(shape, object)
@@ -144,7 +144,8 @@ def from_frame(frame: pd.DataFrame, source: str = "the DataFrame") -> Grid:
         [_spell(cell) for cell in row] for row in frame.iloc[:, ~numeric].astype(object).values
     ]
     for place, rows in (np.s_[:top], heads), (np.s_[top:, ~numeric], words):
-        for whole, part in zip(cells, _parse(rows, len(rows[0]), ".", True), strict=True):
+        parts = _parse(rows, kinds[place].shape[1], decimal, keep_spelling=True)
+        for whole, part in zip(cells, parts, strict=True):
             whole[place] = part
     return Grid(source, *cells, np.arange(shape[0]) + 1, np.arange(width) + 1)
 
@@ -185,15 +186,16 @@ def _parse(
     for code in np.flatnonzero(np.isnan(numbers[:-1])).tolist():
         word = distinct[code].strip()
         if _GROUPED.fullmatch(number := spelling[code].strip()):
-            numbers[code] = float(re.sub(r"[^-\d.]", "", number))
+            spelling[code] = re.sub(r"[^-\d.]", "", number)
+            numbers[code] = float(spelling[code])
         else:
             kinds[code] = BLANK if not word else GAP if _GAPS.fullmatch(word) else WORD
-            text[code] = unescape(word)
+            text[code] = unescape(normalize("NFC", word))
     # Names such as 007 or 2310009E13 look like numbers, and stand at the top or on the left.
     labelled = np.s_[:] if keep_spelling else np.s_[:, :1]
     spelt[:] = text
     for code in pd.unique(codes[labelled].ravel()).tolist():
-        if text[code] is None and "," not in spelling[code]:
+        if text[code] is None:
             spelt[code] = spelling[code].strip()
     text = text[codes]
     text[labelled] = spelt[codes[labelled]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from grnjax.errors import InputError, require
+from grnjax.errors import InputError, listing, require
 from grnjax.io.reading.grid import ABSENT, BLANK, GAP, NUMBER, WORD, Grid
 from grnjax.io.reading.headings import role
 
@@ -11,10 +11,15 @@ def from_header(grid: Grid, notes: list[str]) -> Grid:
     """The grid from its header down, without titles and blank columns."""
     filled = grid.kinds > BLANK
     counts, width = filled.sum(1), filled.shape[1]
-    require((counts > 1).any(), f"{grid.source} has one column only. Check that it is the table.")
+    if counts.max() < 2:
+        return grid.take(columns=filled.any(0))
     ends = width - np.argmax(filled[:, ::-1], axis=1)
     usual_end, usual_count = (int(np.median(sizes[counts > 1])) for sizes in (ends, counts))
-    full = (ends >= usual_end) & (2 * counts > usual_count) & (counts >= min(2, usual_count - 1))
+    full = (
+        (ends >= usual_end)
+        & (2 * (counts + ~filled[:, 0]) > usual_count)
+        & (counts >= min(2, usual_count - 1))
+    )
     remarks = [str(cell).startswith("#") for cell in grid.text[:200, 0]]
     start = int(np.argmax(full))
     while start + 1 < len(remarks) and remarks[start] and not _holds_data(grid, start + 1):
@@ -29,6 +34,11 @@ def from_header(grid: Grid, notes: list[str]) -> Grid:
             f"Skipped what stands above row {grid.rows[start]} of {grid.source}: {title!r}."
         )
     grid = grid.take(slice(start, None), filled[start:].any(0))
+    if (lone := grid.kinds[1:, 1] == ABSENT).any() and not lone.all():
+        notes.append(
+            f"Skipped lines of one cell in {grid.source}: {listing(grid.text[1:, 0][lone])}."
+        )
+        grid = grid.take(np.append(True, ~lone))
     require(len(grid.rows) > 1, f"{grid.source} has a header and nothing below it.")
     if grid.kinds[0, 0] == WORD:
         grid.text[0, 0] = grid.text[0, 0].lstrip("# ")
@@ -65,6 +75,6 @@ def _shift_header(grid: Grid) -> None:
 def unmerge(cells: list[str]) -> list[str]:
     """Repeat each label over the blanks after it, if they look like merged cells."""
     filled = np.array(cells, object) != ""
-    if not filled[0] or filled.sum() < 2 or (filled[1:] & filled[:-1]).any():
+    if not filled[0] or filled.sum() < 2 or (filled & np.append(filled[1:], True)).any():
         return cells
     return [cells[i] for i in np.maximum.accumulate(np.where(filled, np.arange(len(cells)), 0))]

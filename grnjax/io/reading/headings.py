@@ -11,7 +11,7 @@ _ROLES = {
     r"( [a-z ]+)?|t (s|sec|min|h|hr|d)",
     "sample": rf"(samples?|arrays?|library|barcode|cell|geo accession|title){_SUFFIX}|cond ?name",
     "condition": r"(conditions?|cond|treatments?|groups?|genotype|strain|cell line|tissue|medium"
-    rf"|drug|diet|ecotype|dose|branch|lineage|agent|protocol|infection|genotype variation){_SUFFIX}",
+    rf"|drug|diet|ecotype|dose|branch|lineage|agent|protocol|infection){_SUFFIX}",
     "replicate": rf"((bio|biological|tech|technical) ?)?(replicates?|repl?|repeat){_SUFFIX}",
     "subject": r"(subject|patient|donor|individual|participant|culture|series|time series"
     rf"|experiment|exp|trajectory){_SUFFIX}",
@@ -63,7 +63,7 @@ def role(heading: str) -> str:
     """A key of `_ROLES`, or "" for any other heading, such as a gene's name."""
     if heading.startswith("__") or heading == "SD":  # HTSeq's __no_feature; sd is a fly gene
         return "summary"
-    match = _PATTERN.fullmatch(words(heading))
+    match = None if heading.startswith(("=", "<", "@")) else _PATTERN.fullmatch(words(heading))
     if match and match.lastgroup == "time" and re.search(r"series|course", match[0]):
         return "subject"
     return "" if match is None or heading == "ct" else match.lastgroup or ""

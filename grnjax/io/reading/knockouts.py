@@ -11,7 +11,7 @@ from grnjax.io.reading.gene_names import distinct_genes
 from grnjax.io.reading.grid import NUMBER
 from grnjax.io.reading.header import from_header
 from grnjax.io.reading.headings import NOT_DATA, role
-from grnjax.io.reading.layout import find_labels, levels_of
+from grnjax.io.reading.layout import find_labels, labels_first, levels_of
 from grnjax.io.reading.name_lists import mismatch
 from grnjax.io.reading.perturbations import FACTORS, factors, kind_in
 from grnjax.io.reading.scale import judge_scale
@@ -22,7 +22,7 @@ from grnjax.io.reading.table import Hints
 def read_knockouts(
     source: Any, measured: tuple[str, ...], decimal: str | None, notes: list[str]
 ) -> Expression:
-    grid = from_header(single_grid(source, decimal=decimal), notes)
+    grid = labels_first(from_header(single_grid(source, decimal=decimal), notes), Hints())
     known, corner, name = set(measured), grid.row(0)[0], stem(grid.source)
     across, down = (len(known & set(line)) for line in (grid.row(0), grid.column(0)))
     if not across and not down:

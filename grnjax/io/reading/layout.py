@@ -2,15 +2,24 @@
 
 import re
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
 
 from grnjax.errors import InputError, listing, require
-from grnjax.io.reading.grid import ABSENT, BLANK, NUMBER, WORD, Grid
+from grnjax.io.reading.grid import ABSENT, NUMBER, WORD, Grid
 from grnjax.io.reading.header import unmerge
-from grnjax.io.reading.headings import DESIGN, NOT_DATA, SHORT_TIMES, TIMES, role, words
+from grnjax.io.reading.headings import (
+    DESIGN,
+    NOT_DATA,
+    PERTURBATIONS,
+    SHORT_TIMES,
+    TIMES,
+    role,
+    words,
+)
 from grnjax.io.reading.sample_names import find_times, is_counter
 from grnjax.io.reading.table import Hints, Sheet, Table, text_frame
 from grnjax.io.reading.times import duration
@@ -25,9 +34,33 @@ class Labels(NamedTuple):
     columns: Bool[np.ndarray, " column"]
 
 
+def text_columns(body: Grid) -> Bool[np.ndarray, " column"]:
+    """A few words among numbers are mistakes, while a few numbers among words are names."""
+    return (body.kinds == WORD).sum(0) > 4 * (body.kinds == NUMBER).sum(0)
+
+
+def labels_first(grid: Grid, hints: Hints) -> Grid:
+    """If the first column holds levels, the grid with a column of labels before it."""
+    header, first = grid.row(0), grid.numbers[1:, 0]
+    unnamed = words(header[0]) in {"", "x", "id", "no", "name", *SHORT_TIMES}
+    if unnamed or role(header[0]) or header[0] == hints.time or np.isnan(first).mean() > 0.5:
+        return grid
+    named = [role(heading) in {"gene", *TIMES} or heading == hints.time for heading in header]
+    labels = np.flatnonzero(named | text_columns(grid.take(slice(1, None))))
+    if not len(labels):
+        named = find_times(header[:300])
+        require(
+            not (named and named.times[0] and named.sure),
+            f"{grid.source} has no column of gene names. Add it as the first column.",
+        )
+        return grid
+    others = np.delete(np.arange(len(header)), labels[0])
+    return grid if is_counter(first) else grid.take(columns=np.append(labels[0], others))
+
+
 def find_labels(grid: Grid, hints: Hints) -> Labels:
     is_word, is_number = grid.kinds == WORD, grid.kinds == NUMBER
-    columns = is_word[1:].sum(0) > 4 * is_number[1:].sum(0)
+    columns = text_columns(grid.take(slice(1, None)))
     columns[0] = True
     require(
         is_number[1:, ~columns].any(),
@@ -40,7 +73,9 @@ def find_labels(grid: Grid, hints: Hints) -> Labels:
     for row in range(1, len(side)):
         # Below a row of conditions may come one of times, whose numbers are no levels.
         heads = role(side[row]) in {*DESIGN, "gene"} or side[row] == hints.time
-        numbered = not side[row] and row == 1 and grid.kinds[2:, 0].min(initial=WORD) > BLANK
+        numbered = (
+            not side[row] and row == 1 and is_word[2:12, 0].all() and duration(side[-1]) is None
+        )
         if not (rows[row] or heads or numbered) or (side[row] == "rep" and row > 2):
             break
         rows[row] = True
@@ -54,6 +89,7 @@ def read_wide(grid: Grid, hints: Hints, notes: list[str]) -> Table:
         f"{grid.place(0)} holds numbers where the header should be. Add a row of gene names or "
         "of times.",
     )
+    grid = labels_first(grid, hints)
     labels = find_labels(grid, hints)
     genes_in = hints.genes_in or _find_genes(grid, labels, hints)
     if genes_in == "rows":
@@ -114,14 +150,13 @@ def split(grid: Grid, labels: Labels, hints: Hints, notes: list[str]) -> Table:
     is_sample = ~labels.rows & ~np.isin(by_row, [*NOT_DATA, "gene"])
     describes = _describing(grid.take(is_sample), labels, headings, hints)
     is_gene = ~describes & ~labels.columns & ~np.isin(roles, list(NOT_DATA))
-    # A row that ends with its labels is a remark, not a sample without levels.
-    is_sample &= (grid.kinds > BLANK) @ is_gene | (grid.kinds == NUMBER) @ describes
+    is_sample &= (grid.kinds == NUMBER) @ is_gene
     is_sample[name_row] = False
 
     unused = [side[row] for row in np.flatnonzero(~is_sample) if row != name_row]
     unused += [headings[column] for column in np.flatnonzero(~is_gene & ~describes)]
     if unused := [name[:40] for name in dict.fromkeys(unused) if name]:
-        notes.append(f"Left out what is neither gene nor sample: {listing(unused, 10)}.")
+        notes.append(f"Left out annotations, summaries and empty samples: {listing(unused, 10)}.")
     require(is_sample.any() and is_gene.any(), f"{grid.source} holds no expression levels.")
 
     genes = [headings[column] for column in np.flatnonzero(is_gene)]
@@ -130,7 +165,7 @@ def split(grid: Grid, labels: Labels, hints: Hints, notes: list[str]) -> Table:
     titles = [headings[column] for column in np.flatnonzero(describes)]
     lines = [samples.column(column) for column in range(len(titles))]
     lines = [
-        line if role(t) in DESIGN - _MERGED else unmerge(line)
+        line if role(t) in {*PERTURBATIONS, "stimulus"} else unmerge(line)
         for t, line in zip(titles, lines, strict=True)
     ]
     for row in np.flatnonzero((np.array(lines, object) == "").all(0))[:1]:
@@ -145,9 +180,6 @@ def split(grid: Grid, labels: Labels, hints: Hints, notes: list[str]) -> Table:
         default=lines[0],
     )
     return Table(levels_of(grid.take(is_sample, is_gene)), genes, names, sheet)
-
-
-_MERGED = {"time", "sample", "condition", "replicate", "subject", "batch"}
 
 
 def _row_of_gene_names(grid: Grid, labels: Labels) -> int:
@@ -166,11 +198,7 @@ def _describing(samples: Grid, labels: Labels, headings: list[str], hints: Hints
     """The columns that say something about the samples."""
     roles = [role(heading) for heading in headings]
     describes = labels.columns.copy()
-    # The first column is taken for labels, yet in a table without any it is a gene.
-    numeric = (samples.kinds[:, 0] == NUMBER).any() and samples.axes[0] == "row"
     timed = hints.time or any(kind in TIMES for kind in roles)
-    if numeric and timed and headings[0] not in ("", "X", "id", "ID", "No", hints.time):
-        describes[0] = labels.columns[0] = roles[0] in DESIGN or is_counter(samples.numbers[:, 0])
     for column, (heading, kind) in enumerate(zip(headings, roles, strict=True)):
         if heading == hints.time:
             describes[column] = True
@@ -190,8 +218,9 @@ def _check_gene_names(grid: Grid, genes: list[str], columns: np.ndarray) -> None
     if grid.axes[1] == "column" and "" in genes:
         place = grid.T.place(int(columns[genes.index("")]))
         raise InputError(f"{place} has numbers but no heading. Name its gene, or delete it.")
+    require(any(genes), f"{grid.source} has no gene names. Add them as its first column.")
     copies = Counter(genes)
-    runs = 1 + sum(a != b for a, b in zip(genes, genes[1:], strict=False))
+    runs = 1 + sum(a != b for a, b in pairwise(genes))
     stacked = min(copies.values()) > 1 and (runs > len(copies) or len(copies) == 1)
     numbered = all(re.search(r"[ _.-]rep(licate)?[ _]?\d+$", gene, re.IGNORECASE) for gene in genes)
     require(

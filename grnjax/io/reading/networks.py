@@ -12,12 +12,13 @@ import pandas as pd
 from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
-from grnjax.io.reading.grid import BLANK, GAP, NUMBER, WORD, Grid
+from grnjax.io.reading.grid import BLANK, NUMBER, WORD, Grid
 from grnjax.io.reading.header import from_header
-from grnjax.io.reading.headings import words
-from grnjax.io.reading.layout import levels_of
+from grnjax.io.reading.headings import role, words
+from grnjax.io.reading.layout import find_labels, levels_of
 from grnjax.io.reading.name_lists import check_names, mismatch, sign_of
 from grnjax.io.reading.sources import single_grid
+from grnjax.io.reading.table import Hints
 
 _NAME = r"( ?(gene|name|id|symbol|gene ?symbol|node))?"
 _COLUMNS = {
@@ -90,7 +91,7 @@ def _edges(
     )
     is_word, is_number = grid.kinds == WORD, grid.kinds == NUMBER
     if 2 * is_number[1:, 1].sum() > len(grid.rows) - 1 or not is_word[1:, 1].any():
-        if is_word[:, 1:].any() and not is_word[-1, 1:].any() and len(grid.rows) > 1:
+        if (is_word[:, 1].any() or grid.kinds[0, 0] == BLANK) and len(grid.rows) > 1:
             return _from_matrix(from_header(grid, []), genes, regulators, side)
         require(
             grid.kinds.shape[1] < 4,
@@ -166,15 +167,20 @@ def _from_list(grid: Grid, columns: dict[str, int]) -> pd.DataFrame:
 def _from_matrix(
     grid: Grid, genes: Sequence[str] | None, regulators: Sequence[str] | None, side: str | None
 ) -> pd.DataFrame:
-    corner, *across = grid.row(0)
-    down = grid.column(0)[1:]
-    if (
-        (grid.kinds[1:, 0] <= NUMBER).all()
-        and (grid.kinds[1:, 0] >= GAP).all()
-        and corner in (genes or ())
-    ):
-        raise InputError(f"{grid.source} has no row names. Add them as its first column.")
-    weights = np.nan_to_num(levels_of(grid.take(slice(1, None), slice(1, None))))
+    labels = find_labels(grid, Hints())
+    rows, columns = (
+        ~is_text & [role(name) != "summary" for name in names]
+        for is_text, names in zip(labels, (grid.column(0), grid.row(0)), strict=True)
+    )
+    corner, down, across = (
+        grid.row(0)[0],
+        grid.take(rows).column(0),
+        grid.take(columns=columns).row(0),
+    )
+    require(
+        len(set(down)) == len(down), f"{grid.source} needs a gene name of its own for each row."
+    )
+    weights = np.nan_to_num(levels_of(grid.take(rows, columns)))
     rows, columns = np.nonzero(weights)
     ends = np.array(down, object)[rows], np.array(across, object)[columns]
     if set(zip(*ends, strict=True)) == set(zip(*ends[::-1], strict=True)):

@@ -52,7 +52,7 @@ def pool(
     used = frame["row"].nunique()
     notes.append(
         f"Pooled {used:,} cells into {len(pools):,} samples along their "
-        f"{'pseudotime' if design.pseudotime else 'time'}, about {len(frame) // len(pools):,} in each"
+        f"{'pseudotime' if design.pseudotime else 'time'}"
         + (f"; {values.shape[0] - used:,} cells have no time." if used < values.shape[0] else ".")
     )
     names = [f"pool{row + 1}" for row in range(len(pools))]

@@ -8,16 +8,17 @@ from typing import NamedTuple
 from grnjax.io.reading.times import AMOUNT, MARKER, UNIT, duration
 
 _EXTENSION = re.compile(r"([._](aligned|sorted|sortedbycoord|out|dedup))*\.(bam|sam|cel)$", re.I)
+_ADDED = re.compile(r"^X(?=\d)|\.\.\.\d+$|_S\d+_L\d{3}(_R\d)?(_001)?$")  # by R, or by Illumina
 _REPLICATE = re.compile(
     r"(?:(?:bio|tech)?rep(?:licate|l)?[ _.#-]?(?:\d+|[a-h](?![a-z]))|(?<![a-z])[bt]?r\d+(?![a-z]))",
     re.IGNORECASE,
 )
 # A hyphen is a minus only where it cannot be a separator.
-_SIGNED = rf"(?:(?<![^_ tT])-)?{AMOUNT}"
+_SIGNED = rf"(?:(?:(?<![^_ ])|(?<=(?<![A-Za-z])[tT]))-)?{AMOUNT}"
 _WITH_UNIT = re.compile(
     rf"(?:(?<![a-z])(?:time|tp|t)[ _.=]?)?(?P<time>\d+:\d\d(?::\d\d)?"
     rf"|\d+h[ _]?\d\d ?(?:min|m)(?![a-z])|\d+h[1-5]\d(?!\d)"
-    rf"|{_SIGNED}[ _.-]?(?![zc]t)(?:{UNIT})(?![a-z]))",
+    rf"|{_SIGNED}[ _.-]?(?![zc]t)(?:{UNIT})(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))))",
     re.IGNORECASE,
 )
 _MARKED = re.compile(rf"(?<![a-z])(?P<time>(?:{MARKER})[ _.=]?-?{AMOUNT})(?![a-z\d])", re.I)
@@ -46,19 +47,16 @@ def is_counter(numbers: Iterable[float], first: Sequence[int] = (0, 1)) -> bool:
 
 def find_times(names: Sequence[str]) -> Named | None:
     """The times in the names, if most have one and only one reading makes sense."""
-    names = [re.sub(r"^X(?=\d)|\.\.\.\d+$", "", bare_name(name)) for name in names]  # R's changes
+    names = [_ADDED.sub("", bare_name(name)) for name in names]
     names = split_numbered([_REPLICATE.sub(" ", name).strip(" _.") for name in names])
-    for patterns in (_WITH_UNIT, _MARKED), (_LAST,):
-        sure = len(patterns) > 1
-        if sure:
-            readings = [_cut(names, patterns, which) for which in (0, -1)]
-            readings = [r for r in readings if _most(r.times) and len(set(r.times) - {""}) > 1]
-        else:
-            readings = [_plausible(_cut(names, (p,), 0)) for p in (_LAST, _SECOND_LAST)]
-            readings = [reading for reading in readings if _most(reading.times)]
-        if readings:
-            alike = readings[0].times == readings[-1].times
-            return readings[0]._replace(sure=sure) if alike and _dots_clear(readings[0]) else None
+    readings = [_cut(names, (_WITH_UNIT, _MARKED), which) for which in (0, -1)]
+    readings = [one for one in readings if _most(one.times) and len(set(one.times) - {""}) > 1]
+    sure = bool(readings)
+    if not sure:
+        readings = [_plausible(_cut(names, (pattern,), 0)) for pattern in (_LAST, _SECOND_LAST)]
+        readings = [reading for reading in readings if _most(reading.times)]
+    if readings and readings[0].times == readings[-1].times and _decimals_clear(readings[0]):
+        return readings[0]._replace(sure=sure)
     return None
 
 
@@ -116,34 +114,53 @@ def _plausible(reading: Named) -> Named:
     return reading._replace(times=[time if stem in good else "" for stem, time in pairs])
 
 
-def _dots_clear(reading: Named) -> bool:
-    """False for cdc15.0min, cdc15.30min, where the dot may part a name from a time."""
-    dotted = defaultdict(list)
+def _decimals_clear(reading: Named) -> bool:
+    """False where a dot may be a separator (cdc15.30min), or an underscore a point (0_5h)."""
+    stems = defaultdict(list)
     for time, rest in zip(reading.times, reading.rests, strict=True):
-        stem = rest.partition("\t")[0]
-        if time[:1].isdigit() and re.search(r"[A-Za-z.]$", stem):
-            dotted[stem].append(bool(re.search(r"\d\.\d", time)))
-    return not any(len(flags) > 1 and all(flags) for flags in dotted.values())
+        if time[:1].isdigit():
+            stems[rest.partition("\t")[0]].append(time)
+    for stem, times in stems.items():
+        if re.search(r"[A-Za-z.]$", stem) and all(re.search(r"\d\.\d", time) for time in times):
+            return False
+        whole = re.fullmatch(r"(.*?)\d+[_,]", stem)
+        if whole and whole[1] in stems and len(set(times)) == 1:
+            return False
+    return True
 
 
 def conditions(rests: Sequence[str]) -> list[str]:
-    """What is left of the names once the numbering of samples and replicates is taken out."""
-    rests = [_REPLICATE.sub(" ", rest) for rest in rests]
-    tokens = [re.findall(r"[^\s_.]+(?:\.\d+(?=[A-Za-zµμ]))?", rest) for rest in rests]
-    tokens = [[token.strip("-") for token in row if token.strip("-")] for row in tokens]
-    timed = ["\t" in rest for rest in rests]
-    for end in (-1, -1, 0):
-        ends = [row[end] for row, cut in zip(tokens, timed, strict=True) if row and cut]
-        labels = {token for token in ends if _is_numbering(token, ends)}
-        tokens = [(r[:-1] if end else r[1:]) if r and r[end] in labels else r for r in tokens]
-    return ["_".join(row) for row in tokens]
+    """What is left of names without their time and the numbering of samples and replicates.
+
+    A tab marks where the time stood. A single letter numbers replicates only after the time.
+    """
+    halves = [_REPLICATE.sub(" ", rest).partition("\t")[::2] for rest in rests]
+    before, after = ([_tokens(half[side]) for half in halves] for side in (0, 1))
+    for rows, end in (after, -1), (after, 0), (before, -1), (before, 0):
+        ends = [row[end] for row in rows if row]
+        shorter = _unnumbered(ends, letters=rows is after)
+        for row in filter(None, rows):
+            token = row.pop(end)
+            if kept := shorter.get(token, token):
+                row.insert(len(row) if end else 0, kept)
+    return ["_".join(first + last) for first, last in zip(before, after, strict=True)]
 
 
-def _is_numbering(token: str, column: list[str]) -> bool:
-    """Whether the token is one of 1, 2, 3 or a, b, c, or a label that no two samples share."""
-    if re.fullmatch(r"[A-Za-z]*\d+", token) and len(set(column)) == len(column) > 2:
-        return True
-    if token.isdigit():
-        return is_counter((int(other) for other in column if other.isdigit()), first=(1,))
-    letters = [ord(other.lower()) - 96 for other in column if re.fullmatch("[A-Za-z]", other)]
-    return bool(re.fullmatch("[A-Za-z]", token)) and is_counter(letters, first=(1,))
+def _tokens(text: str) -> list[str]:
+    """A hyphen belongs to a name such as Col-0, unless hyphens also set off the time."""
+    text = text.replace("-", " ") if text.strip("-") != text else text
+    return re.findall(r"[^\s_.]+(?:\.\d+(?=[A-Za-zµμ]))?", text)
+
+
+def _unnumbered(tokens: list[str], letters: bool) -> dict[str, str]:
+    """What remains of tokens that count 1, 2, 3 or a, b, c, or give each sample its own number."""
+    distinct = set(tokens)
+    numbered = {
+        token: re.fullmatch(r"(?:([A-Za-z]{2,})|[A-Za-z]?)\d+", token) for token in distinct
+    }
+    if len(distinct) == len(tokens) > 2 and all(numbered.values()):
+        return {token: match[1] or "" for token, match in numbered.items() if match}
+    counts = [{token: int(token) for token in distinct if token.isdecimal()}]
+    if letters:
+        counts.append({t: ord(t.lower()) - 96 for t in distinct if re.fullmatch("[A-Za-z]", t)})
+    return {token: "" for one in counts if one and is_counter(one.values(), (1,)) for token in one}

@@ -23,6 +23,7 @@ def find_series(design: Design, notes: list[str]) -> list[Series]:
         for number, block in enumerate(blocks, 1):
             label = f"{name or 'series'}{' ' * bool(name)}{number}" if len(blocks) > 1 else name
             series.append(Series(label or "series1", rows[block], times[block], condition))
+    series = _share_starts(series, notes)
     moving = [one for one in series if one.times[0] < one.times[-1]]
     require(
         moving or not series,
@@ -30,7 +31,6 @@ def find_series(design: Design, notes: list[str]) -> list[Series]:
         f"{listing(one.name for one in series)}). Samples of one time course must share their "
         "condition and subject; say so in a sheet, with --samples FILE (in Python, samples=).",
     )
-    moving = _share_starts(moving, [one for one in series if one not in moving], notes)
     timed = np.concatenate([np.empty(0, int), *(one.samples for one in moving)])
     if len(loose := design.frame["name"][~design.frame["row"].isin(timed)].unique()):
         notes.append(f"Took samples that lie in no series as steady states: {listing(loose)}.")
@@ -75,22 +75,22 @@ def _blocks(times: np.ndarray, source: str) -> list[slice]:
     return blocks
 
 
-def _share_starts(moving: list[Series], single: list[Series], notes: list[str]) -> list[Series]:
+def _share_starts(series: list[Series], notes: list[str]) -> list[Series]:
     """Start series that lack the first time from samples that were taken only then."""
-    first = min((one.times[0] for one in moving + single), default=0)
-    starts = [one for one in single if one.times[0] == first]
+    first = min((one.times[0] for one in series), default=0)
+    starts = [one for one in series if one.times[-1] == first]
 
     def likeness(start: Series, one: Series) -> int:
         return len(set(re.split("[ _]", start.name)) & set(re.split("[ _]", one.name)))
 
-    shared = []
-    for number, one in enumerate(moving):
+    shared, series = [], list(series)
+    for number, one in enumerate(series):
         best = max((likeness(start, one) for start in starts), default=0)
         nearest = [start for start in starts if likeness(start, one) == best]
         if one.times[0] > first and len(nearest) == 1:
             samples = np.append(nearest[0].samples, one.samples)
-            moving[number] = replace(one, samples=samples, times=[*nearest[0].times, *one.times])
+            series[number] = replace(one, samples=samples, times=[*nearest[0].times, *one.times])
             shared.append(one.name)
     if shared:
         notes.append(f"The samples taken only at time {first:g} start {listing(shared)}.")
-    return moving
+    return series

@@ -73,7 +73,7 @@ def _grids(
     source: Any, sheets: Sequence[str], decimal: str | None = None, **options: Any
 ) -> dict[str, Grid]:
     if isinstance(source, pd.DataFrame):
-        return {"": from_frame(source)}
+        return {"": from_frame(source, decimal or ".")}
     path = as_path(source)
     if path.suffix.lower() in WORKBOOKS:
         grids = read_workbook(path, sheets, decimal)

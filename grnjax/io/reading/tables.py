@@ -45,6 +45,7 @@ def read_tables(
 def _from_grid(whole: Grid, hints: Hints, notes: list[str]) -> Table:
     grid = from_header(whole, notes)
     header = grid.row(0)
+    require(len(header) > 1, f"{grid.source} has one column only. Check that it is the table.")
     require(
         not any(columns <= set(header) for columns in _ONE_SAMPLE),
         f"{grid.source} holds one sample. Merge the samples' counts into one table first, for "

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from grnjax.errors import listing, require
-from grnjax.io.reading.grid import NUMBER, WORD, Grid, check_size
+from grnjax.io.reading.grid import NUMBER, Grid, check_size
 from grnjax.io.reading.header import unmerge
 from grnjax.io.reading.headings import DESIGN, NOT_DATA, SHORT_TIMES, role, words
-from grnjax.io.reading.layout import levels_of
+from grnjax.io.reading.layout import levels_of, text_columns
 from grnjax.io.reading.sample_names import find_times
 from grnjax.io.reading.table import Hints, Sheet, Table, text_frame
 
@@ -26,9 +26,12 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     if not named or not (described or {"value", "cycles"} & set(roles)):
         return None
     body = grid.take(slice(1, None))
-    body = body.take((body.kinds > 1).sum(1) > 1)
+    summaries = pd.Series(body.column(named[0])).map(role).to_numpy() == "summary"
+    body = body.take((body.kinds == NUMBER).any(1) & ~summaries)
+    if not len(body.rows):
+        return None
     gene_codes, genes = pd.factorize(np.array(unmerge(body.column(named[0])), object))
-    is_text = (body.kinds == WORD).sum(0) > 4 * (body.kinds == NUMBER).sum(0)
+    is_text = text_columns(body)
     others = [c for c, kind in enumerate(roles) if not kind and is_text[c] and c not in named]
     measured = _value_columns(headings, roles, is_text, named)
     if 2 * len(genes) > len(gene_codes) or (len(measured) > 1 and "gene" not in roles):
@@ -39,7 +42,10 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
         "holds the levels? Name that column 'value'.",
     )
 
-    lines = {column: unmerge(body.column(column)) for column in described}
+    lines = {column: body.column(column) for column in described}
+    lines |= {
+        c: unmerge(lines[c]) for c in described if roles[c] in ("time", "condition", "sample")
+    }
     for column in others:  # text that differs between genes describes them, not the samples
         line = body.column(column)
         groups = pd.Series(line).groupby(gene_codes).nunique()
