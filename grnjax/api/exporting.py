@@ -10,7 +10,7 @@ import pandas as pd
 
 from grnjax.api.inferring import as_network
 from grnjax.data.network import Network
-from grnjax.errors import InputError, require
+from grnjax.errors import require
 from grnjax.io.export.cytoscape import cytoscape_json, sif, sif_attributes
 from grnjax.io.export.graph import chosen_edges, graph_of, to_decoupler, to_networkx
 from grnjax.io.export.graphml import graphml
@@ -83,28 +83,21 @@ def export(
 
 
 def _sbml(source: Any, start: Any) -> str:
+    # Imported here, so that exporting a graph does not wait for the solvers.
+    from grnjax.api.scenarios import start_levels
+    from grnjax.api.simulating import _first_levels, _models, _series
     from grnjax.io.export.sbml import sbml
-    from grnjax.models.base import AbstractModel
 
-    if isinstance(source, AbstractModel):
-        usual = source.units.to_user(np.ones(len(source.genes)))
-        return sbml(source, _start(source.genes, usual, start), "")
-    network = as_network(source)
-    model = network.model if network.fitted is None else network.fitted
-    if model is None:
-        raise InputError(
-            "This network has no equations to write as SBML. Run `grnjax fit` on its folder first, "
-            "or export the model that `gj.fit` returns."
-        )
-    data = network.data.select(model.genes)
-    first = [trajectory.levels[0] for trajectory in data.trajectories()[:1]]
-    # A gap at the first time is filled with the gene's first measured level.
-    usual = pd.DataFrame(np.vstack([*first, data.levels])).bfill().fillna(0).to_numpy()[0]
-    return sbml(model, _start(model.genes, usual, start), data.time_unit)
-
-
-def _start(genes: tuple[str, ...], usual: np.ndarray, start: Any) -> np.ndarray:
-    return usual if start is None else np.asarray(start, float)
+    (model, *others), data = _models(source, ensemble=False)
+    require(not others, "SBML holds one model. Export each member of the ensemble by itself.")
+    require(model.genes, "SBML needs names. Give the model its genes=.")
+    if start is None and data is not None:
+        start = _first_levels(data, _series(data, None), model)
+    elif start is None:
+        start = model.units.to_user(np.ones(len(model.genes)))
+    levels = start_levels(start, model.genes)
+    require(levels.ndim == 1, "SBML takes one start.")
+    return sbml(model, levels, "" if data is None else data.time_unit)
 
 
 def _write(content: str | pd.DataFrame, path: Path) -> Path:

@@ -1,11 +1,18 @@
 """The fit that is drawn against the data."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
+from grnjax.data.expression import Expression
 from grnjax.data.network import Network
+
+if TYPE_CHECKING:
+    from grnjax.models.base import AbstractModel
+
+# Genes squared times samples. Past this, solving a dense model would hold up the report.
+_MOST_WORK = 2e7
 
 
 class Fit(NamedTuple):
@@ -18,11 +25,23 @@ class Fit(NamedTuple):
 def fit_of(network: Network) -> Fit | None:
     """The fitted model's trajectories, else the method's own fit, else its model's trajectories."""
     data = network.data
+    if network.fitted is not None:
+        return trajectories(network.fitted, data, "the fitted model")
     if network.predicted is not None:
         levels = np.full(data.levels.shape, np.nan)
         levels[:, data.index(network.targets)] = network.predicted
         return Fit(levels, "the method's fit")
+    if network.model is not None and len(network.model.genes) ** 2 * len(data.samples) < _MOST_WORK:
+        return trajectories(network.model, data, "the method's model")
     return None
+
+
+def trajectories(model: "AbstractModel", data: Expression, name: str = "the model") -> Fit | None:
+    from grnjax.methods.fit import predict  # it loads the solvers, which most reports do not need
+
+    if not data.series:
+        return None
+    return Fit(predict(model, data), f"{name}, run from the start of each series")
 
 
 def explained(

@@ -6,13 +6,17 @@ makes it and one that removes it.
 
 import re
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float
 
 from grnjax.errors import InputError, import_extra
 from grnjax.io.export.xml_text import xml_text
-from grnjax.models.base import AbstractKineticModel, AbstractModel
-from grnjax.models.s_system import LOWEST_LEVEL, SSystem
+from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, AbstractModel
+from grnjax.models.formulas import Formula
+from grnjax.models.hill import Hill
+from grnjax.models.s_system import SSystem
 
 _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86400}
 _NONE = "dimensionless"
@@ -25,24 +29,17 @@ def sbml(model: AbstractModel, start: Float[np.ndarray, " gene"], time_unit: str
     hidden = (0, len(model.states) - genes)
     scales = np.pad(np.broadcast_to(units.scale, genes), hidden, constant_values=1)
     offsets = np.pad(np.broadcast_to(units.offset, genes), hidden)
-    state = np.asarray(model.initial_state(units.to_model(start)))  # pyright: ignore[reportArgumentType]
-    if isinstance(model, SSystem):
-        state = np.maximum(state, LOWEST_LEVEL)  # SBML's powers have no floor, as ours do
-
-    species = list(map(document.species, model.states, state * scales + offsets))
-    levels, sizes = [], []
-    for name, scale, offset in zip(species, scales, offsets, strict=True):
-        size = document.parameter(f"scale_{name}", scale)
-        shifted = f"({name} - {document.parameter(f'offset_{name}', offset)})" if offset else name
-        levels.append(shifted if scale == 1 else f"({shifted} / {size})")
-        sizes.append(size)
-    doses = [document.parameter(stimulus, 0.0) for stimulus in model.stimuli]
-    formulas = model.formulas([*levels, *doses], document.parameter)
-    if formulas is None:
-        raise InputError(
-            f"{type(model).__name__} cannot write its equations, which SBML needs. Give it a "
-            "`formulas` method, as the built-in models have."
-        )
+    with jax.enable_x64(True):
+        state = np.asarray(model.initial_state(jnp.asarray(units.to_model(start))))
+        species = list(map(document.species, model.states, state * scales + offsets))
+        sizes = [document.parameter(f"scale_{n}", x) for n, x in zip(species, scales, strict=True)]
+        levels = [
+            f"(({name} - {document.parameter(f'offset_{name}', offset)}) / {size})"
+            if offset
+            else f"({name} / {size})"
+            for name, size, offset in zip(species, sizes, offsets, strict=True)
+        ]
+        formulas = _formulas(model, levels, document)
 
     kinetic = isinstance(model, AbstractKineticModel)
     pace = document.parameter("time_scale", units.time, document.time_unit)
@@ -57,12 +54,35 @@ def sbml(model: AbstractModel, start: Float[np.ndarray, " gene"], time_unit: str
     return document.text()
 
 
+def _formulas(model: AbstractModel, levels: list[str], document: "_Document") -> list[Formula]:
+    """The model's formulas, over the given text for each state's level in the model's units."""
+    doses = [document.parameter(stimulus, 0.0) for stimulus in model.stimuli]
+    if not isinstance(model, SSystem | Hill):
+        formulas = model.formulas([*levels, *doses], document.parameter)
+        if formulas is None:
+            raise InputError(
+                f"{type(model).__name__} cannot write its equations, which SBML needs. Give it a "
+                "`formulas` method, as the built-in models have."
+            )
+        return formulas
+    # As in our own solver, a power sees no level below the lowest, and what is used up is not
+    # degraded. Without that, a knockout gives a simulator infinite rates or roots of negatives.
+    lowest = document.parameter("lowest_level", LOWEST_LEVEL)
+    symbols = [f"max({level}, {lowest})" for level in levels]
+    symbols += [f"max({dose}, {lowest})" if isinstance(model, Hill) else dose for dose in doses]
+    formulas = model.formulas(symbols, document.parameter)
+    return [
+        Formula(production, f"{degradation} * min({level} / {lowest}, 1)")
+        for (production, degradation), level in zip(formulas, levels, strict=True)
+    ]
+
+
 class _Document:
     """An SBML model under construction. Adding a part returns the id that it was given."""
 
     def __init__(self, time_unit: str) -> None:
         self.libsbml = import_extra("libsbml", "sbml", "Writing SBML")
-        self.document = self.libsbml.SBMLDocument(3, 1)
+        self.document = self.libsbml.SBMLDocument(3, 2)
         self.model = self.document.createModel()
         self.ids: set[str] = set()
         self.species_ids: set[str] = set()
@@ -103,7 +123,6 @@ class _Document:
         reaction = self.model.createReaction()
         reaction.setId(self._id(f"{kind}_{species}"))
         reaction.setReversible(reversible)
-        reaction.setFast(False)
         changed = reaction.createProduct() if kind == "production" else reaction.createReactant()
         changed.setSpecies(species)
         changed.setStoichiometry(1)

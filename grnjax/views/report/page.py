@@ -35,6 +35,11 @@ _TABLES = {
         "Reproducibility",
         "The support that remains when each experiment is left out.",
     ),
+    "hub_reproducibility": (
+        "Hub reproducibility",
+        "Each hub's number of targets when each experiment is left out.",
+    ),
+    "fit": ("Fitted model", "How closely the model that grnjax fit trained follows the data."),
     "edits": ("Edits", "The edges to add to your network or to drop, each with what it gains."),
     "pool": ("Candidate structures", "The best structures that the search found, in order."),
     "suggestions": (
@@ -115,7 +120,7 @@ def _figures(network: Network) -> str:
 
 
 def _courses_caption(network: Network, fit: Fit | None) -> str:
-    caption = "Dots are measurements. This method gives no fit to draw against them."
+    caption = "Dots are measurements. To see a model against them, run grnjax fit on this result."
     if fit is not None:
         caption = (
             f"Dots are measurements, and green is {fit.label}. R² is the share of a gene's "

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import grnjax as gj
+from grnjax.models.polynomial import Polynomial
 from grnjax.models.units import Units
 from tests.views.examples import HOSTILE, ring
 
@@ -15,6 +16,9 @@ WEIGHT = np.array([[0, 2.0, -1], [-3, 0, 1.5], [1, -2, 0.5], [0.7, 0, -0.4]])
 NAMES = {"genes": GENES, "stimuli": ("heat shock",)}
 SCALED = Units(scale=[200.0, 0.01, 1], time=30.0)
 MODELS = {
+    "Hill": lambda: gj.Hill(
+        np.exp(WEIGHT), 0.7, 1.5, protein_decay=[1, 2, 3], units=SCALED, **NAMES
+    ),
     "Vohradsky": lambda: gj.Vohradsky(
         WEIGHT, [0.1, -1, 0], [1, 2, 3], [0.5, 1, 2], units=SCALED, **NAMES
     ),
@@ -53,8 +57,8 @@ def test_sbml_is_valid_and_roadrunner_follows_our_trajectories(tmp_path, x64, ki
     units, start, times = model.units, np.array([0.4, 1.2, 0.8]), np.linspace(0, 120, 13)
     path = gj.export(model, tmp_path / "model.xml", start=units.to_user(start))
     assert complaints(path) == []
-    knockdown = {} if kind == "Linear" else {"transcription_a_b": 0.3}
-    factors = np.array([1, 0.3, 1]) if knockdown else None
+    knockdown = {} if kind == "Linear" else {"transcription_a_b": 0.3, "transcription_pi_": 0}
+    factors = np.array([1, 0.3, 0]) if knockdown else None
     ours = gj.integrate(
         model, start, times / units.time, stimuli=np.array([0.6]), perturbation=factors
     )
@@ -95,3 +99,19 @@ def test_an_s_system_can_start_from_zero(tmp_path, x64):
 def test_a_network_without_equations_is_told_to_fit(tmp_path):
     with pytest.raises(gj.InputError, match="grnjax fit"):
         gj.export(ring(), tmp_path / "model.xml")
+
+
+def test_a_model_without_formulas_is_told_what_to_add(tmp_path):
+    class Decay(gj.AbstractModel):
+        def vector_field(self, t, x, stimuli):
+            return -x
+
+    with pytest.raises(gj.InputError, match="`formulas` method"):
+        gj.export(Decay(genes=["A"]), tmp_path / "model.xml")
+
+
+def test_products_of_genes_follow_the_closed_form(tmp_path):
+    model = Polynomial(np.zeros((3, 3)), terms=[(0, 0, 0), (1, 2, 1)], strength=[-1.0, -0.5])
+    path = gj.export(model, tmp_path / "model.xml", start={"G3": 4, "G1": 2, "G2": 1})
+    assert complaints(path) == []
+    np.testing.assert_allclose(run(path, [0, 1])[1], [2 / 3, np.exp(-2), 4], rtol=1e-6)

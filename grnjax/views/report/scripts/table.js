@@ -1,6 +1,7 @@
 // A sortable table that holds one page of rows at a time, however many there are.
 
 const ROWS_PER_PAGE = 15;
+const LONGEST_CELL = 120;
 
 class Table {
   /** Each column has a `name`, its `values`, and perhaps a function to `show` one of them. */
@@ -54,5 +55,8 @@ class Table {
 function cellText(value) {
   if (typeof value === "number") return rounded(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
+  if (value?.length > LONGEST_CELL) {
+    return element("details", {}, element("summary", {}, shortened(value, LONGEST_CELL / 2)), value);
+  }
   return value ?? "";
 }

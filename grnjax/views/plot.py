@@ -1,0 +1,255 @@
+"""Matplotlib figures. Each function draws on `ax`, or on a new figure, and returns the axes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+
+from grnjax.analysis.scoring import Comparison, compare, curve
+from grnjax.data.expression import Expression, mean_by_time
+from grnjax.data.network import Network
+from grnjax.errors import require, unknown_name
+from grnjax.io.export.graph import chosen_edges
+from grnjax.io.reading.networks import read_network
+from grnjax.views.courses import fit_of, trajectories
+from grnjax.views.drawing import INK, SIGN_COLOURS, draw_network
+from grnjax.views.trust import score_name
+
+if TYPE_CHECKING:
+    from grnjax.models.base import AbstractModel
+
+__all__ = ["calibration", "network", "precision_recall", "time_courses", "weights"]
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
+_MARKERS = "osD^vP"
+_DIVERGING = LinearSegmentedColormap.from_list(
+    "signs", [SIGN_COLOURS["-"], "white", SIGN_COLOURS["+"]], N=255
+)
+_MOST_EDGES = 1000
+_MOST_NAMES = 60
+
+
+def network(
+    net: Network,
+    *,
+    genes: str | Sequence[str] | None = None,
+    threshold: float | None = None,
+    top: int | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The called edges: arrows for activation and bars for repression.
+
+    Args:
+        genes: draw only the edges that touch these genes.
+        threshold: draw the edges that score at least this. Those that are not called are dashed.
+        top: draw this many of the best edges. At most 1,000 are drawn; the report takes more.
+    """
+    if genes is not None:
+        touching = net.edges[["regulator", "target"]].isin(_gene_names(net.data, genes))
+        net = replace(net, edges=net.edges.loc[touching.any(axis=1)])
+    edges = chosen_edges(net, threshold, top)
+    ax = _axes(ax, (7, 6))
+    ax.set_axis_off()
+    if edges.empty:
+        hint = "No edges to draw. Give top= to see the best ones."
+        ax.text(0.5, 0.5, hint, ha="center", transform=ax.transAxes)
+        return ax
+    draw_network(ax, edges.head(_MOST_EDGES), directed=net.directed)
+    if len(edges) > _MOST_EDGES:
+        ax.set_title(f"The best {_MOST_EDGES:,} of {len(edges):,} edges")
+    return ax
+
+
+def time_courses(
+    source: Network | Expression,
+    genes: str | Sequence[str] | None = None,
+    *,
+    series: int | str | None = None,
+    model: "AbstractModel | None" = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Measurements as dots, against the fit as lines. Without a fit, dotted lines join the means.
+
+    Args:
+        genes: the default is the six that change most.
+        series: a name or a position. The default is all of them for one gene, else the first.
+        model: draw this model's trajectories, in place of the network's own fit.
+    """
+    data = source if isinstance(source, Expression) else source.data
+    require(data.series, "These data hold no time series, only steady states.")
+    if genes is None:
+        spread = np.nan_to_num(np.fmax.reduce(data.levels) - np.fmin.reduce(data.levels))
+        genes = [data.genes[column] for column in np.sort(np.argsort(-spread)[:6])]
+    names = _gene_names(data, genes)
+    every_series = series is None and len(names) == 1
+    chosen = data.series if every_series else [data.series[_series_position(data, series or 0)]]
+    fit = fit_of(source) if isinstance(source, Network) and model is None else None
+    fit = fit if model is None else trajectories(model, data)
+
+    ax = _axes(ax, (6.5, 4))
+    curves = [(part, column) for part in chosen for column in data.index(names)]
+    handles = []
+    for number, (part, column) in enumerate(curves):
+        colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
+        levels = data.levels[part.samples, column]
+        handles += ax.plot(part.times, levels, marker, color=colour, markersize=3.5, alpha=0.8)
+        line = mean_by_time(part, (data.levels if fit is None else fit.levels)[:, [column]])[:, 0]
+        known = np.isfinite(line)
+        ax.plot(np.unique(part.times)[known], line[known], "-" if fit else ":", color=colour)
+    legend = ax.legend(
+        handles, [" "] * len(handles), frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
+    )
+    # Set afterwards, since a legend drops "_name" and reads "$name$" as mathematics.
+    for text, (part, column) in zip(legend.get_texts(), curves, strict=True):
+        text.set(text=part.name if every_series else data.genes[column], parse_math=False)
+    ax.set_title(names[0] if every_series else chosen[0].name, parse_math=False)
+    ax.set_xlabel(f"time ({data.time_unit})" if data.time_unit else "time")
+    ax.set_ylabel({"counts": "normalised counts", "log": "log level"}.get(data.scale, "level"))
+    return ax
+
+
+def weights(
+    source: "Network | AbstractModel",
+    column: str | None = None,
+    *,
+    genes: Sequence[str] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A heat map with a row per regulator: blue activates and vermilion represses.
+
+    Args:
+        source: a network, or a model. An S-system's weight is g - h.
+        column: of the network's edges. The default is `weight`, or else the score with its sign.
+        genes: show only these genes.
+    """
+    table, label = _weight_table(source, column)
+    if genes is not None:
+        for gene in set(genes) - {*table.index, *table.columns}:
+            raise unknown_name("gene", gene, table.columns, most=8)
+        table = table.loc[table.index.isin(genes), table.columns.isin(genes)]
+    ax = _axes(ax, (6.5, 5.5))
+    values = table.to_numpy(float)
+    limit = np.abs(values).max(initial=0, where=np.isfinite(values)) or 1
+    image = ax.imshow(values, cmap=_DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
+    ax.figure.colorbar(image, ax=ax, label=label)
+    for axis, names, turn in ((ax.yaxis, table.index, 0), (ax.xaxis, table.columns, 90)):
+        shown = names if len(names) <= _MOST_NAMES else []
+        size = 9 if len(names) <= _MOST_NAMES // 2 else 6
+        axis.set_ticks(range(len(shown)), shown, rotation=turn, fontsize=size, parse_math=False)
+    ax.set(ylabel="regulator", xlabel="target")
+    return ax
+
+
+def precision_recall(
+    net: Network,
+    gold: Any,
+    *,
+    label: str | None = None,
+    self_edges: bool = False,
+    ax: Axes | None = None,
+) -> Axes:
+    """The ranking against a gold standard, with a dot for the called edges and a line for chance.
+
+    Call it again with the same `ax` to compare networks.
+    """
+    comparison = _compare(net, gold, self_edges)
+    ranking = curve(comparison)
+    ax = _axes(ax, (5, 4))
+    colour = _next_colour(ax)
+    ax.step(
+        np.r_[0, ranking.recall],
+        np.r_[ranking.precision[0], ranking.precision],
+        color=colour,
+        label=f"{_label(net, label)} (AUPR {ranking.average_precision():.2f})",
+    )
+    if comparison.called.any():
+        right = comparison.true[comparison.called]
+        ax.plot(right.sum() / comparison.true_edges, right.mean(), "o", color=colour)
+    ax.axhline(comparison.true_edges / comparison.pairs, color=SIGN_COLOURS[""], linestyle=":")
+    ax.set(xlabel="recall", ylabel="precision", xlim=(0, 1.02), ylim=(0, 1.04))
+    ax.legend(frameon=False, fontsize="small")
+    return ax
+
+
+def calibration(
+    net: Network, gold: Any, *, bins: int = 5, label: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The share of edges that are true against their probability, with 95% Wilson intervals."""
+    require(
+        score_name(net) == "probability",
+        f"The scores of {_label(net, None)} are not probabilities, so they have no calibration. "
+        "Draw precision_recall, or infer with the default method.",
+    )
+    require(bins >= 1, f"bins must be 1 or more, not {bins}.")
+    comparison = _compare(net, gold, False)
+    place = np.minimum((comparison.score * bins).astype(int), bins - 1)
+    _, place, size = np.unique(place, return_inverse=True, return_counts=True)
+    stated, true = (np.bincount(place, x) / size for x in (comparison.score, comparison.true))
+    z2 = 1.96**2
+    centre = (true * size + z2 / 2) / (size + z2)
+    half = np.sqrt(z2 * (true * (1 - true) * size + z2 / 4)) / (size + z2)
+    ax = _axes(ax, (4.5, 4))
+    colour = _next_colour(ax)
+    ax.plot(stated, true, "o-", color=colour, label=_label(net, label))
+    ax.vlines(stated, centre - half, centre + half, color=colour, alpha=0.5)
+    ax.axline((0, 0), (1, 1), color=SIGN_COLOURS[""], linestyle=":")
+    ax.set(
+        xlabel="probability", ylabel="share that are true", xlim=(-0.03, 1.03), ylim=(-0.03, 1.03)
+    )
+    ax.legend(frameon=False, fontsize="small")
+    return ax
+
+
+def _axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
+    return plt.subplots(figsize=size, layout="constrained")[1] if ax is None else ax
+
+
+def _next_colour(ax: Axes) -> str:
+    return _COLOURS[len(ax.get_legend_handles_labels()[0]) % len(_COLOURS)]
+
+
+def _label(net: Network, label: str | None) -> str:
+    return label or ("network" if net.method is None else type(net.method).__name__)
+
+
+def _gene_names(data: Expression, genes: str | Sequence[str]) -> list[str]:
+    names = [genes] if isinstance(genes, str) else list(genes)
+    require(len(data.index(names)), "Name at least one gene.")
+    return names
+
+
+def _series_position(data: Expression, series: int | str) -> int:
+    names = [part.name for part in data.series]
+    if isinstance(series, str):
+        if series not in names:
+            raise unknown_name("series", series, names, most=8)
+        return names.index(series)
+    require(0 <= series < len(names), f"series must be a name, or from 0 to {len(names) - 1}.")
+    return series
+
+
+def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str]:
+    if isinstance(source, Network):
+        if column is None and "weight" not in source.edges:
+            values = np.where(source.matrix("sign") < 0, -1, 1) * source.scores
+            label = f"{score_name(source)}, with its sign"
+        else:
+            label = column or "weight"
+            values = source.matrix(label)
+        return pd.DataFrame(values, pd.Index(source.regulators), pd.Index(source.targets)), label
+    from grnjax.models.s_system import SSystem
+
+    values = source.g - source.h if isinstance(source, SSystem) else getattr(source, "weight", None)
+    require(values is not None, f"{type(source).__name__} has no `weight` matrix. Give a Network.")
+    regulators = pd.Index([*source.genes, *source.stimuli])
+    return pd.DataFrame(np.asarray(values), regulators, pd.Index(source.genes)), "weight"
+
+
+def _compare(net: Network, gold: Any, self_edges: bool) -> Comparison:
+    reference = read_network(gold, net.data.genes, net.regulators)
+    return compare(net, reference, self_edges=self_edges)
