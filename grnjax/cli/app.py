@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from grnjax import __version__
+from grnjax.cli.console import say
 from grnjax.errors import InputError
 
 COMMANDS = (
@@ -52,6 +54,7 @@ def main() -> None:
     """Exit with 0 on success, 2 for bad input, 1 if the system fails, and 128 + n on signal n."""
     _keep_compiled_code()
     signal.signal(signal.SIGTERM, _stop)
+    warnings.showwarning = lambda message, *_, **__: say(str(message), "warning")
     try:
         app()
     except InputError as error:

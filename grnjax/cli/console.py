@@ -18,7 +18,8 @@ def progress_style() -> Style:
 
 
 def say(text: str, event: str = "message") -> None:
-    tell(progress_style(), text, event)
+    style = progress_style()
+    tell(style, f"Warning: {text}" if (event, style) == ("warning", "bar") else text, event)
 
 
 def show_table(frame: "pd.DataFrame", most: int = 40) -> None:

@@ -1,0 +1,119 @@
+import io
+import json
+import signal
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+import grnjax as gj
+from grnjax.cli import app
+from grnjax.cli.settings import build_method
+
+TABLE = "time\ta\tb\tc\n" + "".join(
+    f"{t}\t{1 + t % 3}\t{2 + t * t % 5}\t{9 - t / 2}\n" for t in range(12)
+)
+
+
+@pytest.fixture
+def grnjax(tmp_path, monkeypatch, capsys):
+    """Runs a command line in a folder that holds data.tsv. Gives its status, output and errors."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(app, "_keep_compiled_code", lambda: None)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    (tmp_path / "data.tsv").write_text(TABLE)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["grnjax", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            app.main()
+        return stop.value.code, *capsys.readouterr()
+
+    return run
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text), sep="\t", index_col=0)
+
+
+def test_help_loads_no_heavy_library():
+    program = "import sys, grnjax.cli.app; assert not {'jax', 'numpy', 'pandas'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_demo_finds_its_network_and_its_files_give_the_same_again(grnjax, tmp_path):
+    status, out, err = grnjax("demo")
+    scores = table(out)["value"]
+    assert status == 0
+    assert scores["aupr"] > 5 * scores["chance"]
+    assert [json.loads(line) for line in err.splitlines()][-1]["event"] == "done"
+    assert (tmp_path / "grnjax-demo" / "report.html").exists()
+
+    assert grnjax("infer grnjax-demo/demo-expression.tsv --out run")[0] == 0
+    again = table(grnjax("score run grnjax-demo/demo-gold.tsv")[1])["value"]
+    assert again["aupr"] == pytest.approx(scores["aupr"], abs=0.05)
+
+
+def test_the_command_and_python_and_a_repeat_agree(grnjax, tmp_path):
+    (tmp_path / "tfs.txt").write_text("c\na\n")
+    status, out, _ = grnjax("infer data.tsv --method dbn --regulators tfs.txt --seed 4 --out run")
+    expected = gj.infer(gj.read("data.tsv"), gj.DBN(), regulators=["a", "c"], seed=4)
+    assert status == 0
+    assert table(out)["target"].tolist() == expected.called["target"].tolist()
+    assert grnjax("repeat run --out again")[0] == 0
+    for folder in ("run", "again"):
+        pd.testing.assert_frame_equal(gj.load(folder).edges, expected.edges)
+        assert gj.load(folder).seed == 4
+
+
+def test_a_configuration_gives_options_and_settings_and_the_line_wins(grnjax, tmp_path):
+    (tmp_path / "run.toml").write_text(
+        'data = "data.tsv"\nout = "run"\nmethod = "dbn"\nseed = 3\n'
+        "[dbn]\nmax_regulators = 1\n[kimura]\nC = 20\n"
+    )
+    assert grnjax("infer --config run.toml --seed 5")[0] == 0
+    assert (gj.load("run").method, gj.load("run").seed) == (gj.DBN(max_regulators=1), 5)
+
+
+def test_settings_are_converted_to_their_fields_types():
+    method = build_method("Kimura", True, {"C": 5}, ["C=20", "generations=1e2"])
+    assert method == gj.Kimura.published(C=20.0, generations=100)
+    assert type(method.generations) is int
+
+
+def test_inspect_counts_what_was_read(grnjax):
+    facts = table(grnjax("inspect data.tsv --genes a,c")[1])["value"]
+    assert facts[["genes", "samples", "series", "gaps"]].tolist() == ["2", "12", "1", "0"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("infer absent.tsv --out run", ["absent.tsv"]),
+        ("infer word.tsv --out run", ["word.tsv", "oops"]),
+        ("infer short.tsv --method kimura --out run", ["time"]),
+        ("infer data.tsv --genes a,zz --out run", ["zz"]),
+        ("infer data.tsv --method kimra --out run", ["kimra", "Did you mean 'kimura'"]),
+        ("infer data.tsv --method kimura --set generation=3 --out run", ["'generations'"]),
+        ("infer data.tsv --method kimura --set generations=many --out run", ["whole number"]),
+        ("infer data.tsv --method kimura --set C=-1 --out run", ["C"]),
+        ("infer data.tsv --set C --out run", ["C=VALUE"]),
+        ("infer data.tsv --published --out run", ["--published"]),
+        ("infer data.tsv --config data.tsv --out run", ["data.tsv", "line 1"]),
+        ("infer data.tsv --config absent.toml --out run", ["absent.toml"]),
+        ("infer data.tsv --seed -1 --out run", ["seed"]),
+        ("infer data.tsv --workers 0 --out run", ["workers"]),
+        ("infer data.tsv --out data.tsv", ["is a file"]),
+        ("infer data.tsv --out .", ["--overwrite"]),
+        ("score run data.tsv", ["run holds no grnjax result"]),
+    ],
+)
+def test_bad_input_gets_one_message_and_writes_nothing(line, words, grnjax, tmp_path):
+    (tmp_path / "word.tsv").write_text(TABLE.replace("8.5", "oops"))
+    (tmp_path / "short.tsv").write_text("".join(TABLE.splitlines(True)[:3]))
+    before = set(tmp_path.iterdir())
+    status, out, err = grnjax(line)
+    assert (status, out, err.count("\n")) == (2, "", 1)
+    assert all(word in err for word in ["Error: ", *words])
+    assert set(tmp_path.iterdir()) == before

@@ -1,0 +1,36 @@
+"""What every registered method owes the runner and the user. `experiments.awkward` tries more."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import grnjax as gj
+from experiments.awkward import awkward_inputs, outcome, quick
+from grnjax.io.tree import read_tree, write_tree
+from grnjax.methods.registry import METHODS
+from grnjax.run.workers import Work
+
+CASES = awkward_inputs()
+
+
+@pytest.mark.parametrize("name", METHODS)
+def test_a_method_survives_a_checkpoint_at_every_step_and_awkward_data(name, tmp_path, monkeypatch):
+    method = quick(name)
+    plain, verdict = outcome(method, "plain", CASES["plain"])
+    assert plain is not None, verdict
+    for case in ("two time points", "huge units"):
+        outcome(method, case, CASES[case], plain)
+
+    advance = Work.advance
+
+    def through_a_file(work, job):
+        write_tree(job, tmp_path / "job")
+        return advance(work, read_tree(tmp_path / "job"))
+
+    monkeypatch.setattr(Work, "advance", through_a_file)
+    resumed = gj.infer(plain.data, method, workers=1)
+    pd.testing.assert_frame_equal(resumed.edges, plain.edges, check_exact=True)
+
+    if plain.model is not None:
+        start = plain.data.levels[0]
+        np.testing.assert_allclose(gj.simulate(plain, start, [0, 0.1]).iloc[0], start, rtol=1e-6)
