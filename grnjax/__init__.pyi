@@ -40,6 +40,7 @@ from .models.hill import Hill as Hill
 from .models.integration import integrate as integrate
 from .models.layer import Layer as Layer
 from .models.linear import Linear as Linear
+from .models.polynomial import Polynomial as Polynomial
 from .models.s_system import SSystem as SSystem
 from .models.steady import steady_state as steady_state
 from .models.vohradsky import Vohradsky as Vohradsky

@@ -46,15 +46,26 @@ class Regression:
         return 1 + size + self.products * size * (size - 1) // 2 + (self.own is not None)
 
     def fit(self, subset: Sequence[int], response: int) -> Fit:
+        return self._fit(subset, response, self.responses[:, response])
+
+    def errors_with_each(self, subset: Sequence[int], response: int) -> Float[np.ndarray, " input"]:
+        """The squared error with each input added to the subset, as one more plain column."""
+        inputs, fit = self.inputs * self.weights[:, None], self.fit(subset, response)
+        new = self._fit(subset, response, inputs).residuals
+        norms = np.sum(new**2, 0)
+        norms[norms <= PIVOT * np.sum(inputs**2, 0)] = np.inf
+        return fit.error - (fit.residuals @ new) ** 2 / norms
+
+    def _fit(self, subset: Sequence[int], response: int, wanted: np.ndarray) -> Fit:
         linear = [self.inputs[:, member] for member in subset]
         pairs = [a * b for a, b in combinations(linear, 2)] if self.products else []
         own = [] if self.own is None else [self.own[:, response]]
         design = np.array([np.ones_like(self.weights), *linear, *pairs, *own]) * self.weights
         norms = np.sqrt(np.einsum("ij,ij->i", design, design))
         norms[norms == 0] = 1
-        wanted = self.responses[:, response]
-        coefficients = np.linalg.lstsq(design.T / norms, wanted, rcond=PIVOT**0.5)[0] / norms
-        return Fit(coefficients, wanted - coefficients @ design)
+        scaled = np.linalg.lstsq(design.T / norms, wanted, rcond=PIVOT**0.5)[0]
+        coefficients = (scaled.T / norms).T
+        return Fit(coefficients, wanted - design.T @ coefficients)
 
 
 class Greedy(NamedTuple):

@@ -66,3 +66,14 @@ class Loss:
         """The loss of one subset."""
         changes = len({*start} - {*subset}), len({*subset} - {*start})
         return float(self(self.regression.fit(subset, response).error, response, *changes))
+
+    def t_values(self, subset: Sequence[int], response: int) -> Float[np.ndarray, " input"]:
+        """The size of each input's t statistic, in a fit that holds it and the subset."""
+        regression, floor = self.regression, self._errors[1][response]
+        within = regression.errors_with_each(subset, response)
+        without = np.full_like(within, regression.fit(subset, response).error)
+        for member in subset:
+            without[member] = regression.fit([m for m in subset if m != member], response).error
+        spare = max(self.rows[response] - regression.terms(len(subset)), 1)
+        ratios = np.maximum(without, floor) / np.maximum(within, floor)
+        return np.sqrt(spare * np.maximum(ratios - 1, 0))

@@ -7,6 +7,9 @@ from grnjax.synthetic.designs import scrambled as scrambled
 from grnjax.synthetic.designs import shuffled_prior as shuffled_prior
 from grnjax.synthetic.designs import with_batches as with_batches
 from grnjax.synthetic.designs import with_library_sizes as with_library_sizes
+from grnjax.synthetic.dplsq import damaged as damaged
+from grnjax.synthetic.dplsq import quadratic as quadratic
+from grnjax.synthetic.gfa import scale_free as scale_free
 from grnjax.synthetic.nulls import NULLS as NULLS
 from grnjax.synthetic.nulls import null as null
 from grnjax.synthetic.realistic_study import realistic as realistic

@@ -121,16 +121,20 @@ def _search(
 
 
 def _products_help(loss: Loss, allowed: Bool[np.ndarray, "regulator target"]) -> bool:
-    """Whether products lower the criterion of the network that forward selection finds."""
+    """Whether products lower the criterion for most regulated targets, after forward selection.
+
+    Summing the gains instead would let a few targets with outliers decide for all.
+    """
     picks = select_greedily(loss.regression, allowed, 3).picks.T
     plain = replace(loss, kind="extended-bic", sizes=0 * loss.sizes, candidates=allowed.sum(0))
     curved = replace(plain, regression=replace(loss.regression, products=True))
-    gain = 0.0
+    regulated = helped = 0
     for j, (picked, count) in enumerate(zip(picks, plain.candidates, strict=True)):
         sets = [picked[:size] for size in range(min(count, 3) + 1)]
         losses = [plain.of(subset, (), j) for subset in sets]
-        gain += min(losses) - min(losses[:2] + [curved.of(subset, (), j) for subset in sets[2:]])
-    return gain > 0
+        helps = any(curved.of(subset, (), j) < min(losses) for subset in sets[2:])
+        helped, regulated = helped + helps, regulated + (helps or min(losses) < losses[0])
+    return helped > regulated / 2
 
 
 def _check_totals(
