@@ -11,7 +11,7 @@ from grnjax.data.expression import Expression
 
 COLUMNS = ("module", "series", "direction", "onset", "peak", "log2_change", "size", "genes")
 FALSE_SHARE = 0.05
-LEAST_CORRELATION = 0.75
+LEAST_CORRELATION = 0.8
 MOST_MODULES = 20
 _MOST_CLUSTERED = 1500
 
@@ -48,23 +48,20 @@ def modules(data: Expression) -> pd.DataFrame:
 
 
 def _discoveries(p_value: Float[np.ndarray, " gene"]) -> Bool[np.ndarray, " gene"]:
-    """Benjamini and Hochberg's rule, written out because scipy.stats is slow to import."""
+    """Benjamini and Hochberg's rule."""
     ordered = np.sort(p_value)
     passing = ordered <= FALSE_SHARE * np.arange(1, len(ordered) + 1) / len(ordered)
     return p_value <= ordered[passing].max(initial=-1)
 
 
 def _centres(shapes: Float[np.ndarray, "gene point"]) -> Float[np.ndarray, "module point"]:
-    """The mean shapes of the largest clusters under average linkage."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-
-    if len(shapes) == 1:
-        return shapes
-    distances = np.maximum(1 - shapes @ shapes.T, 0)[np.triu_indices(len(shapes), 1)]
-    label = fcluster(linkage(distances, "average"), 1 - LEAST_CORRELATION, "distance")
-    labels, first, sizes = np.unique(label, return_index=True, return_counts=True)
-    largest = labels[np.lexsort((first, -sizes))[:MOST_MODULES]]
-    return _unit((label == largest[:, None]) @ shapes)
+    """Mean shapes: of the gene with most neighbours and those neighbours, then of the rest."""
+    near, centres = shapes @ shapes.T >= LEAST_CORRELATION, []
+    while near.any() and len(centres) < MOST_MODULES:
+        members = near[near.sum(axis=1).argmax()].copy()
+        centres.append(shapes[members].mean(axis=0))
+        near[members] = near[:, members] = False
+    return _unit(np.array(centres))
 
 
 def _timing(

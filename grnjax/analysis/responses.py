@@ -1,5 +1,6 @@
 """Each gene's smooth course through each series, and how far it stands out from the noise."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,8 +40,6 @@ def log_levels(data: Expression) -> Float[np.ndarray, "sample gene"]:
 
 
 def responses(data: Expression) -> Responses:
-    from scipy.special import fdtrc
-
     levels, genes = _without_batch_offsets(log_levels(data), data), len(data.genes)
     courses, terms = [], 0
     explained, residual, free = np.zeros((3, genes))
@@ -57,9 +56,17 @@ def responses(data: Expression) -> Responses:
         terms += basis.shape[1]
     # The constant keeps rounding error in a constant gene from looking like a response.
     rounding = (1e-9 * _mean(np.abs(levels))) ** 2 + 1e-300
-    variance = (residual + rounding) / np.where(free > 0, free, np.nan)
-    p_value = fdtrc(terms, free, explained / max(terms, 1) / variance)
+    free, terms = np.where(free > 0, free, np.nan), max(terms, 1)
+    variance = (residual + rounding) / free
+    p_value = _f_tail(explained / terms / variance, terms, free)
     return Responses(courses, np.sqrt(variance), np.nan_to_num(p_value, nan=1.0))
+
+
+def _f_tail(ratio: np.ndarray, terms: int, free: np.ndarray) -> np.ndarray:
+    """Paulson's approximation. Every run comes here, and SciPy's is slow to import."""
+    above, below, root = 2 / (9 * terms), 2 / (9 * free), np.cbrt(ratio)
+    normal = ((1 - below) * root - (1 - above)) / np.sqrt(above + below * root**2)
+    return np.array([math.erfc(value) for value in normal / np.sqrt(2)]) / 2
 
 
 def _basis(series: Series) -> Float[np.ndarray, "sample term"]:

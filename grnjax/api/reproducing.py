@@ -9,7 +9,9 @@ from grnjax.api.inferring import as_network
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, require
+from grnjax.io import folder as folders
 from grnjax.run.progress import Style
+from grnjax.views.report import write_report
 
 
 def reproducibility(
@@ -26,18 +28,26 @@ def reproducibility(
     experiments are the batches, or if there are none the series.
 
     Args:
-        network: a `Network`, or the folder of a run.
+        network: a `Network`, or the folder of a run, whose files and report then gain the tables.
         folds: the most times to run the method again. Further experiments share a fold.
         workers: as for `infer`; `client` and `progress` likewise.
     """
-    network = as_network(network)
+    options = {"workers": workers, "client": client, "progress": progress}
+    if not isinstance(network, str | PathLike):
+        return _with_support(as_network(network), folds, options)
+    with folders.locked(network) as folder:
+        network = _with_support(folders.load(folder), folds, options)
+        folders.update(network, folder)
+        write_report(network, folder / folders.REPORT)
+    return network
+
+
+def _with_support(network: Network, folds: int, options: dict[str, Any]) -> Network:
     require(network.method is not None, "This network names no method. Make it with `infer`.")
     without = {}
     for name, data in leave_out(network.data, folds).items():
         try:
-            without[name] = infer_again(
-                network, data, workers=workers, client=client, progress=progress
-            )
+            without[name] = _infer_again(network, data, **options)
         except InputError as error:
             raise InputError(f"Too little is left without {name}. {error}") from error
     tables = {
@@ -47,7 +57,7 @@ def reproducibility(
     return replace(network, tables={**network.tables, **tables})
 
 
-def infer_again(network: Network, data: Expression, **options: Any) -> Network:
+def _infer_again(network: Network, data: Expression, **options: Any) -> Network:
     """Ask the question that `network` answered, of other data on the same genes."""
     from grnjax.methods.problem import Problem
     from grnjax.run.runner import run

@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import grnjax as gj
 from grnjax.analysis.reproducibility import leave_out
+from grnjax.cli.app import app
 
 
 class Covariance(gj.AbstractDirectMethod):
@@ -48,3 +50,12 @@ def test_a_network_without_calls_gives_empty_tables(data):
 def test_one_experiment_is_refused(data):
     with pytest.raises(gj.InputError, match="two or more independent"):
         gj.reproducibility(gj.infer(data.subset(data.series[:1]), Covariance()))
+
+
+def test_the_command_adds_the_tables_to_the_folder_and_the_report(tmp_path):
+    run = tmp_path / "run"
+    gj.infer(gj.synthetic.realistic(5, series=3).data, gj.GeneNet(), out=run)
+    result = CliRunner().invoke(app, ["reproducibility", str(run)])
+    assert result.stdout == (run / "reproducibility.tsv").read_text()
+    assert "without series3" in gj.load(run).tables["hub_reproducibility"]
+    assert "Hub reproducibility" in (run / "report.html").read_text(encoding="utf-8")
