@@ -12,11 +12,9 @@ import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, Int, Shaped
+from jaxtyping import Array, Bool, Float, Int, Shaped
 
 FREE = -1
-CACHED_ENTRIES = 10_000
-"""Below this size, reading a whole matrix costs less than picking vectors out of it."""
 
 
 class Design(eqx.Module):
@@ -35,9 +33,11 @@ class Design(eqx.Module):
 
     @classmethod
     def of(cls, matrix: Float[Array, "row column"], wide: bool) -> "Design":
-        peak = jnp.abs(matrix).max(0)
-        scale = peak * jnp.sqrt(jnp.mean((matrix / peak) ** 2, 0))
-        scale = jnp.where(peak > 0, scale, 1)
+        """A host matrix is prepared on the host, which needs no compiling."""
+        xp = matrix.__array_namespace__()
+        peak = xp.abs(matrix).max(0)
+        size = xp.sqrt(xp.mean((matrix / xp.where(peak > 0, peak, 1)) ** 2, 0))
+        scale = xp.where(peak > 0, peak * size, 1)
         return cls(matrix / scale, (matrix / scale).T, scale, wide)
 
     def mix_rows(
@@ -129,11 +129,13 @@ def spread(
     values: Shaped[Array, " slot"], index: Int[Array, " slot"], size: int
 ) -> Shaped[Array, " size"]:
     """The reverse of `take`: a vector of zeros, with `values` at `index`."""
-    return (
-        jnp.zeros(size, values.dtype)
-        .at[index]
-        .set(values, mode="drop", wrap_negative_indices=False)
-    )
+    hits = index[:, None] == jnp.arange(size, dtype=index.dtype)
+    return dot(values, hits.astype(values.dtype))
+
+
+def among(index: Int[Array, " slot"], size: int) -> Bool[Array, " size"]:
+    """Which of `size` places `index` names."""
+    return (index == jnp.arange(size, dtype=index.dtype)[:, None]).any(1)
 
 
 def extent(index: Int[Array, " slot"]) -> Int[Array, ""]:
@@ -169,7 +171,7 @@ def _mix(
     wide: bool,
 ) -> Float[Array, " size"]:
     """Σ_i factors_i vectors[index_i], where unused slots have a factor of 0."""
-    if wide or vectors.size < CACHED_ENTRIES:
+    if wide:
         # Under vmap this is one product of matrices for the whole batch.
         return dot(spread(factors, index, len(vectors)), vectors)
     stride, end = 8, extent(index)

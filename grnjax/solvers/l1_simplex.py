@@ -18,6 +18,7 @@ from grnjax.solvers.l1_basis import (
     Basis,
     Design,
     Program,
+    among,
     argmax,
     at,
     block,
@@ -29,7 +30,7 @@ from grnjax.solvers.l1_basis import (
     take,
 )
 
-KAPPA = 1.0
+KAPPA = 5.0
 PIVOTS_PER_INVERSION = 200
 
 
@@ -105,7 +106,7 @@ def _descend(
         basis, inverse = invert(block(design.rows, guess), guess)
         offsets, noise = offsets_of(basis, _coefficients(design, y, basis, inverse))
         offsets = jnp.where(jnp.abs(offsets) > noise, offsets, jnp.where(sides < 0, -hair, hair))
-        fitted = spread(basis.rows >= 0, basis.rows, rows)
+        fitted = among(basis.rows, rows)
         offsets = jnp.where(jnp.concatenate([fitted, basis.columns < 0]), 0, offsets)
         pull = _pull(offsets[:rows], over, under)
         vertex = Vertex(basis, inverse, offsets, dot(design.columns, pull))
@@ -170,7 +171,7 @@ def _best_edge(design: Design, program: Program, vertex: Vertex, load: Float[Arr
     signs = jnp.sign(offsets[len(program.y) :])
     dual = dot(take(gradient, columns) + take(program.penalty, columns) * signs, inverse)
     reduced = gradient - design.mix_rows(rows, dual)
-    active = spread(columns >= 0, columns, len(gradient))
+    active = among(columns, len(gradient))
     row_fall = jnp.maximum(-dual - take(program.over, rows), dual - take(program.under, rows))
     fall = jnp.concatenate([row_fall, jnp.where(active, 0, jnp.abs(reduced) - program.penalty)])
     length = jnp.sqrt(dot(jnp.ones_like(dual), inverse**2))

@@ -10,6 +10,8 @@ from grnjax.synthetic.designs import with_library_sizes as with_library_sizes
 from grnjax.synthetic.dplsq import damaged as damaged
 from grnjax.synthetic.dplsq import quadratic as quadratic
 from grnjax.synthetic.gfa import scale_free as scale_free
+from grnjax.synthetic.kimura import kimura_four_genes as kimura_four_genes
+from grnjax.synthetic.kimura import kimura_random as kimura_random
 from grnjax.synthetic.nulls import NULLS as NULLS
 from grnjax.synthetic.nulls import null as null
 from grnjax.synthetic.realistic_study import realistic as realistic

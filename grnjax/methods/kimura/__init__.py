@@ -1,0 +1,3 @@
+"""Kimura's method, and what it shares with the other fits of Vohradský's model."""
+
+from grnjax.methods.kimura.method import Kimura as Kimura

@@ -1,0 +1,110 @@
+"""From one gene's fits along a path of C: which C to take, and how sure each edge is."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float
+from scipy.special import expit
+
+from grnjax.methods.kimura.blocks import FOLDS, Block, stack, trials
+from grnjax.methods.kimura.search import Fit, Gene, Search, negligible_error
+
+HALVINGS = 3
+LARGEST_C = 1e5
+WORTHWHILE = 0.97
+"""A denser network must cut the held-out error to this share."""
+
+
+class Evidence(NamedTuple):
+    """For each regulator of one target.
+
+    Attributes:
+        score: signed. Its mean share of the target's regulation, times the root of `t`.
+        t: the mean size of its t statistic, given the other regulators in use.
+        stable: whether every fold gives it one sign at the chosen C.
+    """
+
+    score: Float[np.ndarray, " regulator"]
+    t: Float[np.ndarray, " regulator"]
+    stable: Bool[np.ndarray, " regulator"]
+
+
+def cross_validate(
+    block: Block, search: Search, active: Bool[np.ndarray, " member"]
+) -> tuple[Search, Float[np.ndarray, " member"], Evidence]:
+    """At each member's best (α, β): the ln C that predicts held-out points best, and the evidence.
+
+    The path doubles C from an eighth of the present one, and goes past twice it while that helps.
+    """
+    count, best = len(active), search.population.best
+    subsets, floors = np.arange(FOLDS + 1), negligible_error(block.genes)
+    steps, rising, lengths = [], active.copy(), np.zeros(count, int)
+    while rising.any():
+        log_c = search.log_c + (len(steps) - HALVINGS) * np.log(2)
+        search, fits = block.solve(search, trials(best[:, None], log_c[:, None], subsets), rising)
+        steps.append(fits)
+        lengths += rising
+        if len(steps) >= HALVINGS + 2:
+            before, now = (fit.held_out.sum(1) + floors for fit in steps[-2:])
+            rising &= (now < WORTHWHILE * before) & (log_c < np.log(LARGEST_C))
+
+    paths, chosen, evidence = stack(steps), np.zeros(count, int), []
+    for member, length in enumerate(np.maximum(lengths, 1)):
+        path = Fit(*(part[:length, member] for part in paths))
+        errors = path.held_out.sum(1) + floors[member]
+        chosen[member] = np.argmax(WORTHWHILE * errors <= errors.min())
+        gene = Gene(*(part[member] for part in block.genes))
+        own, beta = block.setup.own[:, block.targets[member]], np.exp(best[member, 1])
+        evidence.append(_weigh(block.setup.levels, gene, beta, path, own, chosen[member]))
+    return search, search.log_c + (chosen - HALVINGS) * np.log(2), stack(evidence)
+
+
+def _weigh(
+    standardised: Float[np.ndarray, "point regulator"],
+    gene: Gene,
+    beta: float,
+    path: Fit,
+    own: Bool[np.ndarray, " regulator"],
+    chosen: int,
+) -> Evidence:
+    """Weigh a `[step, subset]` array of fits whose weights are for `standardised` levels.
+
+    Weights do not compare across targets, and shares do. A target's weight on itself mostly makes
+    up for errors in its decay rate, so it is not counted against the other regulators.
+    """
+    weights = np.asarray(path.weights)[..., :-1]
+    size = np.abs(weights)
+    total = (size * ~own).sum(-1, keepdims=True) + own * size
+    share = (weights / np.maximum(total, 1e-9)).mean((0, 1))
+    fits = zip(path.alpha[:, 0], path.weights[:, 0], strict=True)
+    t = np.mean([_t_statistics(standardised, gene, beta, *fit) for fit in fits], 0)
+    t *= np.isfinite(gene.penalty[:-1])
+    # The small constant lets `t` rank the regulators that no fit used.
+    score = (np.abs(share) + 0.003) * np.sqrt(np.abs(t)) * np.sign(np.where(share == 0, t, share))
+    return Evidence(score, np.abs(t), np.abs(np.sign(weights[chosen]).mean(0)) == 1)
+
+
+def _t_statistics(
+    standardised: np.ndarray, gene: Gene, beta: float, alpha: float, weights: np.ndarray
+) -> Float[np.ndarray, " regulator"]:
+    """Each regulator's t in a least-squares fit of S, linearised at the L1 solution."""
+    rows = np.asarray(gene.known) > 0
+    levels, level, slope = standardised[rows], gene.level[rows], gene.slope[rows]
+    used, drive = np.flatnonzero(weights[:-1]), levels @ weights[:-1]
+    activity = expit(drive + weights[-1])
+    gain = alpha * activity * (1 - activity)
+    effects = gain[:, None] * levels
+    response = slope + beta * level - alpha * activity + gain * drive
+    model = np.column_stack([effects[:, used], gain, level, np.ones(len(level))])
+    if len(level) <= model.shape[1]:
+        return np.zeros(levels.shape[1])
+    model /= np.maximum(np.linalg.norm(model, axis=0), 1e-300)
+    inverse = np.linalg.inv(model.T @ model + 1e-9 * np.eye(model.shape[1]))
+    estimate = inverse @ (response @ model)
+    residual = response - model @ estimate
+    variance = (residual @ residual + 1e-14 * (slope @ slope)) / (len(level) - model.shape[1])
+    overlap, size = model.T @ effects, (effects**2).sum(0)
+    novel = np.maximum(size - (overlap * (inverse @ overlap)).sum(0), 1e-6 * size)
+    t = residual @ effects / np.sqrt(novel * variance + 1e-300)
+    t[used] = (estimate / np.sqrt(np.diag(inverse) * variance + 1e-300))[: len(used)]
+    return t

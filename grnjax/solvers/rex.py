@@ -1,0 +1,119 @@
+"""REXstar with just generation gap (Kobayashi 2009): a population search in a box of any dimension.
+
+A generation picks one more parent than there are dimensions, learns the downhill direction from
+their reflections, and replaces them with the best of a brood scattered along it. The random numbers
+are drawn beforehand, so the rest is pure arithmetic that `jit` and `vmap` take as it is.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Float, Int
+
+POPULATION_PER_DIMENSION = 20
+CHILDREN_PER_DIMENSION = 3
+STEP = 2.5
+
+Points = Float[Array, "point dimension"]
+Values = Float[Array, " point"]
+
+
+class Box(NamedTuple):
+    lower: Float[np.ndarray, " dimension"]
+    upper: Float[np.ndarray, " dimension"]
+
+    def sample(self, rng: np.random.Generator, count: int) -> Float[np.ndarray, "point dimension"]:
+        return rng.uniform(self.lower, self.upper, (count, len(self.lower)))
+
+
+class Population(NamedTuple):
+    """The members with their values, and the best point yet seen inside the box."""
+
+    points: Points
+    values: Values
+    best: Float[Array, " dimension"]
+    least: Float[Array, ""]
+
+    @classmethod
+    def of(cls, points: np.ndarray, values: np.ndarray) -> "Population":
+        """From host arrays, which may have leading batch axes."""
+        values = np.where(np.isnan(values), np.inf, values)
+        best = np.take_along_axis(points, values.argmin(-1)[..., None, None], -2)[..., 0, :]
+        return cls(points, values, best, values.min(-1))  # pyright: ignore[reportArgumentType]
+
+
+class Draws(NamedTuple):
+    """The random numbers of a generation, or of several along a leading axis."""
+
+    parents: Int[Array, " parent"]
+    steps: Float[Array, "child dimension"]
+    scatter: Float[Array, "child parent"]
+
+    @classmethod
+    def sample(
+        cls, rng: np.random.Generator, generations: int, size: int, children: int, dimension: int
+    ) -> "Draws":
+        count = dimension + 1
+        parents = rng.random((generations, size)).argsort(1)[:, :count]
+        steps = rng.uniform(0, STEP, (generations, children, dimension))
+        scatter = np.sqrt(3 / count) * rng.uniform(-1, 1, (generations, children, count))
+        return cls(parents, steps, scatter)  # pyright: ignore[reportArgumentType]
+
+
+def generation(
+    objective: Callable[[Points], Values],
+    population: Population,
+    draws: Draws,
+    box: Box,
+    keep_parents: bool = True,
+) -> Population:
+    """One generation. `objective` takes a batch of points; NaN counts as infinite."""
+    mirrored = objective(reflections(population, draws))
+    brood = children(population, draws, mirrored, box)
+    return survivors(population, draws, brood, objective(brood), keep_parents)
+
+
+def reflections(population: Population, draws: Draws) -> Points:
+    """The parents mirrored in their centre. These may lie outside the box."""
+    parents = population.points[draws.parents]
+    return 2 * parents.mean(0) - parents
+
+
+def children(population: Population, draws: Draws, mirrored: Values, box: Box) -> Points:
+    """The brood, given the values of the `reflections`."""
+    parents = population.points[draws.parents]
+    centre = parents.mean(0)
+    pool = jnp.concatenate([parents, 2 * centre - parents])
+    values = jnp.concatenate([population.values[draws.parents], mirrored])
+    downhill = pool[_best(values, len(parents))].mean(0) - centre
+    brood = centre + draws.steps * downhill + draws.scatter @ (parents - centre)
+    return jnp.clip(brood, *box)
+
+
+def survivors(
+    population: Population, draws: Draws, brood: Points, values: Values, keep_parents: bool
+) -> Population:
+    """Fill the parents' places with the best children, or the best of parents and children."""
+    values = jnp.where(jnp.isnan(values), jnp.inf, values)
+    if keep_parents:
+        brood = jnp.concatenate([brood, population.points[draws.parents]])
+        values = jnp.concatenate([values, population.values[draws.parents]])
+    chosen = _best(values, len(draws.parents))
+    is_parent = jnp.arange(len(population.values))[:, None] == draws.parents
+    replaced, heir = is_parent.any(1), (is_parent * chosen).sum(1)
+    improved = values[chosen[0]] < population.least
+    return Population(
+        jnp.where(replaced[:, None], brood[heir], population.points),
+        jnp.where(replaced, values[heir], population.values),
+        jnp.where(improved, brood[chosen[0]], population.best),
+        jnp.where(improved, values[chosen[0]], population.least),
+    )
+
+
+def _best(values: Values, count: int) -> Int[Array, " count"]:
+    """The places of the least values, in order. Counting needs no sort, so it fuses."""
+    values, places = jnp.where(jnp.isnan(values), jnp.inf, values), jnp.arange(len(values))
+    ahead = (values < values[:, None]) | (values == values[:, None]) & (places < places[:, None])
+    return ((ahead.sum(1) == jnp.arange(count)[:, None]) * places).sum(1)
