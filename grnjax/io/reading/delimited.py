@@ -75,7 +75,7 @@ def parse_lines(source: str, lines: Iterable[str], delimiter: str, decimal: str 
         try:
             for row in reader:
                 if reader.line_num > before + 1:  # a cell may hold a line break, but no whole row
-                    swallowed = max(cell.count(delimiter) for cell in row if "\n" in cell)
+                    swallowed = max(cell.count(delimiter) * ("\n" in cell) for cell in row)
                     if swallowed >= len(row) - 1:
                         raise csv.Error
                 before = reader.line_num

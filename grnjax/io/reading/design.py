@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from grnjax.errors import InputError, listing, require, unknown_name
-from grnjax.io.reading.headings import PERTURBATIONS, SHORT_TIMES, TIMES, role, words
+from grnjax.io.reading.headings import GROUPS, PERTURBATIONS, SHORT_TIMES, TIMES, role, words
 from grnjax.io.reading.sample_names import conditions, find_times, is_counter, split_numbered
 from grnjax.io.reading.table import Sheet
-from grnjax.io.reading.times import parse_times
+from grnjax.io.reading.times import parse_times, unit_of
 
-LABELS = ("condition", "subject", "replicate", "batch", *PERTURBATIONS)
+LABELS = (*GROUPS, *PERTURBATIONS)
 NOTHING = re.compile(
     r"|0|-|n/?a|nan|none|no|false|wt|wild[ _-]?type|control|ctrl|untreated|mock|vehicle|off",
     re.IGNORECASE,
@@ -55,7 +55,12 @@ def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[st
     unknown = [h for h in about if roles[h] in ("", "gene", "sample", "value") and h not in timed]
 
     if timed:
+        units = [h for h in about if roles[h] == "unit" and about[h].map(unit_of).any()]
         cells = about[timed[0]].tolist()
+        if units:
+            cells = [
+                cell and f"{cell} {unit}" for cell, unit in zip(cells, about[units[0]], strict=True)
+            ]
         if sheet.in_order and "" in cells and roles[timed[0]] != "pseudotime":
             raise InputError(
                 f"{sheet.place(cells.index(''))} has no time. Fill it in, or write 'steady' for a "
@@ -69,14 +74,21 @@ def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[st
     else:
         frame["time"], unit = _times_in_names(sheet, frame, unknown, notes)
         unknown = []
+    if frame["time"].notna().sum() > 2 and frame.groupby("subject")["time"].nunique().max() < 2:
+        frame["subject"] = ""  # none was followed in time, so they are replicates
     spellings = pd.Series(frame["condition"].unique())
     alike = spellings[spellings.str.casefold().duplicated(keep=False)]
     require(
         alike.empty,
         f"{sheet.source}: are {listing(alike)} one condition? Spell them alike, or apart.",
     )
-    if ignored := [h for h in unknown if h.strip() and about[h].tolist() != names]:
-        notes.append(f"Did not use {listing(ignored, 10)} of {sheet.source}.")
+    if ignored := [
+        h for h in unknown if h.strip() and not (about[h].is_unique or len(set(about[h])) == 1)
+    ]:
+        notes.append(
+            f"Did not use {listing(ignored, 10)} of {sheet.source}. A column that sets treatments "
+            "apart needs a heading such as 'condition' or 'condition (dose)'."
+        )
     doses = _doses(about[[heading for heading in about if roles[heading] == "stimulus"]], sheet)
     pseudotime = bool(timed) and roles[timed[0]] == "pseudotime"
     # Samples with names or replicate numbers of their own are not repeated runs of a series.
@@ -101,8 +113,12 @@ def _time_columns(sheet: Sheet, time: str | None) -> list[str]:
     found = [heading for heading in about if role(heading) == "time"]
     found = found or [heading for heading in about if role(heading) in TIMES]
     found = found or [heading for heading in about if words(heading) in SHORT_TIMES][:1]
-    if len(found) > 1 and len({re.sub(r"\d+$", "", heading) for heading in found}) == 1:
-        return found
+    if len(found) > 1 and len({heading.rstrip("0123456789 ._") for heading in found}) == 1:
+        require(
+            role(found[0]) == "pseudotime" or (about[found].nunique(axis=1) == 1).all(),
+            f"{sheet.source} has tables side by side, each with its times. Give each its own file.",
+        )
+        return found if role(found[0]) == "pseudotime" else found[:1]
     plain = [heading for heading in found if words(heading) == "time"]
     if len(plain) == 1 and len(about[found].drop_duplicates()) == about[plain[0]].nunique():
         return plain
@@ -172,6 +188,10 @@ def _times_in_names(
     parts = [conditions(lines[h]) for h in others]
     if heading in grouped or not grouped:
         frame["condition"] = _joined(pd.DataFrame([*parts, conditions(rests)]).T, "_")
+    measures = {c for c in frame["condition"].unique() if role(c) == "value"}
+    require(
+        len(measures) < 2, f"{sheet.source} mixes {listing(sorted(measures))}. Keep one of them."
+    )
     described = _joined(about[list(lines)], " ")
     if len(set(described)) == len(described):
         frame["replicate"] = described

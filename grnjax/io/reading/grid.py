@@ -1,7 +1,6 @@
 """A rectangle of cells, each known to be a number, a word or nothing."""
 
 import re
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -18,7 +17,7 @@ from grnjax.io.tsv import unescape
 MOST_CELLS = 100_000_000
 ABSENT, BLANK, GAP, NUMBER, WORD = range(5)  # ABSENT lies past the end of a short row
 
-_CHUNK = 100_000
+_CHUNK = 30_000  # cells parsed at once, which stay in the cache
 _GAPS = re.compile(
     r"#?n[./]?[ad]\.?|-?nan|null|none|nil|missing|not detected|undetermined|no c[tq]|<na>|\\n"
     r"|[-–—.?]{1,3}|#(value|num|div/0|null|ref)!",
@@ -177,9 +176,11 @@ def _parse(
     codes[present], distinct = pd.factorize(cells)
     distinct = distinct.tolist()
     # Python would read the sample name 0_1 as a number.
-    joined = "\0".join(distinct).replace("_", "|").replace("−", "-")
-    spelling = (joined.translate(_SWAP_MARKS) if decimal == "," else joined).split("\0")
-    numbers = np.append(_floats(spelling[: len(distinct)]), nan)
+    joined = "\0".join(distinct)
+    mended = joined.replace("_", "|").replace("−", "-")
+    mended = mended.translate(_SWAP_MARKS) if decimal == "," else mended
+    spelling = distinct if mended == joined else mended.split("\0")[: len(distinct)]
+    numbers = np.append(_floats(spelling), nan)
     kinds = np.append(np.full(len(distinct), NUMBER, np.int8), np.int8(ABSENT))
     text, spelt = np.empty(len(kinds), object), np.empty(len(kinds), object)
     text[-1] = ""
@@ -202,12 +203,12 @@ def _parse(
     return kinds[codes], numbers[codes], text
 
 
-def _floats(cells: list[str]) -> array:
+def _floats(cells: list[str]) -> np.ndarray:
     """Convert at the speed of C, stopping only at the cells that are no numbers."""
-    numbers, rest = array("d"), iter(cells)
+    numbers, rest = [], iter(cells)
     while len(numbers) < len(cells):
         try:
             numbers.extend(map(float, rest))
         except ValueError:
             numbers.append(nan)
-    return numbers
+    return np.fromiter(numbers, float, len(numbers))

@@ -33,7 +33,13 @@ def from_header(grid: Grid, notes: list[str]) -> Grid:
         notes.append(
             f"Skipped what stands above row {grid.rows[start]} of {grid.source}: {title!r}."
         )
-    grid = grid.take(slice(start, None), filled[start:].any(0))
+    return headed_by_first_row(grid.take(slice(start, None)), notes)
+
+
+def headed_by_first_row(grid: Grid, notes: list[str]) -> Grid:
+    """The grid without blank columns, stray lines and repeats of its header."""
+    grid = grid.take(columns=(grid.kinds > BLANK).any(0))
+    require(len(grid.columns) > 1, f"{grid.source} has one column only.")
     if (lone := grid.kinds[1:, 1] == ABSENT).any() and not lone.all():
         notes.append(
             f"Skipped lines of one cell in {grid.source}: {listing(grid.text[1:, 0][lone])}."
@@ -44,7 +50,18 @@ def from_header(grid: Grid, notes: list[str]) -> Grid:
         grid.text[0, 0] = grid.text[0, 0].lstrip("# ")
     if grid.kinds[0, -1] == ABSENT:
         _shift_header(grid)
-    return grid
+    return _without_repeated_headers(grid)
+
+
+def _without_repeated_headers(grid: Grid) -> Grid:
+    header = grid.row(0)
+    again = np.flatnonzero(grid.text[2:, 0] == header[0]) + 2 if role(header[0]) else []
+    for row in again:
+        require(
+            grid.row(row) == header,
+            f"{grid.place(row)} starts a second table. Give each table a file of its own.",
+        )
+    return grid.take(np.delete(np.arange(len(grid.rows)), again))
 
 
 def _holds_data(grid: Grid, row: int) -> bool:

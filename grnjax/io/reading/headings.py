@@ -5,17 +5,19 @@ from functools import lru_cache
 
 _SUFFIX = r"( ?(id|ids|name|names|no|nr|num|number|label))?"
 _ROLES = {
-    "pseudotime": r"[a-z ]*(pseudo ?time|latent time)[\w ]*|dpt",
+    "pseudotime": r"[a-z ]*(pseudo ?time|latent time)[\w ]*",
     "time": r"((sampling|collection|harvest|elapsed|incubation|treatment|exposure) )?"
     r"(times?|time ?(points?|stamp)|zt|hours?|hrs?|minutes?|mins|days?|seconds|weeks?|[hd]p[if])"
     r"( [a-z ]+)?|t (s|sec|min|h|hr|d)",
     "sample": rf"(samples?|arrays?|library|barcode|cell|geo accession|title){_SUFFIX}|cond ?name",
     "condition": r"(conditions?|cond|treatments?|groups?|genotype|strain|cell line|tissue|medium"
     rf"|drug|diet|ecotype|dose|branch|lineage|agent|protocol|infection){_SUFFIX}",
-    "replicate": rf"((bio|biological|tech|technical) ?)?(replicates?|repl?|repeat){_SUFFIX}",
+    "replicate": rf"((bio(logical)?|tech(nical)?) ?)?(replicates?|repl?|repeat){_SUFFIX}"
+    rf"|(mouse|animal){_SUFFIX}",
     "subject": r"(subject|patient|donor|individual|participant|culture|series|time series"
-    rf"|experiment|exp|trajectory){_SUFFIX}",
+    rf"|experiment|exp|run|trajectory){_SUFFIX}",
     "batch": rf"(batch|platform){_SUFFIX}",
+    "unit": r"(time )?units?",
     "knockout": r"knock ?outs?|ko|deletion|perturbations?",
     "knockdown": r"knock ?downs?|kd",
     "overexpression": r"over ?expression|oe",
@@ -28,8 +30,8 @@ _ROLES = {
     "cycles": r"(mean |avg )?(d|dd|delta |delta delta |δ|δδ)?c[tqт]( mean| value)?",
     "annotation": r"(gene |transcript |exon |eff |effective ?)?(length|start|end|width)( position)?"
     r"|chr|chrom|chromosome( name)?|seqnames|strand|gc( content| percent)?|description|notes?"
-    r"|comments?|(gene )?(bio)?type|base ?mean[ab]?|log ?2? ?(fc|fold ?change)( .*)?|lfc ?se|stat"
-    r"|(adj )?p ?(val|value|adj)|q ?(val|value)|fdr|log ?cpm|ave ?expr|dispersion|cluster|index"
+    r"|comments?|(gene )?(bio)?type|base ?mean[ab]?|log ?cpm|ave ?expr|dispersion|cluster|index"
+    r"|(.+ )?(log ?2? ?(fc|fold ?change)|lfc ?se|(adj )?[pq] ?(val|value|adj)|fdr)( .+)?|stat"
     r"|od ?\d*|temperature|rin|lib(rary)? size|(size|norm) factors?|well( position)?|unnamed \d+",
     "summary": r"(grand |sub ?)?totals?( [a-z ]+)?|sum|(.+ )?(mean|average|avg|median)"
     r"|(.+ )?(st ?dev|std|sem|variance)|.+ (sd|se)|n (unmapped|multimapping|nofeature|ambiguous)",
@@ -38,16 +40,8 @@ _PATTERN = re.compile("|".join(f"(?P<{role}>{words})" for role, words in _ROLES.
 
 TIMES = {"time", "pseudotime"}
 PERTURBATIONS = ("knockout", "knockdown", "overexpression")
-DESIGN = {
-    *TIMES,
-    *PERTURBATIONS,
-    "sample",
-    "condition",
-    "replicate",
-    "subject",
-    "batch",
-    "stimulus",
-}
+GROUPS = ("condition", "subject", "replicate", "batch")
+DESIGN = {*TIMES, *PERTURBATIONS, *GROUPS, "sample", "stimulus", "unit"}
 NOT_DATA = {"annotation", "summary"}
 # These name a time only where nothing else does, since they also name genes.
 SHORT_TIMES = {"t", "h", "d", "s", "min", "sec", "tp", "age"}

@@ -13,7 +13,6 @@ from grnjax.io.reading.grid import ABSENT, NUMBER, WORD, Grid
 from grnjax.io.reading.header import unmerge
 from grnjax.io.reading.headings import (
     DESIGN,
-    NOT_DATA,
     PERTURBATIONS,
     SHORT_TIMES,
     TIMES,
@@ -24,7 +23,8 @@ from grnjax.io.reading.sample_names import find_times, is_counter
 from grnjax.io.reading.table import Hints, Sheet, Table, text_frame
 from grnjax.io.reading.times import duration
 
-GENES_IN = "--genes-in rows or --genes-in columns (in Python, genes_in='rows' or 'columns')"
+_SPOILT = re.compile(r"[<>≤≥~][^>]*|[-+]?[\d.,]+ ?([%*]+|(±|\+/-|\().*)")  # <0.1, 5%, 2 ± 1
+_GENES_IN = "--genes-in rows or --genes-in columns (in Python, genes_in='rows' or 'columns')"
 
 
 class Labels(NamedTuple):
@@ -36,14 +36,19 @@ class Labels(NamedTuple):
 
 def text_columns(body: Grid) -> Bool[np.ndarray, " column"]:
     """A few words among numbers are mistakes, while a few numbers among words are names."""
-    return (body.kinds == WORD).sum(0) > 4 * (body.kinds == NUMBER).sum(0)
+    is_text = (body.kinds == WORD).sum(0) > 4 * (body.kinds == NUMBER).sum(0)
+    for column in np.flatnonzero(is_text):
+        cells = body.take(slice(0, 20), [column]).column(0)
+        is_text[column] = 2 * sum(bool(_SPOILT.fullmatch(cell)) for cell in cells) <= len(cells)
+    return is_text
 
 
 def labels_first(grid: Grid, hints: Hints) -> Grid:
     """If the first column holds levels, the grid with a column of labels before it."""
     header, first = grid.row(0), grid.numbers[1:, 0]
     unnamed = words(header[0]) in {"", "x", "id", "no", "name", *SHORT_TIMES}
-    if unnamed or role(header[0]) or header[0] == hints.time or np.isnan(first).mean() > 0.5:
+    known = unnamed or role(header[0]) or header[0] == hints.time
+    if known or 2 * np.isnan(first).sum() >= len(first):
         return grid
     named = [role(heading) in {"gene", *TIMES} or heading == hints.time for heading in header]
     labels = np.flatnonzero(named | text_columns(grid.take(slice(1, None))))
@@ -79,6 +84,7 @@ def find_labels(grid: Grid, hints: Hints) -> Labels:
         if not (rows[row] or heads or numbered) or (side[row] == "rep" and row > 2):
             break
         rows[row] = True
+    require(not rows.all() and not columns.all(), f"{grid.source} holds no expression levels.")
     return Labels(rows, columns)
 
 
@@ -120,7 +126,7 @@ def _find_genes(grid: Grid, labels: Labels, hints: Hints) -> str:
     require(
         across != down,
         f"{grid.source}: both the header ({listing(top[0], 3)}) and the first column "
-        f"({listing(side[0], 3)}) look like times. Say where the genes are with {GENES_IN}.",
+        f"({listing(side[0], 3)}) look like times. Say where the genes are with {_GENES_IN}.",
     )
     return "rows" if across > down else "columns"
 
@@ -145,12 +151,10 @@ def split(grid: Grid, labels: Labels, hints: Hints, notes: list[str]) -> Table:
     name_row = _row_of_gene_names(grid, labels)
     headings, side = grid.row(name_row), grid.column(0)
     headings = [name or first for name, first in zip(headings, grid.row(0), strict=True)]
-    roles = np.array([role(heading) for heading in headings])
-    by_row = np.array([role(name) for name in side])
-    is_sample = ~labels.rows & ~np.isin(by_row, [*NOT_DATA, "gene"])
+    is_sample = _measured(side, ~labels.rows, are_genes=False)
     describes = _describing(grid.take(is_sample), labels, headings, hints)
-    is_gene = ~describes & ~labels.columns & ~np.isin(roles, list(NOT_DATA))
-    is_sample &= (grid.kinds == NUMBER) @ is_gene
+    is_gene = _measured(headings, ~describes & ~labels.columns, are_genes=True)
+    is_sample &= (grid.kinds >= NUMBER) @ is_gene
     is_sample[name_row] = False
 
     unused = [side[row] for row in np.flatnonzero(~is_sample) if row != name_row]
@@ -194,23 +198,34 @@ def _row_of_gene_names(grid: Grid, labels: Labels) -> int:
     return next(row for row, distinct in lines.items() if 2 * distinct >= max(lines.values()))
 
 
+def _measured(names: list[str], numeric: np.ndarray, are_genes: bool) -> np.ndarray:
+    """The lines of numbers that are neither annotations nor summaries; failing those, the means."""
+    roles = np.array([role(name) for name in names])
+    annotates = np.isin(roles, ["annotation"] if are_genes else ["annotation", "gene"])
+    if are_genes:
+        annotates &= [len(name) > 4 for name in names]  # GC and RIN are genes too
+    measured = numeric & ~annotates & (roles != "summary")
+    if measured.any():
+        return measured
+    return numeric & [bool(re.search(r"\w (mean|average|avg)$", words(name))) for name in names]
+
+
 def _describing(samples: Grid, labels: Labels, headings: list[str], hints: Hints) -> np.ndarray:
     """The columns that say something about the samples."""
-    roles = [role(heading) for heading in headings]
-    describes = labels.columns.copy()
-    timed = hints.time or any(kind in TIMES for kind in roles)
-    for column, (heading, kind) in enumerate(zip(headings, roles, strict=True)):
-        if heading == hints.time:
-            describes[column] = True
-        elif samples.axes[0] == "row" and not describes[column]:
-            if kind in DESIGN:  # rep and exp are also genes, whose levels seldom repeat
-                distinct = len(np.unique(samples.numbers[:, column]))
-                describes[column] = len(heading) > 3 or 2 * distinct <= len(samples.rows)
-            describes[column] |= kind in TIMES or (
-                not timed and describes[:column].all() and words(heading) in SHORT_TIMES
-            )
     if samples.axes[0] == "column":  # text below the genes is a footer
-        describes &= np.logical_and.accumulate(describes)
+        return np.logical_and.accumulate(labels.columns)
+    # A short heading, such as rep, t or HR, may also be a gene.
+    describes = labels.columns | [
+        heading == hints.time or (len(heading) > 3 and role(heading) in DESIGN)
+        for heading in headings
+    ]
+    timed = hints.time or any(role(headings[c]) in TIMES for c in np.flatnonzero(describes))
+    for column, heading in enumerate(headings[:50]):
+        if role(heading) in TIMES or words(heading) in SHORT_TIMES:
+            describes[column] |= not timed and describes[:column].all()
+            timed = timed or describes[column]
+        elif role(heading) in DESIGN:
+            describes[column] |= 2 * len(set(samples.column(column))) <= len(samples.rows)
     return describes
 
 

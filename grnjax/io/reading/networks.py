@@ -13,7 +13,7 @@ from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
 from grnjax.io.reading.grid import BLANK, NUMBER, WORD, Grid
-from grnjax.io.reading.header import from_header
+from grnjax.io.reading.header import from_header, headed_by_first_row
 from grnjax.io.reading.headings import role, words
 from grnjax.io.reading.layout import find_labels, levels_of
 from grnjax.io.reading.name_lists import check_names, mismatch, sign_of
@@ -82,7 +82,7 @@ def _edges(
     if len(headed):
         if len(grid.rows) == headed[0] + 1:
             return pd.DataFrame({"regulator": [], "target": []})
-        grid = from_header(grid.take(slice(headed[0], None)), [])
+        grid = headed_by_first_row(grid.take(slice(headed[0], None)), [])
         columns = {_column(name): place for place, name in reversed([*enumerate(grid.row(0))])}
         return _from_list(grid.take(slice(1, None)), columns)
     require(

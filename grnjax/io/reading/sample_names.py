@@ -10,7 +10,8 @@ from grnjax.io.reading.times import AMOUNT, MARKER, UNIT, duration
 _EXTENSION = re.compile(r"([._](aligned|sorted|sortedbycoord|out|dedup))*\.(bam|sam|cel)$", re.I)
 _ADDED = re.compile(r"^X(?=\d)|\.\.\.\d+$|_S\d+_L\d{3}(_R\d)?(_001)?$")  # by R, or by Illumina
 _REPLICATE = re.compile(
-    r"(?:(?:bio|tech)?rep(?:licate|l)?[ _.#-]?(?:\d+|[a-h](?![a-z]))|(?<![a-z])[bt]?r\d+(?![a-z]))",
+    r"(?:(?:bio|tech)?rep(?:licate|l)?[ _.#-]?(?:\d+|[a-h](?![a-z]))"
+    r"|(?<![a-z])[bt]?r\d\d?(?![a-z\d]))",
     re.IGNORECASE,
 )
 # A hyphen is a minus only where it cannot be a separator.
@@ -18,10 +19,14 @@ _SIGNED = rf"(?:(?:(?<![^_ ])|(?<=(?<![A-Za-z])[tT]))-)?{AMOUNT}"
 _WITH_UNIT = re.compile(
     rf"(?:(?<![a-z])(?:time|tp|t)[ _.=]?)?(?P<time>\d+:\d\d(?::\d\d)?"
     rf"|\d+h[ _]?\d\d ?(?:min|m)(?![a-z])|\d+h[1-5]\d(?!\d)"
-    rf"|{_SIGNED}[ _.-]?(?![zc]t)(?:{UNIT})(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))))",
+    rf"|{_SIGNED}(?:[ _.-](?![a-z]+\d|(?:day|week)[ _.]\d))?(?![zc]t)"
+    rf"(?:{UNIT})(?:(?![a-z])|(?-i:(?<=[a-z])(?=[A-Z]))))",
     re.IGNORECASE,
 )
-_MARKED = re.compile(rf"(?<![a-z])(?P<time>(?:{MARKER})[ _.=]?-?{AMOUNT})(?![a-z\d])", re.I)
+_MARKED = [  # a word comes before a letter, so H9_day2 is day 2
+    re.compile(rf"(?<![a-z])(?P<time>{length}(?:{MARKER})[ _.=]?-?{AMOUNT})(?![a-z\d])", re.I)
+    for length in ("(?=[a-z]{2})", "")
+]
 _LAST = re.compile(rf"(?P<time>{_SIGNED})$")
 _SECOND_LAST = re.compile(rf"(?P<time>{_SIGNED})(?=[ _.-](?:\d+|[a-hA-H])$)")
 _NOT_TIMES = re.compile(r"(sample|dose|conc|gsm|[sed]rr|well|lane|cell|patient|gene|\bs)$", re.I)
@@ -42,14 +47,14 @@ def bare_name(name: str) -> str:
 
 def is_counter(numbers: Iterable[float], first: Sequence[int] = (0, 1)) -> bool:
     distinct = sorted(set(numbers))
-    return distinct[0] in first and distinct == [distinct[0] + n for n in range(len(distinct))]
+    return any(distinct == list(range(start, start + len(distinct))) for start in first)
 
 
 def find_times(names: Sequence[str]) -> Named | None:
     """The times in the names, if most have one and only one reading makes sense."""
     names = [_ADDED.sub("", bare_name(name)) for name in names]
     names = split_numbered([_REPLICATE.sub(" ", name).strip(" _.") for name in names])
-    readings = [_cut(names, (_WITH_UNIT, _MARKED), which) for which in (0, -1)]
+    readings = [_cut(names, (_WITH_UNIT, *_MARKED), which) for which in (0, -1)]
     readings = [one for one in readings if _most(one.times) and len(set(one.times) - {""}) > 1]
     sure = bool(readings)
     if not sure:
@@ -149,7 +154,7 @@ def conditions(rests: Sequence[str]) -> list[str]:
 def _tokens(text: str) -> list[str]:
     """A hyphen belongs to a name such as Col-0, unless hyphens also set off the time."""
     text = text.replace("-", " ") if text.strip("-") != text else text
-    return re.findall(r"[^\s_.]+(?:\.\d+(?=[A-Za-zµμ]))?", text)
+    return re.findall(r"(?:\d+\.(?=\d+[A-Za-zµμ%]))?[^\s_.]+", text)
 
 
 def _unnumbered(tokens: list[str], letters: bool) -> dict[str, str]:
@@ -163,4 +168,6 @@ def _unnumbered(tokens: list[str], letters: bool) -> dict[str, str]:
     counts = [{token: int(token) for token in distinct if token.isdecimal()}]
     if letters:
         counts.append({t: ord(t.lower()) - 96 for t in distinct if re.fullmatch("[A-Za-z]", t)})
-    return {token: "" for one in counts if one and is_counter(one.values(), (1,)) for token in one}
+    # One number may be missing, as when a replicate has failed.
+    counts = [one for one in counts if all(0 < n <= len(one) + 1 for n in one.values())]
+    return {token: "" for one in counts for token in one}

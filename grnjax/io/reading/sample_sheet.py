@@ -31,9 +31,12 @@ def read_sheet(source: Any, decimal: str | None, notes: list[str]) -> Sheet:
 
 def names_in(sheet: Sheet) -> frozenset[str]:
     """All that may be a sample's name."""
-    return frozenset(sheet.about.to_numpy().ravel().tolist()) - set(
-        sheet.about[[h for h in sheet.about if role(h) not in ("", "sample")]].to_numpy().ravel()
-    )
+    return frozenset(sheet.about[_name_columns(sheet)].to_numpy().ravel().tolist())
+
+
+def _name_columns(sheet: Sheet) -> list[str]:
+    kinds = "sample", "", "gene", "subject"
+    return [heading for kind in kinds for heading in sheet.about if role(heading) == kind]
 
 
 def design_for(table: Table, sheet: Sheet, time: str | None, notes: list[str]) -> Design:
@@ -73,11 +76,9 @@ def _match(table: Table, sheet: Sheet) -> tuple[list[str], np.ndarray]:
     loose = {_key(name): row for row, name in enumerate(table.names)}
     loose = loose if len(loose) == len(exact) else {}
     options = []
-    for heading in sorted(sheet.about, key=lambda heading: role(heading) != "sample"):
-        if role(heading) in ("", "sample", "gene"):
-            names = sheet.about[heading].tolist()
-            rows = [exact[n] if n in exact else loose.get(_key(n), -1) for n in names]
-            options.append((names, np.array(rows)))
+    for names in (sheet.about[heading].tolist() for heading in _name_columns(sheet)):
+        rows = [exact[name] if name in exact else loose.get(_key(name), -1) for name in names]
+        options.append((names, np.array(rows)))
     require(options, f"{sheet.source} needs a column 'sample' with the names of the samples.")
     return max(options, key=lambda option: len(set(option[1].tolist()) - {-1}))
 

@@ -91,6 +91,12 @@ def _share_starts(series: list[Series], notes: list[str]) -> list[Series]:
             samples = np.append(nearest[0].samples, one.samples)
             series[number] = replace(one, samples=samples, times=[*nearest[0].times, *one.times])
             shared.append(one.name)
+    late = [one.name for one in series if first < one.times[0] < one.times[-1]]
+    if late and any(one.times[0] == first and NOTHING.fullmatch(one.condition) for one in series):
+        notes.append(
+            f"No sample of {listing(late)} is at time {first:g}. If the control's is also their "
+            "start, list it once more for each in a sample sheet."
+        )
     if shared:
         notes.append(f"The samples taken only at time {first:g} start {listing(shared)}.")
     return series

@@ -21,21 +21,19 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     headings = grid.row(0)
     roles = [_role(heading, hints) for heading in headings]
     described = [column for column, kind in enumerate(roles) if kind in DESIGN]
-    named = [column for column, kind in enumerate(roles) if kind == "gene"]
-    named = named or [c for c, heading in enumerate(headings) if words(heading) in ("name", "id")]
-    if not named or not (described or {"value", "cycles"} & set(roles)):
-        return None
     body = grid.take(slice(1, None))
-    summaries = pd.Series(body.column(named[0])).map(role).to_numpy() == "summary"
-    body = body.take((body.kinds == NUMBER).any(1) & ~summaries)
-    if not len(body.rows):
+    named = _gene_columns(body, headings, roles) if described or "value" in roles else []
+    if not named:
         return None
-    gene_codes, genes = pd.factorize(np.array(unmerge(body.column(named[0])), object))
+    names = np.array(unmerge(body.column(named[0])), object)
+    rows = (body.kinds == NUMBER).any(1) & [role(name) != "summary" for name in names]
+    body, (gene_codes, genes) = body.take(rows), pd.factorize(names[rows])
+    timed = any(role(heading) in ("time", "sample") for heading in headings)
+    if not len(genes) or not (timed or 2 * len(genes) <= len(gene_codes)):
+        return None
     is_text = text_columns(body)
     others = [c for c, kind in enumerate(roles) if not kind and is_text[c] and c not in named]
     measured = _value_columns(headings, roles, is_text, named)
-    if 2 * len(genes) > len(gene_codes) or (len(measured) > 1 and "gene" not in roles):
-        return None
     require(
         len(measured) == 1 or _are_samples([headings[column] for column in measured]),
         f"{grid.source} is a long table, but which of {listing(headings[c] for c in measured)} "
@@ -81,6 +79,20 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
 
 def _role(heading: str, hints: Hints) -> str:
     return "time" if heading == hints.time or words(heading) in SHORT_TIMES else role(heading)
+
+
+def _gene_columns(body: Grid, headings: list[str], roles: list[str]) -> list[int]:
+    """Those headed as genes or, beside a single column of levels, the one other column of text."""
+    is_text = text_columns(body.take(slice(0, 1000)))
+    named = [
+        column
+        for column, heading in enumerate(headings)
+        if roles[column] == "gene" and (is_text[column] or words(heading) != "target")
+    ]
+    rest = [c for c, kind in enumerate(roles) if kind not in {*DESIGN, *NOT_DATA} and headings[c]]
+    if named or sorted(is_text[rest]) != [False, True]:
+        return named
+    return [c for c in rest if is_text[c] and len(set(body.column(c))) < len(body.rows)]
 
 
 def _value_columns(

@@ -44,6 +44,11 @@ NAMES = {
     "Col-0_ZT0 Col-0_ZT4 Col-0_ZT8": {"Col-0": [0, 4, 8]},
     "p53_0hpi p53_6hpi p53_1dpi": {"p53": [0, 6, 24]},
     "dex_10_0h dex_10_2h dex_100_0h dex_100_2h": {"dex_10": [0, 2], "dex_100": [0, 2]},
+    "H1_day0 H1_day2 H9_day0 H9_day2": {"H1": [0, 2], "H9": [0, 2]},
+    "0.5uM_0h 0.5uM_1h R1881_0h R1881_1h": {"0.5uM": [0, 1], "R1881": [0, 1]},
+    "WT_0h_2 WT_0h_3 WT_2h_2 WT_2h_3": {"WT": [0, 0, 2, 2]},
+    "A_0h A_2h B_0h B_2h": {"A": [0, 2], "B": [0, 2]},
+    "0h_mean 0h_sd 2h_mean 2h_sd": {"mean": [0, 2]},
     "3D_0h 3D_2h 3D_4h": {"3D": [0, 2, 4]},
     "D1_0h D1_2h D2_0h D2_2h": {"D1": [0, 2], "D2": [0, 2]},
     "a0 a7 a14 cdc15_10 cdc15_30 cdc15_50": {"a": [0, 7, 14], "cdc15": [10, 30, 50]},
@@ -119,7 +124,7 @@ def test_replicates_share_a_series_and_subjects_do_not(write, heading, expected)
 
 
 def test_conditions_under_an_unknown_heading_are_not_pooled(write):
-    data = gj.read(write("time,light,a\n0,red,1\n0,blue,2\n2,red,3\n2,blue,4\n"))
+    data = gj.read(write("time,light,a,b\n0,red,1,1\n0,blue,2,1\n2,red,3,2\n2,blue,4,2\n"))
     assert design(data) == {"red": [0, 2], "blue": [0, 2]}
 
 
@@ -167,6 +172,11 @@ def test_one_sheet_joins_samples_across_files_and_spellings(write):
     sheet = write(",group\n1-a,WT_0h\n1-b,WT_2h\nc,WT_4h\n")
     data = gj.read(table(["X1.a", "X1.b"]), table(["out/c.bam"]), samples=sheet)
     assert design(data) == {"WT": [0, 2, 4]}
+
+
+def test_a_sheet_may_hold_units_apart_and_a_subject_for_each_sample(write):
+    sheet = write("sample,time,unit,subject\na,0,min,m1\nb,30,min,m2\nc,1,h,m3\n")
+    assert design(gj.read(table(list("abc")), samples=sheet)) == {"series1": [0, 30, 60]}
 
 
 def test_a_stimulus_parts_series_only_where_they_share_a_time(write):

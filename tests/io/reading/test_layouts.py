@@ -35,6 +35,7 @@ SAME = {
     "padded title": "Heat shock,,\n,,\n" + CLEAN,
     "comments": "# made with a, b, c, d and e\n" + CLEAN,
     "numpy header": "# " + CLEAN,
+    "repeated header": CLEAN.replace("\n120", "\ntime,lexA,recA\n120"),
     "footnote": CLEAN + "* measured twice\n",
     "summary rows": CLEAN + "Mean,2.5,501\nSD,1,800\n",
     "units row": CLEAN.replace("recA\n", "recA\nmin,a.u.,a.u.\n"),
@@ -131,7 +132,23 @@ def test_the_usual_spellings_of_a_gap_are_gaps(write, gap):
     assert np.isnan(data.levels).tolist() == [[False, False], [True, False], [False, False]]
 
 
-NAMES = ["<script>", "NA", "a&b", "β-cat", "null", "007", "2310009E13", "T", "MAX", "rep", "1e5"]
+NAMES = [
+    "<script>",
+    "NA",
+    "a&b",
+    "β-cat",
+    "null",
+    "007",
+    "2310009E13",
+    "T",
+    "MAX",
+    "rep",
+    "GC",
+    "HR",
+    "DPT",
+    "target",
+    "1e5",
+]
 
 
 @pytest.mark.parametrize("transpose", [False, True])
@@ -247,6 +264,11 @@ REFUSED = {
     "gene,baseMean,log2FoldChange,padj\nlexA,1,2,3\nrecA,2,3,4\n": "holds no expression levels",
     "Name\tLength\tEffectiveLength\tTPM\tNumReads\nx\t9\t8\t1.5\t3\n": "one sample.*tximport",
     "Ct values\n" + CLEAN: "--scale ct",
+    "gene,0h,1h,2h\na,1 ± 2,2,3\nb,2 ± 1,4,3\n": "row 2, column 2: '1 ± 2' is not a number",
+    "time,a,time,b\n0,1,0,2\n1,2,5,4\n": "side by side",
+    "time,a,b\n0,1,2\n1,2,3\ntime,b,a\n0,1,2\n1,2,5\n": "row 4 starts a second table",
+    "gene,FPKM_0h,FPKM_1h,count_0h,count_1h\na,1,2,3,4\n": "mixes FPKM, count",
+    "gene,0h_log2FC,0h_padj,1h_log2FC,1h_padj\na,1,2,3,4\n": "no expression levels",
     "time,lexA\n0,1\n1,1\n": "No gene's level differs",
 }
 
