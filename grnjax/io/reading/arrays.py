@@ -33,13 +33,11 @@ def read_anndata(cells: Any, source: str, layers: Sequence[str], time: str | Non
     require(len(layers) < 2, f"Choose one layer of {source}.")
     if layers and layers[0] not in cells.layers:
         raise unknown_name(f"layer of {source}:", layers[0], cells.layers)
-    values = cells.layers[layers[0]] if layers else cells.X
-    require(
-        values is not None and all(cells.shape),
-        f"{source} has no X. Name a layer with --sheet NAME (in Python, sheet=).",
-    )
+    values: Any = cells.layers[layers[0]] if layers else cells.X
+    if values is None or not all(cells.shape):
+        raise InputError(f"{source} has no X. Name a layer with --sheet NAME (in Python, sheet=).")
     if getattr(values, "format", "") == "csc":  # its rows cannot be sliced cheaply
-        values = (values.to_memory() if hasattr(values, "to_memory") else values).tocsr()
+        values = values[:].tocsr()
     if time is not None and time not in cells.obs:
         raise unknown_name(f"time column of {source}:", time, cells.obs.columns)
     single = cells.n_obs >= FEWEST_CELLS
@@ -86,8 +84,6 @@ def read_array(
         len(samples.about) == len(values),
         f"The array has {len(values)} samples, and {samples.source} has {len(samples.about)}.",
     )
-    named = [
-        samples.about[heading].tolist() for heading in samples.about if role(heading) == "sample"
-    ]
-    names = named[0] if named else [f"sample{row + 1}" for row in range(len(values))]
+    named = samples.headed("sample")
+    names = samples.lines[named[0]] if named else [f"sample{n + 1}" for n in range(len(values))]
     return Table(values, genes, names, samples)

@@ -38,7 +38,7 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
     changes = [
         factors(samples[kind].tolist(), genes, kind, design.source)
         for kind in PERTURBATIONS
-        if samples[kind].any()
+        if any(samples[kind])
     ]
     return Expression(
         levels,
@@ -63,7 +63,7 @@ def _without_strangers(table: Table, design: Design, notes: list[str]) -> pd.Dat
     """A column whose name has no time is a sample only if its numbers are like the others'."""
     frame = design.frame
     untimed = frame["time"].isna()
-    if not design.times_from_names or not untimed.any():
+    if not design.times_from_names or not any(untimed):
         return frame
     levels = dense(table)[:, :2000]
     timed = levels[frame["row"][~untimed]]
@@ -131,29 +131,37 @@ def concatenate(parts: Sequence[Expression], names: Sequence[str], notes: list[s
             )
         start += len(part.samples)
 
-    def gathered(field: str, names: list[tuple[str, ...]], all_names: list[str], fill: float):  # noqa: ANN202
-        arrays = [getattr(part, field) for part in parts]
-        if all(array is None for array in arrays):
-            return None
-        arrays = [
-            np.full((len(part.samples), len(columns)), fill) if array is None else array
-            for part, array, columns in zip(parts, arrays, names, strict=True)
-        ]
-        return _aligned(arrays, names, all_names, fill)
-
     stimuli = list(dict.fromkeys(name for part in parts for name in part.stimulus_names))
     return Expression(
         _aligned([part.levels for part in parts], own, genes, np.nan),
         tuple(genes),
         tuple(series),
         _distinct([sample for part in parts for sample in part.samples]),
-        perturbation=gathered("perturbation", own, genes, 1),
-        stimuli=gathered("stimuli", [part.stimulus_names for part in parts], stimuli, 0),
+        perturbation=_gathered(parts, "perturbation", own, genes, 1),
+        stimuli=_gathered(parts, "stimuli", [part.stimulus_names for part in parts], stimuli, 0),
         stimulus_names=tuple(stimuli),
         batches=_batches(parts, names, notes),
         scale=parts[0].scale,
         time_unit=unit,
     )
+
+
+def _gathered(
+    parts: Sequence[Expression],
+    field: str,
+    names: list[tuple[str, ...]],
+    wanted: list[str],
+    fill: float,
+) -> np.ndarray | None:
+    """An array that only some parts may have."""
+    arrays = [getattr(part, field) for part in parts]
+    if all(array is None for array in arrays):
+        return None
+    arrays = [
+        np.full((len(part.samples), len(columns)), fill) if array is None else array
+        for part, array, columns in zip(parts, arrays, names, strict=True)
+    ]
+    return _aligned(arrays, names, wanted, fill)
 
 
 def _batches(
@@ -165,8 +173,8 @@ def _batches(
     apart = max(sizes) > 8 * min(sizes) and set(scales) != {"counts"}
     if apart and "log" in scales and set(scales) != {"log"}:
         raise InputError(
-            f"{names[scales.index('log')]} seems to hold logarithms, and {names[np.argmax(sizes)]} "
-            "does not. Put all files on one scale."
+            f"{names[scales.index('log')]} seems to hold logarithms, and "
+            f"{names[sizes.index(max(sizes))]} does not. Put all files on one scale."
         )
     if apart:
         notes.append("The files differ much in level, so each was taken as a batch of its own.")

@@ -1,14 +1,16 @@
 """From text about the samples to when and how each was taken."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from grnjax.errors import InputError, listing, require, unknown_name
-from grnjax.io.reading.headings import GROUPS, PERTURBATIONS, SHORT_TIMES, TIMES, role, words
-from grnjax.io.reading.sample_names import conditions, find_times, is_counter, split_numbered
+from grnjax.io.reading.grid import as_numbers
+from grnjax.io.reading.headings import GROUPS, PERTURBATIONS, SHORT_TIMES, role, words
+from grnjax.io.reading.sample_names import Named, conditions, find_times, is_counter, split_numbered
 from grnjax.io.reading.table import Sheet
 from grnjax.io.reading.times import parse_times, unit_of
 
@@ -45,89 +47,73 @@ class Design:
 
 def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[str]) -> Design:
     """The design, with the sheet's rows numbered in order."""
-    about = sheet.about.reset_index(drop=True)
-    roles = {heading: role(heading) for heading in about}
     timed = _time_columns(sheet, time)
-    frame = pd.DataFrame({"row": np.arange(len(about)), "name": names})
+    pseudotime = bool(timed) and role(timed[0]) == "pseudotime"
+    frame = pd.DataFrame({"row": np.arange(len(names)), "name": names})
     for label in LABELS:
-        headings = [h for h in about if roles[h] == label and h not in timed]
-        frame[label] = _joined(about[headings], "+" if label in PERTURBATIONS else "_")
-    unknown = [h for h in about if roles[h] in ("", "gene", "sample", "value") and h not in timed]
-
+        lines = [sheet.lines[heading] for heading in sheet.headed(label) if heading not in timed]
+        frame[label] = _joined(lines, "+" if label in PERTURBATIONS else "_") if lines else ""
+    unknown = [h for h in sheet.headed("sample", "", "gene", "value") if h not in timed]
     if timed:
-        units = [h for h in about if roles[h] == "unit" and about[h].map(unit_of).any()]
-        cells = about[timed[0]].tolist()
-        if units:
-            cells = [
-                cell and f"{cell} {unit}" for cell, unit in zip(cells, about[units[0]], strict=True)
-            ]
-        if sheet.in_order and "" in cells and roles[timed[0]] != "pseudotime":
-            raise InputError(
-                f"{sheet.place(cells.index(''))} has no time. Fill it in, or write 'steady' for a "
-                "steady state."
-            )
-        frame["time"], unit = parse_times(_unnumbered(cells, sheet), timed[0], sheet.place)
-        used = (
-            _add_conditions(frame, about[unknown], notes) if roles[timed[0]] != "pseudotime" else []
-        )
-        unknown = [heading for heading in unknown if heading not in used]
+        frame["time"], unit = _times_in_column(sheet, timed[0])
+        if not pseudotime:
+            _add_conditions(frame, sheet, unknown, notes)
     else:
-        frame["time"], unit = _times_in_names(sheet, frame, unknown, notes)
-        unknown = []
-    if frame["time"].notna().sum() > 2 and frame.groupby("subject")["time"].nunique().max() < 2:
+        frame["time"], unit = _times_in_names(frame, sheet, unknown, notes)
+    _check_conditions(list(dict.fromkeys(frame["condition"])), sheet.source)
+    if frame["time"].count() > 2 and frame.groupby("subject")["time"].nunique().max() < 2:
         frame["subject"] = ""  # none was followed in time, so they are replicates
-    spellings = pd.Series(frame["condition"].unique())
-    alike = spellings[spellings.str.casefold().duplicated(keep=False)]
-    require(
-        alike.empty,
-        f"{sheet.source}: are {listing(alike)} one condition? Spell them alike, or apart.",
-    )
-    if ignored := [
-        h for h in unknown if h.strip() and not (about[h].is_unique or len(set(about[h])) == 1)
-    ]:
-        notes.append(
-            f"Did not use {listing(ignored, 10)} of {sheet.source}. A column that sets treatments "
-            "apart needs a heading such as 'condition' or 'condition (dose)'."
-        )
-    doses = _doses(about[[heading for heading in about if roles[heading] == "stimulus"]], sheet)
-    pseudotime = bool(timed) and roles[timed[0]] == "pseudotime"
+    doses = _doses(sheet)
+    frame = frame.assign(**doses)
+    if len(timed) > 1:
+        branches = (frame.assign(time=_times_in_column(sheet, h)[0], condition=h) for h in timed)
+        frame = pd.concat(branches, ignore_index=True)
     # Samples with names or replicate numbers of their own are not repeated runs of a series.
-    in_order = sheet.in_order and not (frame[["replicate", "subject"]] != "").any(axis=None)
-    frame = frame.join(doses)
-    design = Design(sheet.source, frame, tuple(doses), unit, pseudotime, in_order, not timed)
-    branches = [
-        design.frame.assign(time=parse_times(about[h].tolist(), "", sheet.place)[0], condition=h)
-        for h in timed
-        if len(timed) > 1
-    ]
-    return design.holding(pd.concat(branches)) if branches else design
+    in_order = sheet.in_order and not any(frame["replicate"] + frame["subject"])
+    return Design(sheet.source, frame, tuple(doses), unit, pseudotime, in_order, not timed)
+
+
+def _joined(lines: list[list[str]], separator: str) -> list[str]:
+    return [separator.join(filter(None, cells)) for cells in zip(*lines, strict=True)]
 
 
 def _time_columns(sheet: Sheet, time: str | None) -> list[str]:
     """The column of times, or several if each holds the pseudotime of one branch."""
-    about = sheet.about
     if time is not None:
-        if time not in about:
-            raise unknown_name(f"time column of {sheet.source}:", time, about.columns)
+        if time not in sheet.lines:
+            raise unknown_name(f"time column of {sheet.source}:", time, sheet.lines)
         return [time]
-    found = [heading for heading in about if role(heading) == "time"]
-    found = found or [heading for heading in about if role(heading) in TIMES]
-    found = found or [heading for heading in about if words(heading) in SHORT_TIMES][:1]
-    if len(found) > 1 and len({heading.rstrip("0123456789 ._") for heading in found}) == 1:
+    found = sheet.headed("time") or sheet.headed("pseudotime")
+    if len(found) < 2:
+        return found or [heading for heading in sheet.lines if words(heading) in SHORT_TIMES][:1]
+    moments = set(zip(*(sheet.lines[heading] for heading in found), strict=True))
+    if len({heading.rstrip("0123456789 ._") for heading in found}) == 1:
+        if role(found[0]) == "pseudotime":
+            return found
         require(
-            role(found[0]) == "pseudotime" or (about[found].nunique(axis=1) == 1).all(),
+            all(len(set(moment)) == 1 for moment in moments),
             f"{sheet.source} has tables side by side, each with its times. Give each its own file.",
         )
-        return found if role(found[0]) == "pseudotime" else found[:1]
     plain = [heading for heading in found if words(heading) == "time"]
-    if len(plain) == 1 and len(about[found].drop_duplicates()) == about[plain[0]].nunique():
-        return plain
     require(
-        len(found) < 2,
+        plain and len(moments) == len(set(sheet.lines[plain[0]])),
         f"{sheet.source} has several columns of times: {listing(found)}. Choose one with "
         f"{_TIME_OPTION}.",
     )
-    return found
+    return plain[:1]
+
+
+def _times_in_column(sheet: Sheet, heading: str) -> tuple[np.ndarray, str]:
+    cells = _unnumbered(sheet.lines[heading], sheet)
+    if sheet.in_order and "" in cells and role(heading) != "pseudotime":
+        raise InputError(
+            f"{sheet.place(cells.index(''))} has no time. Fill it in, or write 'steady' for a "
+            "steady state."
+        )
+    for units in (sheet.lines[other] for other in sheet.headed("unit")):
+        if any(map(unit_of, set(units))):
+            cells = [cell and f"{cell} {unit}" for cell, unit in zip(cells, units, strict=True)]
+    return parse_times(cells, heading, sheet.place)
 
 
 def _unnumbered(times: list[str], sheet: Sheet) -> list[str]:
@@ -135,108 +121,108 @@ def _unnumbered(times: list[str], sheet: Sheet) -> list[str]:
     return split_numbered(times) if sheet.axis == "column" else times
 
 
-def _joined(columns: pd.DataFrame, separator: str) -> list[str]:
-    lines = [columns[heading].tolist() for heading in columns] or [[""] * len(columns)]
-    return [separator.join(filter(None, cells)) for cells in zip(*lines, strict=True)]
-
-
-def _add_conditions(frame: pd.DataFrame, unknown: pd.DataFrame, notes: list[str]) -> list[str]:
+def _add_conditions(
+    frame: pd.DataFrame, sheet: Sheet, unknown: list[str], notes: list[str]
+) -> None:
     """Look for conditions under other headings, so that unlike samples are not pooled."""
     if frame.groupby("condition")["time"].nunique().max() == 1 and (
         named := find_times(frame["condition"].tolist())
     ):
         frame["condition"] = conditions(named.rests)  # DESeq2's groups, such as WT_0h
-    labelled = (frame[["condition", "subject"]] != "").any(axis=None)
-    if labelled or not frame.duplicated(["replicate", *PERTURBATIONS, "time"]).any():
-        return []
     for heading in unknown:
-        cells = unknown[heading].tolist()
-        named = find_times(cells)
-        labels = pd.Series(conditions(named.rests if named else cells))
-        if not named and 2 * len(set(cells)) <= len(cells) and role(heading) != "sample":
-            labels = pd.Series(cells)
-        spans = frame["time"].groupby(labels).nunique()
-        if named and len(set(cells)) == len(cells):
-            frame["replicate"] = cells
-        if len(spans) > 1 and 2 * (spans > 1).sum() >= len(spans):
-            frame["condition"] = labels
-            notes.append(f"Took {listing(spans.index)} in {heading or 'the names'} as conditions.")
-            return [heading]
-    return []
+        cells = sheet.lines[heading]
+        distinct = len(set(cells))
+        if not any(frame.duplicated(["condition", "subject", "replicate", *PERTURBATIONS, "time"])):
+            return
+        if not any(frame["condition"] + frame["subject"]):
+            named = find_times(cells)
+            is_factor = not named and 2 * distinct <= len(cells) and role(heading) != "sample"
+            labels = cells if is_factor else conditions(named.rests if named else cells)
+            spans = frame["time"].groupby(np.array(labels, object)).nunique()
+            if named and distinct == len(cells):
+                frame["replicate"] = cells
+            if len(spans) > 1 and np.mean(np.array(spans) > 1) >= 0.5:
+                frame["condition"] = labels
+                place = heading or "the names"
+                notes.append(f"Took {listing(spans.index)} in {place} as conditions.")
+                continue
+        if 1 < distinct < len(cells) and role(heading) != "sample":
+            notes.append(
+                f"Did not use {heading!r} of {sheet.source}. If it sets treatments apart, head it "
+                f"'condition ({heading})'."
+            )
 
 
 def _times_in_names(
-    sheet: Sheet, frame: pd.DataFrame, unknown: list[str], notes: list[str]
+    frame: pd.DataFrame, sheet: Sheet, unknown: list[str], notes: list[str]
 ) -> tuple[np.ndarray, str]:
     """Read the times out of the labels, and put the conditions that they name into `frame`."""
-    about = sheet.about
-    grouped = [heading for heading in about if role(heading) == "condition"]
-    lines = {heading: about[heading].tolist() for heading in unknown + grouped}
-    readings = {heading: _reading(heading, line, sheet) for heading, line in lines.items()}
-    found = {heading: reading for heading, reading in readings.items() if reading}
-    found = {heading: reading for heading, reading in found.items() if reading[2]} or found
-    if not found or len({tuple(times) for times, _, _ in found.values()}) > 1:
-        raise InputError(
-            f"{sheet.source}: cannot tell the times of the samples {listing(frame['name'], 4)}. "
-            "Put them in the names (WT_30min_rep1), or give a sheet with the columns 'sample' and "
-            "'time' with --samples FILE (in Python, samples=). If a column holds the times, name "
-            f"it with {_TIME_OPTION}."
-        )
-    heading, (texts, rests, _) = next(iter(found.items()))
-    times, unit = parse_times(texts, "", sheet.place)
-    others = [h for h in unknown if h not in found and 2 * len(set(lines[h])) <= len(about)]
-    parts = [conditions(lines[h]) for h in others]
-    if heading in grouped or not grouped:
-        frame["condition"] = _joined(pd.DataFrame([*parts, conditions(rests)]).T, "_")
-    measures = {c for c in frame["condition"].unique() if role(c) == "value"}
+    grouped = sheet.headed("condition")
+    lines = {heading: sheet.lines[heading] for heading in unknown + grouped}
+    found = {heading: named for heading in lines if (named := _as_times(sheet, heading))}
+    found = {heading: named for heading, named in found.items() if named.sure} or found
     require(
-        len(measures) < 2, f"{sheet.source} mixes {listing(sorted(measures))}. Keep one of them."
+        len({tuple(named.times) for named in found.values()}) == 1,
+        f"{sheet.source}: cannot tell the times of the samples {listing(frame['name'], 4)}. Put "
+        "them in the names (WT_30min_rep1), or give a sheet with the columns 'sample' and 'time' "
+        "with --samples FILE (in Python, samples=). If a column holds the times, name it with "
+        f"{_TIME_OPTION}.",
     )
-    described = _joined(about[list(lines)], " ")
-    if len(set(described)) == len(described):
+    heading, named = next(iter(found.items()))
+    times, unit = parse_times(named.times, "", sheet.place)
+    factors = [h for h in lines if h not in found and 2 * len(set(lines[h])) <= len(frame)]
+    parts = [lines[h] if h in grouped else conditions(lines[h]) for h in factors]
+    frame["condition"] = labels = _joined(_informative([*parts, conditions(named.rests)]), "_")
+    if len(set(described := _joined(list(lines.values()), " "))) == len(frame):
         frame["replicate"] = described
-    if texts != lines[heading]:
+    if named.times != lines[heading]:
         row = int(np.nanargmax(times))
-        condition = frame["condition"].iloc[row]
-        notes.append(
-            f"Read the times from the sample names: {lines[heading][row]!r} is time "
-            + f"{times[row]:g} {unit}".strip()
-            + (f" of {condition!r}." if condition else ".")
-        )
+        moment = f"{times[row]:g} {unit}".strip() + (f" of {labels[row]!r}" if labels[row] else "")
+        notes.append(f"Read times from the sample names: {lines[heading][row]!r} is time {moment}.")
     return times, unit
 
 
-def _reading(
-    heading: str, cells: list[str], sheet: Sheet
-) -> tuple[list[str], list[str], bool] | None:
-    """A line of labels as times, as what else it says, and as whether it surely holds times."""
-    numbers = pd.to_numeric(pd.Series(cells), errors="coerce")
-    if numbers.notna().all():
-        # Plain numbers may also be sample numbers, or the levels of a table without a header.
-        labelled = role(heading) == "gene" or heading.strip().lower() in ("", "id", "name", "x")
-        counts = is_counter(numbers, first=(0, 1) if sheet.axis == "row" else (1,))
-        numbered = counts and (sheet.axis == "row" or sheet.about.shape[1] > 1)
-        if numbered or role(heading) in ("sample", "condition") or numbers.nunique() < 2:
-            return None
-        if not sheet.in_order or not (labelled or numbers.min() == 0):
-            return None
-        return _unnumbered(cells, sheet), [""] * len(cells), False
-    named = find_times(cells)
-    return named and (named.times, named.rests, named.sure)
+def _informative(lines: list[list[str]]) -> list[list[str]]:
+    """The lines without copies, since a name often repeats its condition."""
+    return [list(line) for line in dict.fromkeys(map(tuple, lines))]
 
 
-def _doses(columns: pd.DataFrame, sheet: Sheet) -> pd.DataFrame:
-    """A column of doses for each stimulus: a number is a dose, and a word names a stimulus."""
+def _as_times(sheet: Sheet, heading: str) -> Named | None:
+    cells = sheet.lines[heading]
+    numbers = as_numbers(cells)
+    if np.isnan(numbers).any():
+        return find_times(cells)
+    # Plain numbers may also number the samples, or be the levels of a table without a header.
+    if sheet.axis == "row":
+        numbered = is_counter(numbers)
+    else:
+        numbered = is_counter(numbers, first=(1,)) and len(sheet.lines) > 1
+    headed = role(heading) == "gene" or words(heading) in ("", "id", "name", "x")
+    if numbered or not sheet.in_order or role(heading) in ("sample", "condition"):
+        return None
+    if np.ptp(numbers) == 0 or not (headed or numbers.min() == 0):
+        return None
+    return Named(_unnumbered(cells, sheet), [""] * len(cells), sure=False)
+
+
+def _check_conditions(labels: list[str], source: str) -> None:
+    folded = Counter(label.casefold() for label in labels)
+    alike = [label for label in labels if folded[label.casefold()] > 1]
+    require(not alike, f"{source}: are {listing(alike)} one condition? Spell them alike, or apart.")
+    measures = [label for label in labels if role(label) == "value"]
+    require(len(measures) < 2, f"{source} mixes {listing(measures)}. Keep one of them.")
+
+
+def _doses(sheet: Sheet) -> dict[str, np.ndarray]:
+    """Each stimulus in each sample: a number is a dose, and a word names a stimulus."""
     doses = {}
-    for heading in columns:
-        name = re.sub(r"(?i)^stimul(us|i)[\W_]+(?=\w)", "", heading).strip()
-        cells = columns[heading].map(lambda c: "0" if NOTHING.fullmatch(c) else c)
-        cells = cells.replace(r"(?i)^(yes|true|on|\+)$", "1", regex=True)
-        numbers = pd.to_numeric(cells, errors="coerce")
-        for row in np.flatnonzero(np.isinf(numbers)):
-            raise InputError(f"{sheet.place(int(row))}: the dose is infinite. Correct it.")
-        if numbers.fillna(0).any():
-            doses[f"stimulus {name}"] = numbers.fillna(0).astype(float)
-        for word in cells[numbers.isna()].unique():
-            doses[f"stimulus {word}"] = (cells == word).astype(float)
-    return pd.DataFrame(doses, index=columns.index)
+    for heading in sheet.headed("stimulus"):
+        name = re.sub(r"(?i)^stimul(us|i)[\W_]+(?=\w)", "", heading).strip(" )")
+        cells = ["0" if NOTHING.fullmatch(cell) else cell for cell in sheet.lines[heading]]
+        cells = [re.sub(r"(?i)^(yes|true|on|\+)$", "1", cell) for cell in cells]
+        numbers, texts = as_numbers(cells), np.array(cells, object)
+        if np.nan_to_num(numbers).any():
+            doses[f"stimulus {name}"] = np.nan_to_num(numbers)
+        for word in dict.fromkeys(texts[np.isnan(numbers)]):
+            doses[f"stimulus {word}"] = (texts == word).astype(float)
+    return doses

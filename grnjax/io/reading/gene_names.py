@@ -40,7 +40,7 @@ def distinct_genes(
         f"{'Added up' if counts else 'Averaged'} repeated gene names, so that {len(names):,} "
         f"became {len(merged):,} genes: {listing(repeated)}."
     )
-    return merged.to_numpy().T, merged.index.tolist()
+    return np.array(merged).T, list(dict.fromkeys(names))
 
 
 def _undo_dates(names: list[str], notes: list[str]) -> list[str]:

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import nan
+from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int, Shaped
+from numpy.typing import ArrayLike
 
 from grnjax.errors import require
 from grnjax.io.tsv import unescape
@@ -26,7 +28,7 @@ _GAPS = re.compile(
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '’\xa0\u202f]\d{3})+(\.\d*)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
-Selection = slice | Sequence[int] | np.ndarray
+Selection = slice | ArrayLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ class Grid:
         text, numbers = self.text[:, column].tolist(), self.numbers[:, column]
         if None not in text:
             return text
-        spelt = {number: f"{number:.15g}" for number in pd.unique(numbers).tolist()}
+        spelt = {number: f"{number:.15g}" for number in np.unique(numbers).tolist()}
         return list(map(spelt.get, numbers.tolist(), text))  # pyright: ignore[reportReturnType]
 
     def row(self, row: int) -> list[str]:
@@ -85,6 +87,12 @@ def _as_view(selection: Selection) -> slice | np.ndarray:
     chosen = np.flatnonzero(chosen) if chosen.dtype == bool else chosen.astype(int)
     run = len(chosen) and (np.diff(chosen) == 1).all()
     return slice(chosen[0], chosen[-1] + 1) if run else chosen
+
+
+def as_numbers(cells: Sequence[str]) -> Float[np.ndarray, " cell"]:
+    """The cells that are finite numbers, with NaN for the others."""
+    numbers = _floats([cell.replace("_", "|") for cell in cells])
+    return np.where(np.isfinite(numbers), numbers, nan)
 
 
 def check_size(source: str, cells: int) -> None:
@@ -149,8 +157,8 @@ def from_frame(frame: pd.DataFrame, decimal: str = ".") -> Grid:
     return Grid(source, *cells, np.arange(shape[0]) + 1, np.arange(width) + 1)
 
 
-def _spell(cell: object) -> str:
-    return "" if pd.isna(cell) is True else str(cell)  # pyright: ignore
+def _spell(cell: Any) -> str:
+    return "" if pd.isna(cell) is True else str(cell)
 
 
 def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
@@ -173,8 +181,8 @@ def _parse(
     present = np.arange(width) < np.array([len(row) for row in rows])[:, None]
     cells = np.fromiter(chain.from_iterable(rows), object, int(present.sum()))
     codes = np.full(present.shape, -1)
-    codes[present], distinct = pd.factorize(cells)
-    distinct = distinct.tolist()
+    codes[present], uniques = pd.factorize(cells)
+    distinct: list[str] = uniques.tolist()
     # Python would read the sample name 0_1 as a number.
     joined = "\0".join(distinct)
     mended = joined.replace("_", "|").replace("−", "-")
@@ -195,7 +203,7 @@ def _parse(
     # Names such as 007 or 2310009E13 look like numbers, and stand at the top or on the left.
     labelled = np.s_[:] if keep_spelling else np.s_[:, :1]
     spelt[:] = text
-    for code in pd.unique(codes[labelled].ravel()).tolist():
+    for code in np.unique(codes[labelled]).tolist():
         if text[code] is None:
             spelt[code] = spelling[code].strip()
     text = text[codes]

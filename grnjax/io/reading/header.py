@@ -55,7 +55,7 @@ def headed_by_first_row(grid: Grid, notes: list[str]) -> Grid:
 
 def _without_repeated_headers(grid: Grid) -> Grid:
     header = grid.row(0)
-    again = np.flatnonzero(grid.text[2:, 0] == header[0]) + 2 if role(header[0]) else []
+    again = (np.flatnonzero(grid.text[2:, 0] == header[0]) + 2).tolist() if role(header[0]) else []
     for row in again:
         require(
             grid.row(row) == header,

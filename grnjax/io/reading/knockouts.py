@@ -64,7 +64,8 @@ def _by_position(
     remedy = "Add a first column that names the perturbed gene of each row, or 'wt'."
     require(len(levels) == len(genes), f"{source} does not have a row for each gene. {remedy}")
     linear = np.exp2(levels) if judge_scale(levels) == "log" else levels
-    left = np.nanmedian(np.diag(linear) / np.fmax(np.nanmedian(linear, axis=0), 1e-300))
+    linear = np.nan_to_num(linear)
+    left = np.median(np.diag(linear) / np.maximum(np.median(linear, axis=0), 1e-100))
     seen = "knockout" if left < 0.25 else "knockdown" if left < 0.75 else "overexpression"
     require(not 0.75 <= left <= 1.5, f"{source}: row i does not seem to perturb gene i. {remedy}")
     kind = kind_in(name, seen)

@@ -15,7 +15,7 @@ from grnjax.io.reading.sources import single_grid
 _SIGNS = {
     1: r"\+|\+?1(\.0*)?|activ\w*|stimul\w*|induc\w*|pos(itive)?|up|->|→",
     -1: r"[-−–](1(\.0*)?)?|repres\w*|inhib\w*|neg(ative)?|down|-\||⊣",
-    0: r"|0(\.0*)?|\?|\+/?-|n/?a|nan|none|unknown|dual|both|regulates|linked|pd|pp|true",
+    0: r"|0(\.0*)?|\?|\+/?-|n/?a|nan|none|unknown|dual|both|regulates|linked|pd|pp|true|false",
 }
 _HEADINGS = re.compile(r"x|(regulator|tf|transcription factor|gene|target|symbol|name)s?( \w+)?")
 _SLIPS = {

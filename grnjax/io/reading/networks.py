@@ -12,7 +12,7 @@ import pandas as pd
 from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
-from grnjax.io.reading.grid import BLANK, NUMBER, WORD, Grid
+from grnjax.io.reading.grid import BLANK, NUMBER, WORD, Grid, as_numbers
 from grnjax.io.reading.header import from_header, headed_by_first_row
 from grnjax.io.reading.headings import role, words
 from grnjax.io.reading.layout import find_labels, levels_of
@@ -25,6 +25,7 @@ _COLUMNS = {
     "regulator": rf"(regulators?|source|tfs?|transcription factor|from|parent|gene ?[1a]){_NAME}"
     r"|regulatory ?gene",
     "target": rf"(targets?|to|tg|child|regulated|gene ?[2b]){_NAME}",
+    "gene": r"genes?",
     "sign": r"sign|type|effect|mode( of regulation)?|mor|interaction( type)?|regulation|direction",
     "weight": r"weight|edge ?weight|score|value|edge|coefficient|importance|gold|label|prior",
     "forbidden": r"forbidden",
@@ -64,7 +65,7 @@ def read_network(
         grid = single_grid(source)
         edges = KnownEdges(_edges(grid, genes, regulators, regulators_in), grid.source)
     if genes is not None and len(edges.table):
-        names = pd.unique(edges.table[["regulator", "target"]].to_numpy().ravel()).tolist()
+        names = list(dict.fromkeys(edges.table[["regulator", "target"]].to_numpy().ravel()))
         check_names(edges.source, names, genes)
         if edges.locate(genes, genes).empty:
             measured = set(genes)
@@ -75,93 +76,106 @@ def read_network(
 def _edges(
     grid: Grid, genes: Sequence[str] | None, regulators: Sequence[str] | None, side: str | None
 ) -> pd.DataFrame:
-    grid = grid.take(
-        [not str(cell).startswith("#") for cell in grid.text[:, 0]] | _names_ends(grid)
-    )
-    headed = np.flatnonzero(_names_ends(grid))
-    if len(headed):
-        if len(grid.rows) == headed[0] + 1:
+    header = next((row for row in range(min(len(grid.rows), 50)) if _heads_list(grid, row)), None)
+    remarks = np.array([str(cell).startswith("#") for cell in grid.text[:, 0]], bool)
+    if header is not None:
+        grid = grid.take(np.append(header, np.flatnonzero(~remarks[header + 1 :]) + header + 1))
+        if len(grid.rows) == 1:
             return pd.DataFrame({"regulator": [], "target": []})
-        grid = headed_by_first_row(grid.take(slice(headed[0], None)), [])
+        grid = headed_by_first_row(grid, [])
         columns = {_column(name): place for place, name in reversed([*enumerate(grid.row(0))])}
-        return _from_list(grid.take(slice(1, None)), columns)
+        return _from_list(grid.take(slice(1, None)), {"target": columns.get("gene", 1)} | columns)
+    grid = grid.take(~remarks)
     require(
         grid.kinds.size and grid.kinds.shape[1] > 1,
         f"{grid.source} is no network. List a regulator and its target on each line.",
     )
-    is_word, is_number = grid.kinds == WORD, grid.kinds == NUMBER
-    if 2 * is_number[1:, 1].sum() > len(grid.rows) - 1 or not is_word[1:, 1].any():
-        if (is_word[:, 1].any() or grid.kinds[0, 0] == BLANK) and len(grid.rows) > 1:
+    second = grid.kinds[:, 1]
+    if len(second) > 1 and (second[1:] == NUMBER).sum() > (second[1:] == WORD).sum():
+        if (second == WORD).any() or grid.kinds[0, 0] == BLANK:
             return _from_matrix(from_header(grid, []), genes, regulators, side)
         require(
             grid.kinds.shape[1] < 4,
             f"{grid.source} is a matrix without gene names. Name its rows and columns.",
         )
-    grid = grid.take((grid.kinds[:, :2] > BLANK).all(1))
-    require(len(grid.rows), f"{grid.source} lists no edge. Give a regulator and a target a line.")
-    middle = set(grid.column(1))
-    if ".sif" in grid.source.lower() or all(c.isalpha() and sign_of(c) is not None for c in middle):
-        places = range(2, grid.kinds.shape[1])
-        require(places, f"{grid.source}: a SIF line is a regulator, a relation and the targets.")
-        parts = [(grid.take(grid.kinds[:, place] > BLANK), place) for place in places]
-        return pd.concat(
-            _from_list(part, {"regulator": 0, "relation": 1, "target": p}) for part, p in parts
-        )
-    columns = {"regulator": 0, "target": 1}
-    if grid.kinds.shape[1] > 2:
-        columns["weight"] = 2
-        first = grid.row(0)[2]
-        if grid.kinds[0, 2] == WORD and sign_of(first) is None and not _FORBIDDEN.fullmatch(first):
-            grid = grid.take(slice(1, None))  # a header in other words
-    return _from_list(grid, columns)
+    return _from_bare_list(grid.take((grid.kinds[:, :2] > BLANK).all(1)))
 
 
 def _column(heading: str) -> str:
-    return next(
-        (kind for kind, spelt in _COLUMNS.items() if re.fullmatch(spelt, words(heading))), ""
-    )
+    kinds = (kind for kind, spelt in _COLUMNS.items() if re.fullmatch(spelt, words(heading)))
+    return next(kinds, "")
 
 
-def _names_ends(grid: Grid) -> np.ndarray:
-    """Which rows are the header of an edge list."""
-    found = np.zeros(len(grid.rows), bool)
-    for row in range(min(len(found), 50)):
-        kinds = {_column(cell) for cell in grid.take([row], slice(0, 30)).row(0)}
-        plain = {words(cell) for cell in grid.take([row], slice(0, 30)).row(0)}
-        found[row] = "regulator" in kinds and ("target" in kinds or "gene" in plain)
-    return found
+def _heads_list(grid: Grid, row: int) -> bool:
+    """Whether a row is the header of an edge list, and not one of genes named Gene1 and Gene2."""
+    cells = grid.take([row], slice(0, 30)).row(0)
+    names = {_column(cell): cell for cell in cells}
+    if "regulator" not in names or not {"target", "gene"} & set(names) or NUMBER in grid.kinds[row]:
+        return False
+    below = grid.text[row + 1 :, :2]
+    below = set(below[(below != cells[:2]).any(1)].ravel().tolist())
+    return names["regulator"] not in below and names.get("target", names["regulator"]) not in below 
+
+
+def _from_bare_list(grid: Grid) -> pd.DataFrame:
+    """SIF, or a list whose columns are the regulator, the target and perhaps a sign or weight."""
+    require(len(grid.rows), f"{grid.source} lists no edge. Give a regulator and a target a line.")
+    width = grid.kinds.shape[1]
+    related = all(cell.isalpha() and sign_of(cell) is not None for cell in set(grid.column(1)))
+    if related or re.search(r"\.sif(\.\w+)?$", grid.source, re.IGNORECASE):
+        require(width > 2, f"{grid.source}: a SIF line is a regulator, a relation and the targets.")
+        return pd.concat(
+            _from_list(
+                grid.take(grid.kinds[:, place] > BLANK),
+                {"regulator": 0, "relation": 1, "target": place},
+            )
+            for place in range(2, width)
+        )
+    if width == 2:
+        return _from_list(grid, {"regulator": 0, "target": 1})
+    cells = grid.take(slice(0, 2)).column(2)
+    if np.isnan(_meanings(cells[:1])).all() and not np.isnan(_meanings(cells[1:])).all():
+        grid = grid.take(slice(1, None))  # a header in other words
+    return _from_list(grid, {"regulator": 0, "target": 1, "weight": 2})
+
+
+def _meanings(cells: list[str]) -> np.ndarray:
+    """Each cell as a number, with -inf for a forbidden edge and NaN if it means nothing."""
+    numbers = as_numbers(cells)
+    texts = np.array(cells, object)[np.isnan(numbers)]
+    meant = {text: -np.inf if _FORBIDDEN.fullmatch(text) else sign_of(text) for text in set(texts)}
+    numbers[np.isnan(numbers)] = np.array([meant[text] for text in texts], float)
+    return numbers
 
 
 def _from_list(grid: Grid, columns: dict[str, int]) -> pd.DataFrame:
-    columns.setdefault("target", columns.get("", 1))
-    table = pd.DataFrame({kind: grid.column(place) for kind, place in columns.items() if kind})
-    for row in np.flatnonzero((table[["regulator", "target"]] == "").sum(axis=1) == 1):
-        raise InputError(f"{grid.place(int(row))} lacks a regulator or a target. Fill it in.")
-    present = (table["regulator"] != "").to_numpy(copy=True)
-    signs, forbidden = np.zeros(len(table)), np.zeros(len(table), bool)
-    for kind in (kind for kind in ("weight", "relation", "sign") if kind in columns):
-        cells, numbers = table[kind], grid.numbers[:, columns[kind]]
-        meanings = {cell: sign_of(cell) for cell in cells[np.isnan(numbers)].unique()}
-        banned = cells.isin([cell for cell in meanings if _FORBIDDEN.fullmatch(cell)]).to_numpy()
-        absent = cells.isin([cell for cell in meanings if cell.lower() == "false"]).to_numpy()
-        spoken = cells.map(meanings).to_numpy(float)
-        unclear = np.isnan(numbers) & np.isnan(spoken) & ~banned & ~absent
-        for row in np.flatnonzero(unclear) if kind != "relation" else ():
+    lines = {kind: grid.column(place) for kind, place in columns.items() if kind}
+    named = np.array([lines["regulator"], lines["target"]], object) != ""
+    for row in np.flatnonzero(named[0] != named[1]).tolist():
+        raise InputError(f"{grid.place(row)} lacks a regulator or a target. Fill it in.")
+
+    def says_yes(kind: str) -> np.ndarray:
+        return np.array([cell.lower() in _YES for cell in lines[kind]], bool)
+
+    present = named[0] & says_yes("called") if "called" in lines else named[0]
+    forbidden = says_yes("forbidden") if "forbidden" in lines else np.zeros(len(present), bool)
+    signs = np.zeros(len(present))
+    for kind in (kind for kind in ("weight", "relation", "sign") if kind in lines):
+        meanings, numbers = _meanings(lines[kind]), grid.numbers[:, columns[kind]]
+        unclear = np.flatnonzero(np.isnan(meanings)).tolist()
+        if 0 < len(unclear) < len(meanings) and kind != "relation":  # all of them: other matter
             raise InputError(
-                f"{grid.place(int(row), columns[kind])}: {cells[row]!r} is no sign. Write +, -, "
-                "a number, 'forbidden', or nothing."
+                f"{grid.place(unclear[0], columns[kind])}: {lines[kind][unclear[0]]!r} is no sign. "
+                "Write +, -, a number, 'forbidden', or nothing."
             )
+        forbidden |= meanings == -np.inf
         # A column of ones and zeros says which pairs are edges, not that they activate.
-        signed = kind == "sign" or (numbers < 0).any()
-        signs = np.where(np.isnan(numbers), np.nan_to_num(spoken), np.sign(numbers) * signed)
-        forbidden |= banned
-        present &= ~absent & ((numbers != 0) | (kind == "sign"))
-    if "forbidden" in table:
-        forbidden |= table["forbidden"].str.lower().isin(_YES).to_numpy(bool)
-    if "called" in table:
-        present = table["called"].str.lower().isin(_YES).to_numpy(bool)
-    table = table[["regulator", "target"]].assign(sign=signs, forbidden=forbidden)
-    return table.loc[present | forbidden]
+        signed = np.isnan(numbers) | (kind == "sign") | (numbers < 0).any()
+        signs = np.where(signed & np.isfinite(meanings), np.sign(meanings), 0)
+        if kind == "weight" and "called" not in lines:
+            present &= (numbers != 0) & (np.char.lower(np.array(lines[kind], str)) != "false")
+    table = pd.DataFrame({end: lines[end] for end in ("regulator", "target")})
+    return table.assign(sign=signs, forbidden=forbidden).loc[present | forbidden]
 
 
 def _from_matrix(
@@ -172,11 +186,7 @@ def _from_matrix(
         ~is_text & [role(name) != "summary" for name in names]
         for is_text, names in zip(labels, (grid.column(0), grid.row(0)), strict=True)
     )
-    corner, down, across = (
-        grid.row(0)[0],
-        grid.take(rows).column(0),
-        grid.take(columns=columns).row(0),
-    )
+    down, across = grid.take(rows).column(0), grid.take(columns=columns).row(0)
     require(
         len(set(down)) == len(down), f"{grid.source} needs a gene name of its own for each row."
     )
@@ -185,7 +195,7 @@ def _from_matrix(
     ends = np.array(down, object)[rows], np.array(across, object)[columns]
     if set(zip(*ends, strict=True)) == set(zip(*ends[::-1], strict=True)):
         side = side or "rows"
-    side = side or _side_by_corner(corner) or _side_by_list(ends, genes, regulators)
+    side = side or _side_by_corner(grid.row(0)[0]) or _side_by_list(ends, genes, regulators)
     side = side or _side_by_labels(down, across)
     require(
         side,

@@ -17,6 +17,7 @@ from grnjax.io.reading.sources import SAMPLE_SHEETS, single_grid
 from grnjax.io.reading.table import Sheet, Table, text_frame
 from grnjax.io.reading.times import parse_times
 
+_NAMING = ("sample", "", "gene", "subject")  # the roles of columns that may hold the names
 _LINKED = {"condName", "prevCol", "del.t"}
 
 
@@ -31,12 +32,7 @@ def read_sheet(source: Any, decimal: str | None, notes: list[str]) -> Sheet:
 
 def names_in(sheet: Sheet) -> frozenset[str]:
     """All that may be a sample's name."""
-    return frozenset(sheet.about[_name_columns(sheet)].to_numpy().ravel().tolist())
-
-
-def _name_columns(sheet: Sheet) -> list[str]:
-    kinds = "sample", "", "gene", "subject"
-    return [heading for kind in kinds for heading in sheet.about if role(heading) == kind]
+    return frozenset(name for heading in sheet.headed(*_NAMING) for name in sheet.lines[heading])
 
 
 def design_for(table: Table, sheet: Sheet, time: str | None, notes: list[str]) -> Design:
@@ -76,7 +72,7 @@ def _match(table: Table, sheet: Sheet) -> tuple[list[str], np.ndarray]:
     loose = {_key(name): row for row, name in enumerate(table.names)}
     loose = loose if len(loose) == len(exact) else {}
     options = []
-    for names in (sheet.about[heading].tolist() for heading in _name_columns(sheet)):
+    for names in (sheet.lines[heading] for heading in sheet.headed(*_NAMING)):
         rows = [exact[name] if name in exact else loose.get(_key(name), -1) for name in names]
         options.append((names, np.array(rows)))
     require(options, f"{sheet.source} needs a column 'sample' with the names of the samples.")

@@ -32,7 +32,7 @@ def find_series(design: Design, notes: list[str]) -> list[Series]:
         "condition and subject; say so in a sheet, with --samples FILE (in Python, samples=).",
     )
     timed = np.concatenate([np.empty(0, int), *(one.samples for one in moving)])
-    if len(loose := design.frame["name"][~design.frame["row"].isin(timed)].unique()):
+    if loose := dict.fromkeys(design.frame["name"][~np.isin(design.frame["row"], timed)]):
         notes.append(f"Took samples that lie in no series as steady states: {listing(loose)}.")
     return moving
 
@@ -40,7 +40,7 @@ def find_series(design: Design, notes: list[str]) -> list[Series]:
 def _treatments(design: Design) -> pd.Series:
     """Each sample's condition, with the perturbations and stimuli that set it apart."""
     frame = design.frame
-    labels = frame["condition"]
+    labels: pd.Series = frame.loc[:, "condition"]
     for column in (*PERTURBATIONS, *design.stimuli):
         if column in design.stimuli:
             name = column.removeprefix("stimulus ")
@@ -52,7 +52,7 @@ def _treatments(design: Design) -> pd.Series:
                 lambda c, k=column: "" if NOTHING.fullmatch(c) else f"{c} {k}"
             )
             within = [labels, frame["subject"], frame["time"].where(frame["subject"] != "", 0)]
-        differs = cells.groupby(within).transform("nunique") > 1
+        differs = cells.groupby(within).transform("nunique").gt(1)
         parted = differs.groupby([labels, frame["subject"]]).transform("any")
         labels = (labels + " " + cells.where(parted, "")).str.strip()
     return labels

@@ -1,9 +1,12 @@
 """A file's levels with a row per sample, and what the file says about each sample."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
+
+from grnjax.io.reading.headings import role
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,14 @@ class Sheet:
     about: pd.DataFrame
     axis: str = "row"
     in_order: bool = False
+
+    @cached_property
+    def lines(self) -> dict[str, list[str]]:
+        return {str(heading): cells.tolist() for heading, cells in self.about.items()}
+
+    def headed(self, *roles: str) -> list[str]:
+        """The headings that have one of the roles, in the order of the roles."""
+        return [heading for kind in roles for heading in self.lines if role(heading) == kind]
 
     def place(self, sample: int) -> str:
         return f"{self.source}, {self.axis} {self.about.index[sample]}"

@@ -8,6 +8,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from grnjax.errors import InputError
+from grnjax.io.reading.grid import as_numbers
 
 SECONDS = {"s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0, "weeks": 604800.0}
 _SPELLINGS = {
@@ -48,7 +49,7 @@ def duration(text: str) -> tuple[float, str] | None:
         return sign * (1440 * days + 60 * hours + minutes + seconds / 60), "min"
     if marked := _MARKED.fullmatch(text):
         return float(marked[2].lower().replace("p", ".")), unit_of(marked[3] or marked[1])
-    if re.fullmatch(r"\d+\.?\d*(e[-+]?\d+)?", text, re.IGNORECASE):
+    if re.fullmatch(r"\d+\.?\d*(e[-+]?\d\d?)?", text, re.IGNORECASE):
         return sign * float(text), ""
     parts = [(float(n.lower().replace("p", ".")), unit_of(u)) for n, u in _PART.findall(text)]
     if _PART.sub("", text) or not parts:
@@ -66,9 +67,10 @@ def parse_times(
     cells: Sequence[str], heading: str, place: Callable[[int], str]
 ) -> tuple[Float[np.ndarray, " sample"], str]:
     """The times in one unit, and that unit. A sample without a time gets NaN."""
-    codes, texts = pd.factorize(np.array(cells, object))
+    codes, distinct = pd.factorize(np.array(cells, object))
+    texts: list[str] = distinct.tolist()
 
-    def fault(code: int, problem: str) -> InputError:
+    def fault(code: int | np.integer, problem: str) -> InputError:
         return InputError(f"{place(int(np.argmax(codes == code)))}: {texts[code]!r} {problem}")
 
     if all(_DATE.fullmatch(text) for text in texts):
@@ -76,9 +78,9 @@ def parse_times(
         for code in np.flatnonzero(moments.isna()):
             raise fault(code, "is no date. Correct it.")
         return ((moments - moments.min()).dt.total_seconds().to_numpy() / 3600)[codes], "h"
-    amounts = np.array(pd.to_numeric(texts, errors="coerce"), float)
+    amounts = as_numbers(texts)
     units = np.full(len(texts), unit_in(heading), object)
-    for code in np.flatnonzero(~np.isfinite(amounts)):
+    for code in np.flatnonzero(np.isnan(amounts)):
         if _NO_TIME.fullmatch(texts[code]):
             continue
         if not (found := duration(texts[code])):

@@ -144,14 +144,14 @@ def test_files_are_separate_series_in_one_unit_with_genes_matched_by_name(write)
 
 
 SHEET = """
-    sample,time,condition,batch,knockout,stimulus,operator
-    s2,30 min,UV,one,,2,Kim
-    s1,0,UV,one,,0,Kim
-    s1,0,dark,one,,0,Kim
-    s3,2 h,dark,two,,0,Lee
-    s4,0,dark,two,lexA,0,Lee
-    s5,1 h,dark,two,lexA,0,Lee
-    s6,,,two,recA:0.3;uvrA,0,Lee
+    sample,time,condition,batch,knockout,stimulus
+    s2,30 min,UV,one,,2
+    s1,0,UV,one,,0
+    s1,0,dark,one,,0
+    s3,2 h,dark,two,,0
+    s4,0,dark,two,lexA,0
+    s5,1 h,dark,two,lexA,0
+    s6,,,two,recA:0.3;uvrA,0
     """
 
 
@@ -165,7 +165,7 @@ def test_a_sample_sheet_carries_all_the_evidence(write):
     assert data.perturbation[3:].tolist() == [[0, 1, 1], [0, 1, 1], [1, 0.3, 0]]
     assert data.stimuli[:, 0].tolist() == [0, 2, 0, 0, 0, 0]
     assert data.batches == ("one", "one", "two", "two", "two", "two")
-    assert "s7" in " ".join(data.notes) and "operator" in " ".join(data.notes)
+    assert "s7" in " ".join(data.notes)
 
 
 def test_one_sheet_joins_samples_across_files_and_spellings(write):
@@ -177,6 +177,13 @@ def test_one_sheet_joins_samples_across_files_and_spellings(write):
 def test_a_sheet_may_hold_units_apart_and_a_subject_for_each_sample(write):
     sheet = write("sample,time,unit,subject\na,0,min,m1\nb,30,min,m2\nc,1,h,m3\n")
     assert design(gj.read(table(list("abc")), samples=sheet)) == {"series1": [0, 30, 60]}
+
+
+def test_a_column_that_may_part_pooled_samples_is_reported(write):
+    sheet = write("sample,time,condition,heat\na,0,x,30\nb,1,x,30\nc,0,x,42\nd,1,x,42\n")
+    assert "'condition (heat)'" in gj.read(table(list("abcd")), samples=sheet).notes[0]
+    sheet = write(sheet.read_text().replace("heat", "condition (heat)"))
+    assert design(gj.read(table(list("abcd")), samples=sheet)) == {"x_30": [0, 1], "x_42": [0, 1]}
 
 
 def test_a_stimulus_parts_series_only_where_they_share_a_time(write):

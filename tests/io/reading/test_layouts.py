@@ -207,7 +207,7 @@ CELLS = [["time", "lexA", "recA"], *([t, *row] for t, row in zip(TIMES, LEVELS, 
 def test_a_workbook_reads_past_its_notes_title_and_clock_times(tmp_path):
     clock = [[time(t // 60, t % 60), *row] for t, *row in CELLS[1:]]
     rows = [["Heat shock"], [], CELLS[0], *clock]
-    check(gj.read(workbook(tmp_path / "a.xlsx", about=[["Ask Kim"]], levels=rows)))
+    check(gj.read(workbook(tmp_path / "a.xlsx", about=[["Second try"]], levels=rows)))
 
 
 def test_several_sheets_of_levels_must_be_named(tmp_path):

@@ -21,6 +21,7 @@ LISTS = {
     "lexA,recA,1\nlexA,uvrA,1\nrecA,lexA,1\nuvrA,lexA,0\n": UNSIGNED,
     "# curated\nGene1,Gene2,Type\nlexA,recA,-\nlexA,uvrA,-\nrecA,lexA,+\nrecA,lexA,+\n": SIGNED,
     "target;TF;mor\nrecA;lexA;-1\nuvrA;lexA;-1\nlexA;recA;1\n": SIGNED,
+    "lexA,recA,ChIP\nlexA,uvrA,EMSA\nrecA,lexA,ChIP\n": UNSIGNED,
     "gene,TF\nrecA,lexA\nuvrA,lexA\nlexA,recA\n": UNSIGNED,
     "source,target,weight\nlexA,recA,-0.5\nlexA,uvrA,-2\nrecA,lexA,0.1\n": SIGNED,
     "a,b,how\nlexA,recA,Repression\nlexA,uvrA,inhibits\nrecA,lexA,Activation\n": SIGNED,
@@ -36,6 +37,14 @@ LISTS = {
 @pytest.mark.parametrize("text", LISTS)
 def test_every_form_of_a_network_gives_its_edges(write, text):
     assert edges(gj.read_network(write(text), GENES)) == LISTS[text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Gene1,Gene2\nGene2,Gene3\n", "regulator,Gene1,Gene2,Gene3\nGene1,0,1,0\nGene2,0,0,1\n"],
+)
+def test_genes_named_like_headings_keep_their_edges(write, text):
+    assert edges(gj.read_network(write(text))) == {("Gene1", "Gene2", 0), ("Gene2", "Gene3", 0)}
 
 
 def test_a_data_frame_may_be_a_list_or_a_matrix():
