@@ -159,7 +159,7 @@ def _attract(
         steps = draws.kicks[number].reshape(groups, size, 1, -1)
         if descent is not None:
             # A group straddles the kinks of the mass, so its mean slope points along the valley.
-            slope = sum(jnp.sign(dusts[:, dust]) for dust in range(size)) / size
+            slope = jnp.where(dusts > 0, 1.0, -1.0).mean(1)
             steps = steps - descent * families.along(slope)[:, None]
         moves = jnp.arange(size)[:, None, None] != winners
         return dusts + pace * (centres - dusts) + steps * (spreads[number] * moves)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import log
 from typing import Any, Literal
 
 import numpy as np
@@ -13,8 +12,6 @@ from grnjax.solvers.subset_fits import Regression
 
 # An error below this share of the empty subset's is a perfect fit, up to rounding.
 _PERFECT = 1e-10
-# A member of the starting subset is taken to be right with odds of three to one.
-_DROP_PRICE = 2 * log(3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +20,7 @@ class Loss:
 
         "squares"       E
         "bic"           N ln(E / E0) + p ln N
-        "extended-bic"  (N - p) ln(E / E0) + p ln N + 2 ln C(candidates, added) + 2 ln 3 dropped
+        "extended-bic"  (N - p) ln(E / E0) + p ln N + 2 ln C(candidates, added) + price * edits
 
     E0 is the error of the empty subset. The extended form pays for the number of subsets that were
     tried, and gives a fit no credit for the rows that its coefficients use up.
@@ -32,6 +29,7 @@ class Loss:
         rows: N for each response.
         sizes: the size of each response's starting subset.
         candidates: how many inputs could be added to it.
+        price: what each member dropped or added costs.
     """
 
     regression: Regression
@@ -39,6 +37,7 @@ class Loss:
     rows: Int[np.ndarray, " response"]
     sizes: Int[np.ndarray, " response"]
     candidates: Int[np.ndarray, " response"]
+    price: float = 0.0
 
     @cached_property
     def _errors(self) -> tuple[Float[np.ndarray, " response"], Float[np.ndarray, " response"]]:
@@ -59,8 +58,8 @@ class Loss:
             return rows * fit + terms * np.log(rows)
         choices = self.candidates[responses]
         tried = sum(np.log(np.maximum(choices - k, 1) / (k + 1)) for k in range(added))
-        price = terms * np.log(rows) + 2 * tried + _DROP_PRICE * dropped
-        return np.maximum(rows - terms, 1e-3) * fit + price
+        penalty = terms * np.log(rows) + 2 * tried + self.price * (dropped + added)
+        return np.maximum(rows - terms, 1e-3) * fit + penalty
 
     def of(self, subset: Sequence[int], start: Sequence[int], response: int) -> float:
         """The loss of one subset."""

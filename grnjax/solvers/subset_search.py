@@ -244,7 +244,7 @@ class SubsetSearch:
         count, terms = len(self.addable), self.regression.terms(self._longest)
         width = count * self._padded_size(responses) + len(self.regression.weights) + count
         narrow = 16 if self.regression.products and len(responses) == 1 else 64
-        stems = comb(count, max(self._most_added - 1, 0))
+        stems = max(comb(count, max(self._most_added - 1, 0)), 16)
         return self.hardware.batch_size(stems, 8 * terms * self._longest * width, narrow)
 
     def _batches(self, task: Task) -> Iterator[_Batch]:

@@ -26,13 +26,15 @@ class DPLSQ(AbstractMethod[Plan, Progress]):
         additions: how many edges to add in all (k). None lets the criterion choose.
         max_deletions: the most edges that one target may lose (H).
         max_additions: the most that it may gain (K). None is 3, or 2 where completing a network
-            with 3 would take more than a minute.
+            with 3 would take more than 20 seconds.
         decay: whether to fit d, which counts as no edge.
         products: whether to fit the a_pq. None asks the criterion, on a quick greedy network.
         criterion: "bic" is an extended Bayesian information criterion, which no gene's scale can
             sway. "squares" is the total squared error, which cannot choose the counts: it gives
             each target of an empty network `max_additions` regulators, and otherwise takes a
             count of None as 0.
+        trust: how likely the given network is to be right about any one edge. Under "bic", an
+            edit must outweigh those odds.
         max_hours: a search that is forecast to need more hours of one CPU core is refused.
     """
 
@@ -43,6 +45,7 @@ class DPLSQ(AbstractMethod[Plan, Progress]):
     decay: bool = True
     products: bool | None = None
     criterion: Literal["bic", "squares"] = "bic"
+    trust: float = 0.9
     max_hours: float = 1.0
 
     uses: ClassVar[frozenset[Evidence]] = frozenset({"prior"})
@@ -59,6 +62,7 @@ class DPLSQ(AbstractMethod[Plan, Progress]):
             self.criterion in ("bic", "squares"),
             f"criterion must be 'bic' or 'squares', not {self.criterion!r}.",
         )
+        require(0 < self.trust < 1, f"trust must lie between 0 and 1, not {self.trust}.")
         require(self.max_hours > 0, f"max_hours must be positive, not {self.max_hours}.")
 
     @classmethod

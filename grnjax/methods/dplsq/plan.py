@@ -16,7 +16,7 @@ from grnjax.solvers.subset_search import Start, SubsetSearch
 if TYPE_CHECKING:
     from grnjax.methods.dplsq.method import DPLSQ
 
-_QUICK_SECONDS = 60
+_QUICK_SECONDS = 20
 
 
 class Plan(NamedTuple):
@@ -47,7 +47,7 @@ def make_plan(method: "DPLSQ", problem: Problem) -> Plan:
         if (totals[1] or 0) <= sum(start.most_added for start in narrower.starts):
             warnings.append(
                 f"At most 2 edges were added per target. With 3 the search takes about "
-                f"{search.seconds / 60:,.0f} minutes of one core: set max_additions=3 for that."
+                f"{search.seconds:,.0f} s of one core: set max_additions=3 for that."
             )
             search = narrower
     _check_totals(method, search, totals)
@@ -103,7 +103,8 @@ def _search(
     )
     addable = problem.allowed(self_edges=False) & ~given
     rows, sizes, candidates = transitions.measured[targets], given.sum(0), addable.sum(0)
-    loss = Loss(regression, "squares" if raw else "extended-bic", rows, sizes, candidates)
+    price = 2 * np.log(method.trust / (1 - method.trust)) if given.any() else 0.0
+    loss = Loss(regression, "squares" if raw else "extended-bic", rows, sizes, candidates, price)
     deletions, additions = (np.inf if total is None else total for total in totals)
     # The largest set of regulators that cannot fit every row exactly.
     room = np.searchsorted(regression.terms(np.arange(len(given) + 1)), rows) - 1
@@ -126,7 +127,7 @@ def _products_help(loss: Loss, allowed: Bool[np.ndarray, "regulator target"]) ->
     Summing the gains instead would let a few targets with outliers decide for all.
     """
     picks = select_greedily(loss.regression, allowed, 3).picks.T
-    plain = replace(loss, kind="extended-bic", sizes=0 * loss.sizes, candidates=allowed.sum(0))
+    plain = Loss(loss.regression, "extended-bic", loss.rows, 0 * loss.sizes, allowed.sum(0))
     curved = replace(plain, regression=replace(loss.regression, products=True))
     regulated = helped = 0
     for j, (picked, count) in enumerate(zip(picks, plain.candidates, strict=True)):
