@@ -1,6 +1,6 @@
 """The data sets that have a reference network, by name.
 
-`SETS[name]()` gives a list of cases, one per network. All but "realistic" need GRNJAX_DATA.
+`SETS[name]()` gives a list of cases, one per network. The public ones need GRNJAX_DATA.
 """
 
 from dataclasses import replace
@@ -12,6 +12,7 @@ import numpy as np
 import grnjax as gj
 from experiments.common import data_folder
 from grnjax.synthetic import Benchmark
+from grnjax.synthetic.kimura import kimura_random
 
 FIRST_SEED = 1000  # defaults were tuned on seeds below 100
 
@@ -97,6 +98,12 @@ def realistic(genes, networks, knockouts=False):
     return [Case(str(seed), simulate(seed)) for seed in range(FIRST_SEED, FIRST_SEED + networks)]
 
 
+def kimura():
+    """Kimura's noisy protocol: 20 genes, 20 series of 11 points."""
+    seeds = range(FIRST_SEED, FIRST_SEED + 3)
+    return [Case(str(seed), kimura_random(20, seed)) for seed in seeds]
+
+
 def with_data(case, data):
     return case._replace(benchmark=replace(case.benchmark, data=data))
 
@@ -120,6 +127,7 @@ SETS = {
         for name, load in _WITH_STRAINS.items()
         for suffix in ("", "-knockouts")
     },
+    "kimura-20": kimura,
     "millar-low": partial(millar, "lo"),
     "millar-high": partial(millar, "hi"),
     "beeline": beeline,

@@ -18,11 +18,15 @@ class Correlation(gj.AbstractDirectMethod):
     def solve(self, problem):
         levels = _standardised(_filled(problem.data.levels))
         weights = _inputs(problem).T @ levels[:, problem.targets] / len(levels)
-        return _ranked(problem, np.abs(weights), weights)
+        # Rounding keeps the two directions of a pair tied.
+        return _ranked(problem, np.abs(weights).round(10), weights)
 
 
 class LaggedLasso(gj.AbstractDirectMethod):
-    """A cross-validated lasso of each gene on itself and the regulators one time earlier."""
+    """A cross-validated lasso of each gene on itself and the regulators one time earlier.
+
+    It has no use for steady states.
+    """
 
     def solve(self, problem):
         from sklearn.exceptions import ConvergenceWarning
@@ -46,7 +50,7 @@ class Forests(gj.AbstractDirectMethod):
     """The procedure of dynGENIE3 (Huynh-Thu and Geurts 2018), trying all regulators per split.
 
     A forest of 100 trees predicts (x(t+1) - x(t)) / Δt + decay * x(t) from the regulators at t.
-    A steady state is a row whose slope is zero. Targets are shared among all cores.
+    A steady state is a row whose slope is zero. Targets are shared among a process per core.
     """
 
     def solve(self, problem):
@@ -62,14 +66,16 @@ class Forests(gj.AbstractDirectMethod):
         if data.perturbation is not None:
             untouched[len(now) :] = data.perturbation[data.steady] == 1
 
+        regulators, seed = problem.regulators, problem.seed  # so that workers need no grnjax
+
         def importances(target):
             rows = untouched[:, target]
-            forest = RandomForestRegressor(100, max_features=None, random_state=problem.seed)
+            forest = RandomForestRegressor(100, max_features=None, random_state=seed)
             shares = forest.fit(inputs[rows], outputs[rows, target]).feature_importances_
-            shares = shares * (problem.regulators != target)
+            shares = shares * (regulators != target)
             return shares / (shares.sum() or 1)
 
-        columns = Parallel(-1, prefer="threads")(map(delayed(importances), problem.targets))
+        columns = Parallel(-1)(map(delayed(importances), problem.targets))
         return _ranked(problem, np.transpose(columns), None)
 
 

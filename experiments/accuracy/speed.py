@@ -48,8 +48,8 @@ def main():
     sample = case._replace(targets=case.benchmark.data.genes[:count])
     case.infer()
     bayes, warm = timed(case.infer)
-    import sklearn.ensemble  # noqa: F401  (so that the warm figure leaves the import out)
-
+    with_few = case._replace(targets=sample.targets[: os.cpu_count()])
+    with_few.infer(Forests())  # starts the worker processes
     forests, seconds = timed(lambda: sample.infer(Forests()))
     peer = seconds * 100 / count
 
