@@ -18,6 +18,7 @@ from grnjax.run.progress import Style, reporting, resolve
 from grnjax.synthetic.follow_up import Design, follow_up
 
 _FEWEST_TIMES = 3
+_LEAST_GAIN = 0.001
 
 
 def suggest(
@@ -36,7 +37,8 @@ def suggest(
 
     Args:
         network: a `Network` of the default method, or the folder of a run.
-        count: how many strains to suggest.
+        count: the most strains to suggest. One that would reveal nothing is left out, unless it is
+            among the `candidates`.
         candidates: the strains that the lab can make, as a list or a file with one a line. A double
             is "A + B" or a tuple. The default is each regulator that has no such strain yet.
         doubles: also consider pairs of the best single genes.
@@ -49,8 +51,10 @@ def suggest(
         0 <= factor < np.inf and factor != 1,
         f"factor must be 0 for knockouts, below 1 for knockdowns or above 1, got {factor}.",
     )
-    strains = _untried(network, factor) if candidates is None else _listed(network, candidates)
-    return suggestions(network, strains, count, float(factor), doubles)
+    if candidates is not None:
+        return suggestions(network, _listed(network, candidates), count, float(factor), doubles)
+    table = suggestions(network, _untried(network, factor), count, float(factor), doubles)
+    return table.loc[table["gain"] >= _LEAST_GAIN].reset_index(drop=True)
 
 
 def compare_designs(
