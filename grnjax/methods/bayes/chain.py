@@ -15,14 +15,24 @@ from grnjax.methods.bayes.regression import Regression
 from grnjax.methods.bayes.slots import Holdings, Odds, Outcome, choose, redraw_noise, redraw_slots
 
 OPTIONS = 4
-KNOBS = dict(base=1.4, own=0.0, all=0.0, conc=1e4, table=1.0, fam=1.0, grid=1.0)
+KNOBS = dict(
+    base=1.25,
+    own=0.0,
+    all=1.0,
+    conc=1e4,
+    table=1.0,
+    fam=1.0,
+    grid=1.0,
+    hub=0.4,
+    hubsd=0.8,
+    sign=1e9,
+)
 
 
 class Shape(NamedTuple):
     """The sizes that a compiled sweep depends on, besides those of its arrays."""
 
-    block: int
-    copies: int
+    offers: int
     noises: int
 
 
@@ -41,6 +51,8 @@ class Walker(NamedTuple):
     held: Holdings
     hierarchy: Hierarchy
     inflation: Float[Array, " target"]
+    discount: Float[Array, ""]
+    habit: Float32[Array, " cause"]
     chance: Float32[Array, "target cause"]
     signed: Float32[Array, "target cause"]
     kept: Kept
@@ -61,6 +73,8 @@ def start(tables: Regression, beliefs: Beliefs, slots: int, draws: int, grid: in
         holdings(targets),
         Hierarchy(beliefs.popularity, beliefs.weight, *shares),
         np.ones(targets),
+        np.ones(()),
+        np.zeros(causes, np.float32),
         sums,
         sums,
         Kept(holdings(draws, targets), estimates, estimates, estimates[..., 0].copy()),
@@ -84,7 +98,9 @@ def advance(
     begin, end, warm_up, thinning = span
 
     def sweep(number: Array, walker: Walker) -> Walker:
-        moved, outcome = _sweep(tables, beliefs, walker, jax.random.fold_in(key, number), knobs, shape)
+        moved, outcome = _sweep(
+            tables, beliefs, walker, jax.random.fold_in(key, number), knobs, shape
+        )
         counts = number >= warm_up
         place = jnp.maximum(number - warm_up, 0) // thinning % len(walker.kept.weights)
         draw = Kept(moved.held, outcome.weights, outcome.errors, outcome.variance)
@@ -98,46 +114,64 @@ def advance(
 
 
 def likelihood_power(inflation, real, knobs):
-    typical = jnp.exp((jnp.log(jnp.maximum(inflation, 0.1)) * real).sum() / real.sum())
-    return 1 / (knobs[0] * jnp.maximum(inflation / typical, 0.5) ** knobs[1] * jnp.maximum(typical, 1) ** knobs[2])
+    typical = jnp.exp(
+        (jnp.log(jnp.maximum(inflation, 0.1)) * real).sum() / jnp.maximum(real.sum(), 1)
+    )
+    return 1 / (
+        knobs[0]
+        * jnp.maximum(inflation / typical, 0.5) ** knobs[1]
+        * jnp.maximum(typical, 1) ** knobs[2]
+    )
 
 
 def _sweep(
     tables: Regression, beliefs: Beliefs, walker: Walker, key: PRNGKeyArray, knobs, shape: Shape
 ) -> tuple[Walker, Outcome]:
     (targets, causes), slots = beliefs.classes.shape, walker.held.cause.shape[1]
-    blocks, shared = targets // shape.block, walker.hierarchy
+    blocks, shared = len(tables.views), walker.hierarchy
     for_shared, for_kinds, for_slots, for_noise = _uniforms(
         key,
-        (3, sum(part.size for part in shared)),
-        (blocks, shape.copies, causes),
-        (blocks, slots, 3, shape.block),
-        (blocks, 5, shape.block, OPTIONS),
+        (3, 1 + sum(part.size for part in shared)),
+        (blocks, shape.offers, causes),
+        (blocks, slots, 3, targets // blocks),
+        (blocks, 5, targets // blocks, OPTIONS),
     )
     real = beliefs.classes.any(1)
     power = likelihood_power(walker.inflation, real, knobs)
     log_popularity, log_weight = jnp.log(shared.popularity), jnp.log(shared.weight)
     log_popularity, log_weight, log_most = (
-        part.astype(jnp.float32) for part in (log_popularity, log_weight, jnp.log(beliefs.most_odds))
+        part.astype(jnp.float32)
+        for part in (log_popularity, log_weight, jnp.log(beliefs.most_odds))
     )
 
     def sweep_block(inputs: tuple) -> tuple[Holdings, Outcome]:
-        (rows, held, classes, lean, power), for_kinds, for_slots, for_noise = inputs
-        grid, ridge = _noise_options(held, for_noise[:4], len(shared.grid), len(shared.ridge), shape)
+        (rows, held, classes, lean, power), view, for_kinds, for_slots, for_noise = inputs
+        seen = tables._replace(index=tables.index[view])
+        grid, ridge = _noise_options(
+            held, for_noise[:4], len(shared.grid), len(shared.ridge), shape
+        )
         log_prior = jnp.log(shared.grid[grid] * shared.ridge[ridge])
-        held, fit = redraw_noise(tables, rows, held, (grid, ridge), log_prior, power, for_noise[4, :, 0])
+        held, fit = redraw_noise(
+            seen, rows, held, (grid, ridge), log_prior, power, for_noise[4, :, 0]
+        )
         log_odds = jnp.minimum(log_popularity + log_weight[classes], log_most[classes])
-        odds = Odds(log_odds, lean.astype(jnp.float32) / CERTAIN, power)
+        odds = Odds(
+            log_odds, jnp.where(lean == 0, walker.habit, lean.astype(jnp.float32) / CERTAIN), power
+        )
         kinds = choose(shared.kinds, for_kinds)
-        return redraw_slots(tables, rows, held, fit, odds, kinds, for_slots)
+        return redraw_slots(seen, rows, held, fit, odds, kinds, for_slots)
 
     by_target = jnp.arange(targets), walker.held, beliefs.classes, beliefs.lean, power
     by_block = jax.tree.map(lambda x: x.reshape(blocks, -1, *x.shape[1:]), by_target)
-    results = jax.lax.map(sweep_block, (by_block, for_kinds, for_slots, for_noise))
+    results = jax.lax.map(sweep_block, (by_block, tables.views, for_kinds, for_slots, for_noise))
     held, outcome = jax.tree.map(lambda x: x.reshape(targets, *x.shape[2:]), results)
     return walker._replace(
         held=held,
         hierarchy=redraw_hierarchy(shared, beliefs, held, real, for_shared, knobs),
+        habit=(beliefs.hubs * outcome.signed.sum(0) / (outcome.chance.sum(0) + knobs[9])).astype(
+            jnp.float32
+        ),
+        discount=1 / power.mean(),
         inflation=0.8 * walker.inflation + 0.2 * outcome.inflation,
     ), outcome
 

@@ -1,27 +1,47 @@
 """Everything that may explain a target: regulators, and the causes that compete with them.
 
-A *cause* is a regulator or a stimulus. It comes in several *kinds*, each a column of values, and a
-target holds at most one kind of each cause.
+A *cause* is a regulator, a stimulus or a hidden driver. It comes in several *kinds*, each a column
+of values, and a target holds at most one kind of each cause.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Float32, Int
 
 from grnjax.methods.bayes.levels import Levels
 from grnjax.methods.bayes.points import Points
+from grnjax.methods.bayes.proxies import Proxies
 from grnjax.methods.problem import Problem
 
 LAGS = (0.0, 1.1, 2.8)
 """The mean delay from a regulator's mRNA to its protein, in steps."""
 CENTRES = (None, -1.0, 0.0, 1.0)
-"""Where a saturating response is steepest, in standard deviations. `None` is linear."""
+"""Where a saturating response is steepest, in a range that runs from -2 to 2. `None` is linear."""
 KINDS = 20
-REGULATOR, HIDDEN_STIMULUS, KNOWN_STIMULUS = FAMILIES = range(3)
+REGULATOR, HIDDEN_STIMULUS, KNOWN_STIMULUS, DRIVER = FAMILIES = range(4)
 STEP_HEIGHT = 3.0
-LATE = 0.0
 STEEP = 1.0
+BACKGROUND = 0.02
+CARRY = 0.4
+QUIET = 0.0
+TOP = 0.01
+
+
+class Kinds(NamedTuple):
+    """The columns of some causes.
+
+    Attributes:
+        values: the mean over the interval that ends at each point.
+        slope: the mean change per unit of the cause's standardised level.
+        deviations: how each replicated sample's level departs from its point's.
+    """
+
+    values: Float32[np.ndarray, "cause kind point"]
+    slope: Float[np.ndarray, "cause kind"]
+    lag: Float[np.ndarray, " kind"]
+    deviations: Float[np.ndarray, "replicate cause"] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,78 +49,146 @@ class Columns:
     """The regulators come first among the causes.
 
     Attributes:
-        values: each column's mean over the interval that ends at each point.
-        index: the column of each kind of each cause.
+        values: at each point, then at each replicated sample.
+        index: the column of each kind of each cause, in each view of the data.
+        views: the view that each gene has as a target.
+        family: -1 for the causes that pad the list to a round length.
         kinds: which kinds each family has.
-        slope: each column's mean change per standard deviation of its regulator.
+        mrna_kinds: how many of a regulator's kinds come from its own mRNA. The rest are activities.
     """
 
-    values: Float[np.ndarray, "column point"]
-    index: Int[np.ndarray, "cause kind"]
-    family: Int[np.ndarray, " cause"]
-    kinds: Float[np.ndarray, "family kind"]
+    values: Float32[np.ndarray, "column row"]
     slope: Float[np.ndarray, " column"]
+    lag: Float[np.ndarray, " column"]
+    index: Int[np.ndarray, "view cause kind"]
+    views: Int[np.ndarray, " gene"]
+    family: Int[np.ndarray, " cause"]
+    kinds: Bool[np.ndarray, "family kind"]
+    mrna_kinds: int
 
 
-def build_columns(problem: Problem, points: Points, levels: Levels) -> Columns:
-    regulators, slope = _regulators(points, levels.smooth[:, problem.regulators])
-    families = [regulators, _hidden_stimuli(points), _known_stimuli(problem, points)]
-    index, start = [], 0
-    for causes, kinds, _ in (family.shape for family in families):
-        place = np.arange(causes)[:, None] * kinds + np.minimum(np.arange(KINDS), kinds - 1)
-        index.append(start + place)
-        start += causes * kinds
-    family = np.repeat(FAMILIES, [len(family) for family in families])
-    padding = -len(family) % (8 if len(family) < 512 else 64)
+def padded(causes: int) -> int:
+    return causes + -causes % (8 if causes < 512 else 64)
+
+
+def build_columns(
+    problem: Problem, points: Points, levels: Levels, drivers: Proxies, activities: Proxies
+) -> Columns:
+    deviations = points.deviations(levels.standard)[points.replicated]
+    parts: list[Kinds] = []
+
+    def add(part: Kinds) -> Int[np.ndarray, "cause kind"]:
+        start = sum(earlier.slope.size for earlier in parts)
+        parts.append(part)
+        return start + np.arange(part.slope.size).reshape(part.slope.shape)
+
+    def proxies(weights: np.ndarray, centres: tuple[float | None, ...]) -> Kinds:
+        course = levels.course @ weights
+        spread = np.maximum(course.std(0), 1e-9)
+        kinds = _responses(points, course / spread, None, (0.0,), centres)
+        return kinds._replace(deviations=deviations @ weights / spread)
+
+    genes = problem.regulators
+    natural = None if levels.natural is None else levels.natural[:, genes]
+    kinds = _responses(points, levels.course[:, genes], natural, LAGS, CENTRES)
+    signal = np.sqrt(np.maximum(1 - levels.noise[genes] ** 2, 0.05)) ** QUIET
+    kinds = kinds._replace(
+        values=kinds.values * signal[:, None, None], slope=kinds.slope * signal[:, None]
+    )
+    mrna = add(kinds._replace(deviations=deviations[:, genes]))
+    stimuli = add(_hidden_stimuli(points)), add(_known_stimuli(problem, points))
+    by_driver_fold = [add(proxies(weights, (None,))) for weights in drivers.weights]
+    by_prior_fold = [mrna]
+    if len(activities.members):
+        by_prior_fold = []
+        for weights in activities.weights:
+            # A regulator with no known target outside the fold falls back on its mRNA.
+            extra, usable = mrna[:, : len(CENTRES)].copy(), np.abs(weights).max(0) > 1e-6
+            extra[activities.members[usable]] = add(proxies(weights[:, usable], CENTRES))
+            by_prior_fold.append(np.hstack([mrna, extra]))
+
+    pairs, views = np.unique(np.c_[activities.folds, drivers.folds], axis=0, return_inverse=True)
+    tables = [(by_prior_fold[a], *stimuli, by_driver_fold[b]) for a, b in pairs]
+    index = np.array([np.vstack([_widened(table) for table in view]) for view in tables])
+    family = np.repeat(FAMILIES, [len(table) for table in tables[0]])
+    padding = padded(len(family)) - len(family)
     return Columns(
-        np.concatenate([f.reshape(-1, len(points)) for f in families], dtype=np.float32),
-        np.pad(np.concatenate(index), ((0, padding), (0, 0))),
+        np.concatenate([_rows(part, len(deviations)) for part in parts], dtype=np.float32),
+        np.concatenate([part.slope.ravel() for part in parts]),
+        np.concatenate([np.tile(part.lag, len(part.slope)) for part in parts]),
+        np.pad(index, ((0, 0), (0, padding), (0, 0))),
+        views.ravel(),
         np.pad(family, (0, padding), constant_values=-1),
-        np.array([np.arange(KINDS) < family.shape[1] for family in families], float),
-        np.pad(slope.ravel(), (0, start - slope.size)),
+        np.array([np.arange(KINDS) < table.shape[1] for table in tables[0]]),
+        mrna.shape[1],
     )
 
 
-def _regulators(
-    points: Points, levels: Float[np.ndarray, "point regulator"]
-) -> tuple[Float[np.ndarray, "regulator kind point"], Float[np.ndarray, "regulator kind"]]:
+def _widened(table: Int[np.ndarray, "cause some"]) -> Int[np.ndarray, "cause kind"]:
+    return table[:, np.minimum(np.arange(KINDS), table.shape[1] - 1)]
+
+
+def _rows(part: Kinds, replicates: int) -> Float[np.ndarray, "column row"]:
+    """A culture in which a regulator happens to be high passes some of that on to its targets."""
+    causes, kinds, points = part.values.shape
+    deviations = np.zeros((replicates, causes)) if part.deviations is None else part.deviations
+    passed = CARRY * part.slope[..., None] * deviations.T[:, None]
+    return np.concatenate([part.values, passed], 2).reshape(causes * kinds, points + replicates)
+
+
+def _responses(
+    points: Points,
+    course: Float[np.ndarray, "point cause"],
+    natural: Float[np.ndarray, "point cause"] | None,
+    lags: tuple[float, ...],
+    centres: tuple[float | None, ...],
+) -> Kinds:
+    """Each lag with each shape. With `natural` levels, a tanh of their log is a Hill function."""
     columns, slopes = [], []
-    for lag in LAGS:
-        protein = points.relaxation(1 / lag) @ (levels if LATE else _over_intervals(points, levels)) if lag else levels
-        protein = (protein - protein.mean(0)) / (protein.std(0) + 1e-9)
-        for centre in CENTRES:
-            response = protein if centre is None else 1.5 * np.tanh(STEEP * (protein - centre))
+    for lag in lags:
+        protein, level = course if natural is None else natural, course
+        if lag:
+            relaxation = points.relaxation(1 / lag)
+            protein, level = (relaxation @ points.over_intervals(x) for x in (protein, level))
+        if natural is not None:
+            protein = np.log(protein + BACKGROUND * natural.max(0) + 1e-300)
+        level = level - level.mean(0)
+        low, high = np.quantile(protein, [TOP, 1 - TOP], axis=0)
+        place = (
+            4
+            * (protein - (low + high) / 2)
+            / np.maximum(high - low, 1e-3 * np.ptp(protein, axis=0) + 1e-9)
+        )
+        for centre in centres:
+            if centre is None:
+                response = protein / (protein.std(0) + 1e-9)
+            else:
+                response = 1.5 * np.tanh(STEEP * (place - centre))
             response = response - response.mean(0)
-            columns.append(_over_intervals(points, response).T.astype(np.float32))
-            slopes.append((response * protein).mean(0))
-    return np.stack(columns, 1), np.stack(slopes, 1)
+            columns.append(points.over_intervals(response).T.astype(np.float32))
+            slopes.append((response * level).mean(0) / (level.var(0) + 1e-9))
+    return Kinds(np.stack(columns, 1), np.stack(slopes, 1), np.repeat(lags, len(centres)))
 
 
-def _over_intervals(
-    points: Points, values: Float[np.ndarray, "point column"]
-) -> Float[np.ndarray, "point column"]:
-    """The mean over each interval, leaning to its end as a decaying gene's memory does."""
-    span = np.minimum(0.5 * points.intervals, 1e9)
-    early = (1 / span - 1 / np.expm1(np.minimum(span, 50)))[:, None]
-    return early * np.roll(values, 1, 0) + (1 - early) * values
-
-
-def _hidden_stimuli(points: Points) -> Float[np.ndarray, "series kind point"]:
+def _hidden_stimuli(points: Points) -> Kinds:
     """For each series, a step that starts with it and ends at one of the sampled times."""
-    ends = np.unique(points.times)[1:]
-    if not len(ends):
-        return np.zeros((0, 1, len(points)))
-    ends = ends[np.linspace(0, len(ends) - 1, min(len(ends), KINDS)).round().astype(int)]
+    ends = np.unique(points.times)
+    ends = ends[np.linspace(0, len(ends) - 1, min(len(ends), KINDS + 1)).round().astype(int)]
+    ends = ends[1:] if len(ends) > 1 else ends
     on = np.clip((ends[:, None] - points.times) / points.intervals + 1, 0, 1) * ~points.first
     series = np.unique(points.series[points.timed])
-    return STEP_HEIGHT * on * (points.series == series[:, None, None])
+    return _stimuli(on * (points.series == series[:, None, None]))
 
 
-def _known_stimuli(problem: Problem, points: Points) -> Float[np.ndarray, "stimulus kind point"]:
+def _known_stimuli(problem: Problem, points: Points) -> Kinds:
     """Each recorded stimulus, acting at once or through a hidden messenger."""
-    if problem.data.stimuli is None:
-        return np.zeros((0, 1, len(points)))
-    doses = np.nan_to_num(points.mean(problem.data.stimuli))
-    doses = STEP_HEIGHT * doses / np.maximum(np.abs(doses).max(0), 1e-300)
-    delayed = [_over_intervals(points, points.relaxation(1 / lag) @ doses) for lag in LAGS[1:]]
-    return np.stack([doses, *delayed]).transpose(2, 0, 1)
+    stimuli = problem.data.stimuli
+    doses = np.zeros((len(points), 0)) if stimuli is None else np.nan_to_num(points.mean(stimuli))
+    doses = doses / np.maximum(np.abs(doses).max(0), 1e-300)
+    delayed = [points.over_intervals(points.relaxation(1 / lag) @ doses) for lag in LAGS[1:]]
+    return _stimuli(np.stack([doses, *delayed]).transpose(2, 0, 1))
+
+
+def _stimuli(doses: Float[np.ndarray, "cause kind point"]) -> Kinds:
+    values = (STEP_HEIGHT * doses).astype(np.float32)
+    return Kinds(values, np.zeros(doses.shape[:2]), np.zeros(doses.shape[1]))

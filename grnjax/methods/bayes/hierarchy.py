@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+from jax.scipy.special import gammaln
 from jaxtyping import Array, Float
 
 from grnjax.methods.bayes.beliefs import Beliefs
-from grnjax.methods.bayes.slots import Holdings
+from grnjax.methods.bayes.slots import Holdings, choose
 
 LEAST_POPULARITY = 0.01
 """As a share of the mean, so that a regulator without targets can still gain one."""
@@ -23,15 +25,27 @@ class Hierarchy(NamedTuple):
 
 
 def redraw_hierarchy(
-    old: Hierarchy, beliefs: Beliefs, held: Holdings, real: Array, uniforms: Float[Array, "3 number"], knobs
+    old: Hierarchy,
+    beliefs: Beliefs,
+    held: Holdings,
+    real: Array,
+    uniforms: Float[Array, "3 number"],
+    knobs,
 ) -> Hierarchy:
     """Every conditional is a gamma or a Dirichlet. `uniforms` has a column per number in `old`."""
     on = held.cause >= 0
     kinds = jnp.zeros_like(old.kinds).at[held.cause, held.kind].add(on)
     held_class = jnp.take_along_axis(beliefs.classes, held.cause, 1)
-    family_kinds = jnp.zeros_like(old.family_kinds).at[beliefs.family].add(kinds ** knobs[4] * (kinds > 0))
+    family_kinds = (
+        jnp.zeros_like(old.family_kinds).at[beliefs.family].add(kinds ** knobs[4] * (kinds > 0))
+    )
+    # (1 + odds)^-pairs, the prior's normaliser, is linear in the log of the odds to first order.
+    exposure = beliefs.pairs / (1 + old.popularity[:, None] * old.weight)
+    degree, expected = kinds.sum(1), beliefs.popularity * (exposure @ old.weight)
+    hub_shape = _hub_shape(degree, expected, beliefs.hubs, uniforms[0, -1], knobs)
+    popularity_shape = jnp.where(beliefs.hubs, hub_shape, beliefs.popularity_shape)
     shapes = Hierarchy(
-        beliefs.popularity_shape + kinds.sum(1),
+        popularity_shape + degree,
         beliefs.weight_shape + jnp.zeros_like(old.weight).at[held_class].add(on),
         knobs[5] + family_kinds,
         knobs[3] * old.family_kinds[beliefs.family] + kinds,
@@ -39,11 +53,9 @@ def redraw_hierarchy(
         1 + jnp.zeros_like(old.ridge).at[held.ridge].add(real),
     )
     flat, unflatten = jax.flatten_util.ravel_pytree(shapes)
-    drawn = unflatten(gamma(flat, uniforms))
+    drawn = unflatten(gamma(flat, uniforms[:, :-1]))
 
-    # (1 + odds)^-pairs, the prior's normaliser, is linear in the log of the odds to first order.
-    exposure = beliefs.pairs / (1 + old.popularity[:, None] * old.weight)
-    rate = beliefs.popularity_shape / beliefs.popularity + exposure @ old.weight
+    rate = (popularity_shape + expected) / beliefs.popularity
     popularity = drawn.popularity / rate + LEAST_POPULARITY * beliefs.popularity
     weight = drawn.weight / (beliefs.weight_shape / beliefs.weight + popularity @ exposure)
     return Hierarchy(
@@ -54,6 +66,15 @@ def redraw_hierarchy(
         _shares(drawn.grid),
         _shares(drawn.ridge),
     )
+
+
+def _hub_shape(degree, expected, hubs, uniform, knobs):
+    """How evenly regulators share the targets, with their popularities integrated out."""
+    spread = np.linspace(-2, 2, 9)
+    shape = (knobs[7] * jnp.exp(knobs[8] * spread))[:, None]
+    terms = gammaln(degree + shape) - gammaln(shape) + shape * jnp.log(shape)
+    terms -= (degree + shape) * jnp.log(shape + expected)
+    return shape[choose(jax.nn.softmax((terms * hubs).sum(1) - spread**2 / 2), uniform), 0]
 
 
 def _shares(amounts: Array) -> Array:

@@ -7,117 +7,173 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from grnjax.data.expression import Expression
-from grnjax.methods.bayes.noise import Gaps, Grid, Noise
+from grnjax.errors import require
+from grnjax.methods.bayes.alone import Alone, Samples
+from grnjax.methods.bayes.nuisances import (
+    Correction,
+    batch_correction,
+    logarithm,
+    size_factors,
+    strays,
+)
 from grnjax.methods.bayes.points import Points
 
-Samples = Float[np.ndarray, "sample gene"]
-
-POWERS = (1.0, 0.5, 0.0)
-OFFSET = 0.02
+OFFSETS = (0.05, 0.3, 1.5, 30.0)
+"""Added before the logarithm, as a share of the gene's mean. The last is nearly no transform."""
 DENOISE = 0.0
-PLAIN = (Noise(0.2), Noise(3), Noise(drift=3))
+GLOBAL = 0
 
 
 class Transform(NamedTuple):
-    """A Box-Cox transform, after which each gene has mean 0 and variance 1."""
+    """log(level + offset) for positive data, then mean 0 and variance 1 for each gene."""
 
-    power: float
-    offset: Float[np.ndarray, " gene"]
+    offset: Float[np.ndarray, " gene"] | None
     centre: Float[np.ndarray, " gene"]
     spread: Float[np.ndarray, " gene"]
 
     @classmethod
-    def of(cls, levels: Samples, power: float) -> "Transform":
-        size = np.nanmean(np.abs(levels), 0)
-        offset = OFFSET * np.full(len(size), size.mean()) * (power != 1)
-        bent = _bend(levels + offset, power)
-        return cls(power, offset, np.nanmean(bent, 0), np.nanstd(bent, 0))
+    def of(cls, levels: Samples, offset: Float[np.ndarray, " gene"] | None) -> "Transform":
+        bent = levels if offset is None else np.log(levels + offset)
+        return cls(offset, np.nanmean(bent, 0), np.maximum(np.nanstd(bent, 0), 1e-300))
 
     def apply(self, levels: Samples) -> Samples:
-        return (_bend(levels + self.offset, self.power) - self.centre) / self.spread
+        bent = levels if self.offset is None else np.log(levels + self.offset)
+        return (bent - self.centre) / self.spread
 
     def undo(self, standard: Samples) -> Samples:
         bent = standard * self.spread + self.centre
-        if self.power == 1:
-            return bent
-        return (np.exp(bent) if self.power == 0 else np.maximum(bent / 2, 0) ** 2) - self.offset
-
-    def log_slope(self, levels: Samples) -> Float[np.ndarray, " gene"]:
-        """The mean log derivative of `apply`."""
-        bending = 0 if self.power == 1 else np.nanmean(np.log(levels + self.offset), 0)
-        return (self.power - 1) * bending - np.log(self.spread)
-
-
-def _bend(levels: Samples, power: float) -> Samples:
-    return levels if power == 1 else np.log(levels) if power == 0 else 2 * np.sqrt(levels)
-
-
-class Pooled(NamedTuple):
-    """Replicates reduced to their means, and to their scatter with its degrees of freedom."""
-
-    means: Float[np.ndarray, "point gene"]
-    missing: Bool[np.ndarray, "point gene"]
-    scatter: Float[np.ndarray, " gene"]
-    spare: Float[np.ndarray, " gene"]
-
-    @classmethod
-    def of(cls, points: Points, standard: Samples) -> "Pooled":
-        means = points.mean(standard)
-        missing, means = np.isnan(means), np.nan_to_num(means)
-        scatter = np.nansum((standard - points.spread(means)) ** 2, 0)
-        spare = np.maximum((points.weights > 0) @ np.isfinite(standard).astype(float) - 1, 0)
-        return cls(means, missing, scatter, spare.sum(0))
-
-    def freedom(self, grid: Grid) -> Float[np.ndarray, " gene"]:
-        return np.maximum((~self.missing).sum(0) + self.spare - grid.offsets.shape[1], 1)
+        return bent if self.offset is None else np.maximum(np.exp(bent) - self.offset, 0)
 
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """Attributes:
-    varying: the genes that change at all. The other fields hold 0 for the rest.
-    standard: the transformed samples.
-    smooth: each gene at each point as a regulator, with its gaps filled.
+    """The data as the model sees them.
+
+    Attributes:
+        varying: the genes that change. The arrays below hold 0 for the rest.
+        correction: of the varying genes, as is `transform`.
+        standard: the transformed samples.
+        course: each gene at each point, with gaps filled.
+        natural: `course` in the user's units, for positive data.
+        noise: the standard deviation of a measurement, as a share of the gene's own.
+        offsets: the patterns whose size is free for each gene.
+        alike: whether all series start from one state.
+        size_spread: the standard deviation of the log library sizes that were removed.
     """
 
-    transform: Transform
     varying: Bool[np.ndarray, " gene"]
+    correction: Correction
+    transform: Transform
     standard: Samples
-    smooth: Float[np.ndarray, "point gene"]
+    course: Float[np.ndarray, "point gene"]
+    natural: Float[np.ndarray, "point gene"] | None
+    noise: Float[np.ndarray, " gene"]
     offsets: Float[np.ndarray, "point offset"]
     alike: bool
+    stray: Bool[np.ndarray, "sample gene"]
+    size_spread: float
+
+    def unrest(self, points: Points) -> Float[np.ndarray, " point"]:
+        """How far genes have moved since the start of each point's series, relative to usual."""
+        moved = ((self.course - self.course[points.first][points.series]) ** 2).mean(1)
+        moved = (
+            np.maximum(moved - np.quantile(moved[~points.first], 0.1) * 0.8, 0)
+            if points.timed.any()
+            else moved
+        )
+        return np.sqrt(moved / max(moved.mean(), 1e-12))
+
+    def restore(self, standard: Samples) -> Samples:
+        """In the user's units; NaN for a gene that does not vary."""
+        levels = np.full(standard.shape, np.nan)
+        levels[:, self.varying] = self.correction.undo(
+            self.transform.undo(standard[:, self.varying])
+        )
+        return levels
+
+
+def untouched(data: Expression, levels: Samples) -> Samples:
+    """With a gap wherever the experimenter, rather than the network, set the gene's level."""
+    return levels if data.perturbation is None else np.where(data.perturbation == 1, levels, np.nan)
 
 
 def standardise(data: Expression, points: Points) -> Levels:
-    highest, lowest = np.fmax.reduce(data.levels), np.fmin.reduce(data.levels)
-    varying = highest - lowest > 1e-9 * np.abs(highest)
-    levels = data.levels[:, varying]
-    offsets = np.ones((len(points), 1))
-    grids = [Grid(points, offsets, alike, PLAIN) for alike in (False, True)]
-    powers = POWERS if data.scale != "log" and np.nanmin(levels) >= 0 else (1.0,)
-    transforms = [Transform.of(levels, power) for power in powers]
-    stacked = Pooled.of(points, np.hstack([t.apply(levels) for t in transforms]))
-    slopes = np.concatenate([t.log_slope(levels) for t in transforms])
-    evidence = _evidence(grids[0], stacked).max(0) + stacked.freedom(grids[0]) * slopes
-    transform = transforms[np.argmax(evidence.reshape(len(powers), -1).sum(1))]
-    pooled = Pooled.of(points, transform.apply(levels))
-    scores = [_evidence(grid, pooled) for grid in grids]
-    alike = bool(scores[1].max(0).sum() > scores[0].max(0).sum())
-    best, gaps = scores[alike].argmax(0), Gaps(pooled.missing)
-    smooth = np.zeros((len(points), len(varying)))
-    cleaned = pooled.means.copy()
-    for number, law in enumerate(grids[alike].laws()):
-        noise = gaps.fit(law, pooled.means).weighted / points.replicates[:, None]
-        cleaned[:, best == number] -= DENOISE * noise[:, best == number]
-    smooth[:, varying] = cleaned
-    standard = np.zeros(data.levels.shape)
-    standard[:, varying] = transform.apply(levels)
-    return Levels(transform, varying, standard, smooth, offsets, alike)
-
-
-def _evidence(grid: Grid, pooled: Pooled) -> Float[np.ndarray, "grid gene"]:
-    gaps, freedom = Gaps(pooled.missing), pooled.freedom(grid)
-    fits = (gaps.fit(law, pooled.means) for law in grid.laws())
-    return np.array(
-        [-f.volume - freedom / 2 * np.log(f.squares + pooled.scatter + 1e-9) for f in fits]
+    stray = strays(data.levels, points)
+    measured = np.where(stray, np.nan, data.levels)
+    varying = _varies(measured)
+    require(
+        varying.any(),
+        "No gene's level changes between samples, so there is nothing to learn from. "
+        "Check that the right columns were read.",
     )
+    measured = measured[:, varying]
+    positive = data.scale != "log" and bool(np.nanmin(measured) >= 0)
+    free = np.isfinite(untouched(data, data.levels)[:, varying])
+    free |= free.sum(0) < 3
+
+    def unperturbed(levels: Samples) -> Samples:
+        return np.where(free, levels, np.nan)
+
+    correction, offsets = batch_correction(measured, data.batches, points, positive)
+    alone = Alone(points, offsets, alike=False)
+    logs = logarithm(correction.apply(measured), positive)
+    logs -= np.nanmean(logs, 0)
+    unit = 1 if positive or data.scale == "log" else np.median(np.nanstd(logs, 0))
+    sizes = size_factors(unperturbed(logs) / unit, alone)
+    if sizes is not None:
+        correction = correction.then(unit * sizes[:, None], positive)
+    clean = correction.apply(measured)
+    offset = _offsets(clean, free, alone, data.scale == "counts") if positive else None
+    transform = Transform.of(clean, offset)
+    standard = transform.apply(clean)
+
+    lone = alone.fit(standard)
+    from_one_state = Alone(points, offsets, alike=True).fit(standard)
+    alike = bool(from_one_state.evidence.sum() > lone.evidence.sum())
+    lone = from_one_state if alike else lone
+    course = lone.filled - DENOISE * lone.weighted / points.replicates[:, None]
+
+    def widen(values: np.ndarray) -> np.ndarray:
+        full = np.zeros((*values.shape[:-1], len(varying)))
+        full[..., varying] = values
+        return full
+
+    return Levels(
+        varying,
+        correction,
+        transform,
+        widen(standard),
+        widen(course),
+        widen(transform.undo(course)) if positive else None,
+        widen(np.sqrt(lone.variance)),
+        offsets,
+        alike,
+        stray,
+        0.0 if sizes is None else float(sizes.std()),
+    )
+
+
+def _varies(levels: Samples) -> Bool[np.ndarray, " gene"]:
+    highest, lowest = np.fmax.reduce(levels), np.fmin.reduce(levels)
+    return highest - lowest > 1e-9 * np.abs(highest)
+
+
+def _offsets(
+    levels: Samples, free: Bool[np.ndarray, "sample gene"], alone: Alone, counts: bool
+) -> Float[np.ndarray, " gene"]:
+    """The offset under which each gene is likeliest, leaning to those that suit the other genes."""
+    options = np.outer(OFFSETS, np.nanmean(levels, 0)) + counts
+    levels, evidence = np.where(free, levels, np.nan), []
+    for offset in options:
+        transform = Transform.of(levels, offset)
+        slopes = -np.log((levels + offset) * transform.spread)
+        jacobian = np.nansum(slopes, 0) - alone.grid.offsets.shape[1] * np.nanmean(slopes, 0)
+        evidence.append(alone.fit(transform.apply(levels)).evidence + jacobian)
+    likelihood = np.exp(np.array(evidence) - np.max(evidence, 0))
+    if GLOBAL:
+        return options[np.median(np.log(likelihood + 1e-300), 1).argmax()]
+    shares = np.ones((len(options), 1))
+    for _ in range(20):
+        posterior = shares * likelihood / (shares * likelihood).sum(0)
+        shares = 0.1 + posterior.sum(1, keepdims=True)
+    return np.exp((posterior * np.log(options)).sum(0))

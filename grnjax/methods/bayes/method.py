@@ -6,95 +6,239 @@ from typing import ClassVar, NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import PRNGKeyArray
+from jaxtyping import Float, PRNGKeyArray
 
 from grnjax.data.network import Network
-from grnjax.methods.base import AbstractMethod, Evidence
-from grnjax.methods.bayes import chain, noise, columns as C
-from grnjax.methods.bayes.beliefs import build_beliefs
-from grnjax.methods.bayes.columns import build_columns
-from grnjax.methods.bayes.levels import Pooled, standardise
+from grnjax.errors import require
+from grnjax.methods.base import AbstractMethod, Cost, Evidence
+from grnjax.methods.bayes import cautions, chain, noise
+from grnjax.methods.bayes.alone import Pooled
+from grnjax.methods.bayes.beliefs import Beliefs, build_beliefs, prior_weight
+from grnjax.methods.bayes.calls import call_edges, call_groups
+from grnjax.methods.bayes.columns import DRIVER, Columns, build_columns
+from grnjax.methods.bayes.levels import Levels, standardise, untouched
+from grnjax.methods.bayes.plan import Layout, Plan, Sizes
 from grnjax.methods.bayes.points import Points
-from grnjax.methods.bayes.posterior import Draws
-from grnjax.methods.bayes.regression import tabulate
+from grnjax.methods.bayes.posterior import Sample, effect_columns
+from grnjax.methods.bayes.proxies import activities, hidden_drivers
+from grnjax.methods.bayes.regression import Regression, tabulate
+from grnjax.methods.bayes.strains import responses
 from grnjax.methods.problem import Problem
+
+NARROW_BLOCK = 64
+
+
+class Shared(NamedTuple):
+    """`beliefs` holds those with the prior network, then those without if there is one."""
+
+    tables: Regression
+    beliefs: tuple[Beliefs, ...]
+    plan: Plan
+    layout: Layout
+    grid: noise.Grid
+    levels: Levels
+    columns: Columns
 
 
 class State(NamedTuple):
     walker: chain.Walker
     key: PRNGKeyArray
+    blind: bool
     done: int
+    goal: int
 
 
-class Bayes(AbstractMethod):
+class Bayes(AbstractMethod[Shared, State]):
+    """The probability of each edge, under a sparse differential equation for each target.
+
+    It needs no tuning. `docs/methods/bayes.md` describes the model.
+
+    Attributes:
+        false_share: the expected share of false edges among those called.
+        max_regulators: the most causes that a target may have, stimuli included.
+        chains: how many Markov chains run: by default 4, or 2 for a large problem.
+        sweeps: the length of each, a fifth of which is warm-up: by default 100, more for a small
+            problem and fewer for a huge one.
+        tolerance: the standard error of the likely edges' probabilities above which the chains
+            run up to four times as long.
+        offers: the size of the working set, in lags and shapes per regulator: by default 1 or 2
+            of the 12. It changes how fast the chains mix, and not what they converge to.
+    """
+
     false_share: float = 0.1
-    sweeps: int = 100
-    chains: int = 2
     max_regulators: int = 10
-    copies: int = 2
-    block: int = 64
+    chains: int | None = None
+    sweeps: int | None = None
+    tolerance: float = 0.1
+    offers: int | None = None
 
     gives_probabilities: ClassVar[bool] = True
     uses: ClassVar[frozenset[Evidence]] = frozenset(
         ("steady states", "perturbations", "stimuli", "prior", "regulator signs")
     )
 
-    def prepare(self, problem: Problem) -> tuple[tuple, Sequence[int]]:
-        data = problem.data
-        points = Points.of(data)
-        levels = standardise(data, points)
-        columns = build_columns(problem, points, levels)
-        count = len(problem.targets)
-        blocks = -(-count // self.block)
-        block = -(-count // blocks)
-        order = np.r_[np.arange(count), np.full(blocks * block - count, -1)]
-        standard = levels.standard
-        if data.perturbation is not None:
-            standard = np.where(data.perturbation == 1, standard, np.nan)
-        grid = noise.Grid(points, levels.offsets, levels.alike, noise.NOISES)
-        tables = tabulate(grid, columns, Pooled.of(points, standard[:, problem.targets[order]]))
-        beliefs = jax.device_put(build_beliefs(problem, points, levels, columns, order, prior=True))
-        shape = chain.Shape(block, self.copies, len(grid.noises))
-        return (tables, beliefs, shape, grid, levels, columns), range(self.chains)
-
-    def init(self, shared, task, key):
-        tables, beliefs, shape, *_ = shared
-        middle = len(tables.norms) // shape.noises // 2 * shape.noises + 1
-        return State(chain.start(tables, beliefs, self.max_regulators, 20, middle), key, 0)
-
-    def step(self, shared, state):
-        tables, beliefs, shape, *_ = shared
-        span = np.array([0, self.sweeps, self.sweeps // 5, self.sweeps // 25])
-        knobs = np.array(list(chain.KNOBS.values()), float)
-        walker = chain.advance(tables, beliefs, state.walker, state.key, span, knobs, shape)
-        return State(walker, state.key, self.sweeps)
-
-    def progress(self, shared, state):
-        return state.done / self.sweeps
-
-    def finish(self, problem, shared, states) -> Network:
-        *_, grid, levels, columns = shared
-        count, regulators = len(problem.targets), len(problem.regulators)
-        total = len(states) * (self.sweeps - self.sweeps // 5)
-        chance = sum(np.asarray(s.walker.chance) for s in states)[:count, :regulators].T / total
-        signed = sum(np.asarray(s.walker.signed) for s in states)[:count, :regulators].T
-        chance = np.minimum(chance, 1)
-        ranked = np.sort(chance, None)[::-1]
-        good = (np.cumsum(1 - ranked) <= self.false_share * np.arange(1, ranked.size + 1)) & (ranked > 0.5)
-        called = chance >= (ranked[good][-1] if good.any() else 2)
-        kept = jax.tree.map(lambda *x: np.concatenate(x)[:, :count], *(s.walker.kept for s in states))
-        held, step = kept.held, grid.points.step
-        on = (held.cause >= 0) & (held.cause < regulators)
-        decay = held.grid // len(grid.noises)
-        slope = columns.slope[columns.index[held.cause, held.kind]]
-        details = Draws(
-            np.where(on, held.cause, -1),
-            on * kept.weights * slope * grid.gains()[decay][..., None],
-            on * np.take(C.LAGS, held.kind // len(C.CENTRES), mode="clip") * step,
-            grid.decays[decay] / step,
-            np.sqrt(kept.variance),
-            *levels.transform,
+    def __check_init__(self) -> None:
+        require(
+            0 < self.false_share < 1,
+            f"false_share must lie between 0 and 1, got {self.false_share}. Try 0.1.",
         )
+        require(self.tolerance > 0, f"tolerance must be positive, got {self.tolerance}. Try 0.1.")
+        for name, least in {"max_regulators": 1, "chains": 2, "sweeps": 5, "offers": 1}.items():
+            value = getattr(self, name)
+            require(
+                value is None or (isinstance(value, int) and value >= least),
+                f"{name} must be a whole number, {least} or more, got {value}.",
+            )
+
+    def _plan(self, problem: Problem) -> tuple[Plan, Sizes]:
+        sizes = Sizes.of(problem, self.max_regulators)
+        prior = problem.prior is not None and not problem.prior.table["forbidden"].all()
+        return Plan.of(sizes, self.offers, self.chains, self.sweeps, prior), sizes
+
+    def cost(self, problem: Problem) -> Cost:
+        plan, sizes = self._plan(problem)
+        return plan.cost(sizes)
+
+    def prepare(self, problem: Problem) -> tuple[Shared, Sequence[bool]]:
+        (plan, sizes), data = self._plan(problem), problem.data
+        points = Points.of(data)
+        require(
+            len(points) > 2,
+            f"Bayes needs 3 or more distinct times or steady states, and the data have "
+            f"{len(points)}. Add samples.",
+        )
+        levels = standardise(data, points)
+        proxies = hidden_drivers(problem, levels), activities(problem, levels)
+        columns = build_columns(problem, points, levels, *proxies)
+        widest = problem.hardware.batch_size(
+            sizes.targets, sizes.target_bytes(plan.offers), NARROW_BLOCK
+        )
+        layout = Layout.of(columns.views[problem.targets], widest)
+        grid = noise.Grid(
+            points, levels.offsets, levels.alike, noise.NOISES, unrest=levels.unrest(points)
+        )
+        standard = untouched(data, levels.standard)[:, problem.targets[layout.order]]
+        tables = tabulate(grid, columns, Pooled.of(grid, standard), layout.views)
+        moved = responses(problem, points, levels)
+        tasks = [False] * plan.chains + [True] * plan.blind_chains
+        beliefs = tuple(
+            build_beliefs(problem, levels, columns, moved, layout.order, use_prior=not blind)
+            for blind in sorted(set(tasks))
+        )
+        return Shared(tables, jax.device_put(beliefs), plan, layout, grid, levels, columns), tasks
+
+    def init(self, shared: Shared, task: bool, key: PRNGKeyArray) -> State:
+        beliefs, plan = shared.beliefs[task], shared.plan
+        walker = chain.start(
+            shared.tables, beliefs, self.max_regulators, plan.draws, shared.grid.middle
+        )
+        return State(walker, key, task, 0, plan.sweeps)
+
+    def step(self, shared: Shared, state: State) -> State:
+        plan = shared.plan
+        end = min(state.done + plan.stride, state.goal)
+        walker = chain.advance(
+            shared.tables,
+            shared.beliefs[state.blind],
+            state.walker,
+            state.key,
+            np.array([state.done, end, plan.warm_up, plan.thinning]),
+            np.array(list(chain.KNOBS.values()), float),
+            chain.Shape(plan.offers, len(shared.grid.noises)),
+        )
+        return state._replace(walker=walker, done=end)
+
+    def progress(self, shared: Shared, state: State) -> float:
+        return state.done / state.goal
+
+    def finish(
+        self, problem: Problem, shared: Shared, states: list[State]
+    ) -> Network | list[State]:
         global LAST
         LAST = shared, states
-        return problem.network(chance, called=called, signs=signed, details=details)
+        plan = shared.plan
+        seeing, blind = states[: plan.chains], states[plan.chains :]
+        by_chain = [_mean(problem, shared, [state], "chance") for state in seeing]
+        probability = sum(by_chain[1:], by_chain[0]) / len(by_chain)
+        likely = probability > 0.3
+        variance = np.var([chance[likely] for chance in by_chain], 0, ddof=1)
+        error = np.sqrt(variance.sum() / max(len(variance), 1) / len(by_chain))
+        del by_chain
+        if error > self.tolerance and seeing[0].goal < plan.most_sweeps:
+            return [s._replace(goal=min(2 * s.goal, plan.most_sweeps)) for s in seeing] + blind
+
+        network = self._network(problem, shared, seeing, np.minimum(probability, 1))
+        if blind:
+            network = _with_prior(network, problem, shared, seeing, blind)
+        if error > self.tolerance:
+            unsettled = (
+                f"The chains still disagree: a likely edge's probability is uncertain by "
+                f"{error:.2f}. Raise chains or sweeps for steadier figures."
+            )
+            network = replace(network, warnings=(*network.warnings, unsettled))
+        return network
+
+    def _network(
+        self,
+        problem: Problem,
+        shared: Shared,
+        states: list[State],
+        probability: Float[np.ndarray, "regulator target"],
+    ) -> Network:
+        _, beliefs, _, layout, grid, levels, columns = shared
+        data, walkers = problem.data, [state.walker for state in states]
+        sample = Sample.of(walkers, layout.rows, columns.index, columns.views[problem.targets])
+        draws = sample.draws(len(problem.regulators), grid, columns)
+        called = call_edges(probability, self.false_share)
+        names = problem.regulator_names, problem.target_names
+        course = levels.course[:, problem.regulators]
+        groups = call_groups(probability, called, draws, course, names, self.false_share)
+        silent = cautions.unassessable(problem, levels, probability.max(1) > 0.5)
+        fitted = np.zeros(levels.course.shape)
+        fitted[:, problem.targets] = sample.predicted(
+            levels.course[:, problem.targets], grid, columns
+        )
+        predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
+        discount = float(np.mean([np.asarray(walker.discount) for walker in walkers]))
+        crowded = (sample.kept.held.cause >= 0).all(2).mean()
+        tables = {"groups": groups, "not_assessable": silent}
+        network = problem.network(
+            probability,
+            called=called,
+            signs=_mean(problem, shared, states, "signed"),
+            details=draws,
+            predicted=predicted[:, problem.targets],
+            tables={name: table for name, table in tables.items() if len(table)},
+            warnings=(
+                *cautions.about_result(probability, called, silent, discount, crowded),
+                *cautions.about_data(data, levels, (columns.family == DRIVER).sum()),
+            ),
+        )
+        edges = network.edges.assign(**effect_columns(draws, *network.positions()))
+        return replace(network, edges=edges)
+
+
+def _mean(
+    problem: Problem, shared: Shared, states: list[State], name: str
+) -> Float[np.ndarray, "regulator target"]:
+    """One of the walkers' sums, over the sweeps that it counts."""
+    pairs = shared.layout.rows, slice(len(problem.regulators))
+    sums = [np.asarray(getattr(state.walker, name))[pairs] for state in states]
+    return sum(sums[1:], sums[0]).T / sum(state.done - shared.plan.warm_up for state in states)
+
+
+def _with_prior(
+    network: Network, problem: Problem, shared: Shared, seeing: list[State], blind: list[State]
+) -> Network:
+    """Show what the prior network did."""
+    assert problem.prior is not None
+    known = problem.prior.locate(network.regulators, network.targets)
+    listed = np.zeros((len(network.regulators), len(network.targets)), bool)
+    listed[known["row"], known["column"]] = ~known["forbidden"].to_numpy()
+    pairs = network.positions()
+    alone = np.minimum(_mean(problem, shared, blind, "chance")[pairs], 1).astype(float)
+    edges = network.edges.assign(in_prior=listed[pairs], data_score=alone)
+    weights = [np.asarray(state.walker.hierarchy.weight) for state in seeing]
+    weight = prior_weight(shared.beliefs[0], np.mean(weights, 0))
+    notes = () if weight is None else (cautions.about_prior(weight),)
+    return replace(network, edges=edges, warnings=(*network.warnings, *notes))

@@ -25,13 +25,12 @@ class Noise(NamedTuple):
         bursts: white in time.
         drift: smooth in time, such as a gene's own transient response to a treatment.
         common: the same in every series, such as the misfit that replicate cultures share.
-        hidden: along the `drivers` that many genes follow.
     """
 
     bursts: float = 0.0
     drift: float = 0.0
     common: float = 0.0
-    hidden: float = 0.0
+    transient: float = 0.0
 
 
 NOISES = (
@@ -43,6 +42,8 @@ NOISES = (
     Noise(drift=12),
     Noise(0.2, common=2),
     Noise(1.5, common=20),
+    Noise(0.1, transient=3),
+    Noise(0.1, transient=20),
 )
 DECAYS = 6
 FAST, SLOW = 2.5, 0.083
@@ -50,6 +51,7 @@ MEMORY, COMMON_MEMORY = 3.0, 1.5  # in sampling points, since people sample dens
 FREE = 1e6  # the variance of an offset that the data alone set
 START = 100.0
 GAIN = 1.0
+OWN_MEMORY = 1.5
 
 
 class Law(NamedTuple):
@@ -58,18 +60,18 @@ class Law(NamedTuple):
     Attributes:
         response: the level that a unit of weight on a column causes.
         volume: half the log determinant of the covariance, without its free offsets.
-        baseline: the covariance of the offsets and the initial values.
     """
 
+    gain: float
     response: Square
     precision: Square
     volume: float
-    baseline: Square
 
 
 class Fit(NamedTuple):
     """Genes under one `Law`, with their gaps integrated out."""
 
+    filled: Float[np.ndarray, "point gene"]
     weighted: Float[np.ndarray, "point gene"]
     squares: Float[np.ndarray, " gene"]
     volume: Float[np.ndarray, " gene"]
@@ -86,32 +88,52 @@ class Grid:
     offsets: Float[np.ndarray, "point offset"]
     alike: bool
     noises: tuple[Noise, ...]
-    drivers: Float[np.ndarray, "point driver"] | None = None
+    decay_count: int = DECAYS
+    unrest: Float[np.ndarray, " point"] | None = None
 
     @cached_property
     def decays(self) -> Float[np.ndarray, " decay"]:
         steps = self.points.intervals[~self.points.first]
         if not len(steps):
             return np.ones(1)
-        return np.geomspace(FAST / np.quantile(steps, 0.2), SLOW / steps.mean(), DECAYS)
+        return np.geomspace(FAST / np.quantile(steps, 0.2), SLOW / steps.mean(), self.decay_count)
 
     def __len__(self) -> int:
         return len(self.decays) * len(self.noises)
+
+    @property
+    def middle(self) -> int:
+        """Where a chain starts: with little noise, so that it tries regulators first."""
+        return len(self.decays) // 2 * len(self.noises) + 1
 
     def gains(self) -> Float[np.ndarray, " decay"]:
         """The shift of the set point that a unit of weight causes."""
         return (-np.expm1(-self.decays)) ** -GAIN
 
+    def starts(self, decay: float) -> Float[np.ndarray, "point start"]:
+        """What is left of an initial excess: one that all series share, then each one's own."""
+        points = self.points
+        series = np.unique(points.series[points.timed]) if not self.alike else np.zeros(0)
+        within = np.c_[points.timed, points.series[:, None] == series]
+        return np.exp(-decay * points.times)[:, None] * within
+
     def laws(self) -> Iterator[Law]:
         """Each decay rate with each kind of noise."""
         points = self.points
         apart = np.abs(points.times[:, None] - points.times)
-        drift = points.together * np.exp(-0.5 * ((points.rank[:, None] - points.rank) / MEMORY) ** 2)
+        drift = points.together * np.exp(
+            -0.5 * ((points.rank[:, None] - points.rank) / MEMORY) ** 2
+        )
         clock = np.searchsorted(np.unique(points.times), points.times)
         clock = clock * points.rank.max() / max(clock.max(), 1)
         common = np.exp(-0.5 * ((clock[:, None] - clock) / COMMON_MEMORY) ** 2)
         common *= np.outer(points.timed, points.timed)
-        drivers = np.zeros((len(points), 0)) if self.drivers is None else self.drivers
+        unrest = np.zeros(len(points)) if self.unrest is None else self.unrest
+        transient = (
+            points.together
+            * np.exp(-0.5 * ((points.rank[:, None] - points.rank) / OWN_MEMORY) ** 2)
+            * np.outer(unrest, unrest)
+        )
         offsets = FREE * self.offsets @ self.offsets.T
         for decay, gain in zip(self.decays, self.gains(), strict=True):
             relaxation = points.relaxation(decay)
@@ -121,11 +143,10 @@ class Grid:
                 points.together * np.exp(-decay * apart) / -np.expm1(-2 * decay),
                 relaxation @ drift @ relaxation.T / kept**2,
                 relaxation @ common @ relaxation.T / kept**2,
-                drivers @ drivers.T,
+                transient,
             )
-            start = np.exp(-decay * points.times) * points.timed
-            starts = START * np.outer(start, start) * (1 if self.alike else 1 + points.together)
-            baseline = offsets + starts
+            starts = self.starts(decay)
+            baseline = offsets + START * starts @ starts.T
             for noise in self.noises:
                 covariance = baseline + np.diag(1 / points.replicates)
                 for variance, part in zip(noise, parts, strict=True):
@@ -133,7 +154,7 @@ class Grid:
                         covariance += variance * part
                 precision, volume = _invert(covariance)
                 volume -= self.offsets.shape[1] * np.log(FREE) / 2
-                yield Law(response, precision, volume, baseline)
+                yield Law(gain, response, precision, volume)
 
 
 def _invert(covariance: Square) -> tuple[Square, float]:
@@ -163,4 +184,4 @@ class Gaps:
                 levels[rows, genes[:, None]] -= excess[..., 0]
                 volume[genes] += np.linalg.slogdet(block)[1] / 2
             weighted = law.precision @ levels
-        return Fit(weighted, np.einsum("pg,pg->g", weighted, levels), volume)
+        return Fit(levels, weighted, np.einsum("pg,pg->g", weighted, levels), volume)

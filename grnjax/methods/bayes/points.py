@@ -10,6 +10,7 @@ from grnjax.data.expression import Expression
 
 MOST_TIMES = 100
 """A series with more distinct times, such as cells along a pseudotime, is binned to this many."""
+MEMORY = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +77,11 @@ class Points:
     def replicates(self) -> Float[np.ndarray, " point"]:
         return self.weights.sum(1)
 
+    @cached_property
+    def replicated(self) -> Bool[np.ndarray, " sample"]:
+        member = self.weights > 0
+        return member[member.sum(1) > 1].any(0)
+
     def mean(self, values: Float[np.ndarray, "sample column"]) -> Float[np.ndarray, "point column"]:
         """The mean over each point's samples, ignoring gaps."""
         seen = self.weights @ ~np.isnan(values)
@@ -86,6 +92,20 @@ class Points:
     ) -> Float[np.ndarray, "sample column"]:
         """Each sample's value, from its points."""
         return self.weights.T @ values
+
+    def deviations(
+        self, values: Float[np.ndarray, "sample column"]
+    ) -> Float[np.ndarray, "sample column"]:
+        """Each sample less the mean of its replicates, and 0 in a gap."""
+        return np.nan_to_num(values - self.spread(np.nan_to_num(self.mean(values))))
+
+    def over_intervals(
+        self, values: Float[np.ndarray, "point column"]
+    ) -> Float[np.ndarray, "point column"]:
+        """The mean over each interval, leaning to its end as a decaying gene's memory does."""
+        span = MEMORY * self.intervals
+        early = (1 / span - 1 / np.expm1(np.minimum(span, 50)))[:, None]
+        return early * np.roll(values, 1, 0) + (1 - early) * values
 
     def relaxation(self, rate: float) -> Float[np.ndarray, "point point"]:
         """The map from a set point, constant over each interval, to the level that chases it.

@@ -1,35 +1,125 @@
 """What the chains drew, in terms of the network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import jax
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
+
+from grnjax.methods.bayes.chain import Kept, Walker
+from grnjax.methods.bayes.columns import Columns
+from grnjax.methods.bayes.noise import Grid
+
+PREDICTING_DRAWS = 12
+Z_95 = 1.96
 
 
 @dataclass(frozen=True, eq=False)
 class Draws:
-    """Networks drawn from the posterior: `Network.details` of `Bayes`.
+    """Whole networks drawn from the posterior: the `Network.details` of `Bayes`.
 
-    Levels are transformed and standardised, z = (box_cox(level + offset, power) - centre) / spread,
-    with box_cox(x, p) = x^p / p, or log x for p = 0. Near the data's mean, each draw says
+    They speak of z, a gene's level after a logarithm (for positive data), in standard deviations
+    over the samples. Across the range of the data, each draw says roughly
 
-        dz_i/dt = decay_i * (sum over slots of effect * z_regulator(t - lag) - z_i)
+        dz_target/dt = decay * (sum over slots of effect * z_regulator(t - lag) - z_target)
 
     Attributes:
-        regulators: a place in `Network.regulators`, or -1 for an empty slot.
-        effects: the lasting change in the target per change in the regulator, both in z.
+        regulators: a place in `Network.regulators`, or -1 for a slot that holds none.
+        effects: the lasting change in the target per change in the regulator.
+        errors: the standard error of each effect, given the draw's edges.
         lags: the mean delay of each effect, in the data's unit of time.
         decay: each target's decay rate, per unit of the data's time.
-        noise: the standard deviation of a measurement, in z.
-        offset: for each gene of the data, as are `centre` and `spread`.
+        noise: the standard deviation of a measurement.
     """
 
     regulators: Int[np.ndarray, "draw target slot"]
     effects: Float[np.ndarray, "draw target slot"]
+    errors: Float[np.ndarray, "draw target slot"]
     lags: Float[np.ndarray, "draw target slot"]
     decay: Float[np.ndarray, "draw target"]
     noise: Float[np.ndarray, "draw target"]
-    power: float
-    offset: Float[np.ndarray, " gene"]
-    centre: Float[np.ndarray, " gene"]
-    spread: Float[np.ndarray, " gene"]
+
+    def edges(self, draw: int, regulators: int) -> Bool[np.ndarray, "regulator target"]:
+        """The edges of one draw, given the number of regulators."""
+        return (self.regulators[draw] == np.arange(regulators)[:, None, None]).any(2)
+
+
+class Sample(NamedTuple):
+    """The kept draws of all chains, by target, with the column that each slot holds."""
+
+    kept: Kept
+    columns: Int[np.ndarray, "draw target slot"]
+
+    @classmethod
+    def of(
+        cls,
+        walkers: Sequence[Walker],
+        rows: Int[np.ndarray, " target"],
+        index: Int[np.ndarray, "view cause kind"],
+        views: Int[np.ndarray, " target"],
+    ) -> "Sample":
+        def gather(*rings: np.ndarray) -> np.ndarray:
+            return np.concatenate(rings)[:, rows]
+
+        kept = jax.tree.map(gather, *(walker.kept for walker in walkers))
+        return cls(kept, index[views[:, None], kept.held.cause, kept.held.kind])
+
+    def draws(self, regulators: int, grid: Grid, columns: Columns) -> Draws:
+        kept, step = self.kept, grid.points.step
+        on = (kept.held.cause >= 0) & (kept.held.cause < regulators)
+        decay = kept.held.grid // len(grid.noises)
+        scale = (on * columns.slope[self.columns] * grid.gains()[decay, None]).astype(np.float32)
+        return Draws(
+            np.where(on, kept.held.cause, -1),
+            kept.weights * scale,
+            kept.errors * np.abs(scale),
+            on * (step * columns.lag).astype(np.float32)[self.columns],
+            grid.decays[decay] / step,
+            np.sqrt(kept.variance),
+        )
+
+    def predicted(
+        self, course: Float[np.ndarray, "point target"], grid: Grid, columns: Columns
+    ) -> Float[np.ndarray, "point target"]:
+        """What the causes, the offsets and the initial values explain, without process noise."""
+        kept, points = self.kept, grid.points
+        chosen = np.unique(np.linspace(0, len(self.columns) - 1, PREDICTING_DRAWS).astype(int))
+        total = np.zeros(course.shape)
+        for number, (decay, gain) in enumerate(zip(grid.decays, grid.gains(), strict=True)):
+            response = gain * points.relaxation(decay)
+            baseline = np.c_[grid.offsets, grid.starts(decay)]
+            fit_baseline = np.linalg.pinv(baseline)
+            for draw in chosen:
+                targets = np.flatnonzero(kept.held.grid[draw] // len(grid.noises) == number)
+                held = columns.values[self.columns[draw, targets], : len(points)]
+                caused = response @ np.einsum("ts,tsp->pt", kept.weights[draw, targets], held)
+                total[:, targets] += caused + baseline @ (
+                    fit_baseline @ (course[:, targets] - caused)
+                )
+        return total / len(chosen)
+
+
+def effect_columns(
+    draws: Draws, rows: Int[np.ndarray, " edge"], columns: Int[np.ndarray, " edge"]
+) -> dict[str, Float[np.ndarray, " edge"]]:
+    """Each pair's effect and lag if it is an edge. NaN for a pair that no draw holds."""
+    held, targets = draws.regulators >= 0, draws.regulators.shape[1]
+    pairs = draws.regulators[held].astype(int) * targets + np.nonzero(held)[1]
+    distinct, of_entry, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+    wanted = rows.astype(int) * targets + columns
+    place = np.searchsorted(distinct, wanted)
+    place[np.r_[distinct, -1][place] != wanted] = len(distinct)
+
+    def mean(values: np.ndarray) -> np.ndarray:
+        return np.r_[np.bincount(of_entry, values[held], len(distinct)) / counts, np.nan][place]
+
+    effect = mean(draws.effects)
+    margin = Z_95 * np.sqrt(np.maximum(mean(draws.effects**2 + draws.errors**2) - effect**2, 0))
+    return {
+        "effect": effect,
+        "effect_low": effect - margin,
+        "effect_high": effect + margin,
+        "lag": mean(draws.lags),
+    }

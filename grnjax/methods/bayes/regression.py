@@ -12,13 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Float32, Int
 
+from grnjax.methods.bayes.alone import Pooled
 from grnjax.methods.bayes.columns import Columns
-from grnjax.methods.bayes.levels import Pooled
 from grnjax.methods.bayes.noise import Gaps, Grid
 
 UNEXPLAINABLE = 0.01
 """The share of a gene's variance that no model may claim to explain."""
-RIDGES = (0.003, 0.03, 0.3, 3.0)
+RIDGES = (0.01, 0.1, 0.3, 1.0)
 """The measurement variance over the prior variance of a weight."""
 
 
@@ -31,7 +31,8 @@ class Regression(NamedTuple):
     """
 
     columns: Float32[Array, "column point"]
-    index: Int[Array, "cause kind"]
+    index: Int[Array, "view cause kind"]
+    views: Int[Array, " block"]
     weighted: Float32[Array, "grid column point"]
     norms: Float32[Array, "grid column"]
     levels: Float32[Array, "grid target point"]
@@ -41,22 +42,29 @@ class Regression(NamedTuple):
     ridges: Float[Array, " ridge"]
 
 
-def tabulate(grid: Grid, columns: Columns, targets: Pooled) -> Regression:
-    size, count = targets.means.shape
-    gaps, freedom = Gaps(targets.missing), targets.freedom(grid)
-    weighted = _aligned(len(grid), len(columns.values), size)
-    levels = _aligned(len(grid), count, size)
+def tabulate(
+    grid: Grid, columns: Columns, targets: Pooled, views: Int[np.ndarray, " block"]
+) -> Regression:
+    """`views` gives each block's view of the columns."""
+    (points, count), rows = targets.means.shape, columns.values.shape[1]
+    gaps, freedom, scatter = Gaps(targets.missing), targets.freedom, targets.scatter
+    deviations = targets.deviations[grid.points.replicated].T
+    weighted = _aligned(len(grid), len(columns.values), rows)
+    levels = _aligned(len(grid), count, rows)
     squares, volume = np.empty((2, len(grid), count))
     for number, law in enumerate(grid.laws()):
         fit = gaps.fit(law, targets.means)
+        response, precision = law.response.astype(np.float32), law.precision.astype(np.float32)
         metric = law.response.T @ law.precision @ law.response
-        np.matmul(columns.values, metric.astype(np.float32), out=weighted[number])
-        levels[number] = fit.weighted.T @ law.response
-        floor = UNEXPLAINABLE * freedom * np.exp(-2 * fit.volume / freedom)
-        squares[number], volume[number] = fit.squares + targets.scatter + floor, fit.volume
+        weighted[number, :, :points] = columns.values[:, :points] @ metric.astype(np.float32)
+        weighted[number, :, points:] = law.gain**2 * columns.values[:, points:]
+        levels[number, :, :points] = fit.weighted.T @ law.response
+        levels[number, :, points:] = law.gain * deviations
+        floor = UNEXPLAINABLE * freedom * np.exp(-2 * law.volume / (points + len(deviations.T)))
+        squares[number], volume[number] = fit.squares + scatter + floor, fit.volume
     norms = np.einsum("gcp,cp->gc", weighted, columns.values)
-    index = columns.index.astype(np.int32)
-    tables = columns.values, index, weighted, norms, levels, squares, volume, freedom
+    index = columns.index.astype(np.int32), views
+    tables = columns.values, *index, weighted, norms, levels, squares, volume, freedom
     return Regression(*jax.device_put((*tables, np.array(RIDGES)), may_alias=True))
 
 

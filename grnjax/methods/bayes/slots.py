@@ -174,14 +174,19 @@ def redraw_slots(
         norms = state.norms + each(own_norm) * released**2
         cross = state.cross + each(own_cross) * released
         own = offered_cause == cause[:, None]
-        # The kind that is held takes the place of its cause's first offer.
-        allowed = state.free | (own & (jnp.arange(len(offered)) >= causes))
-
-        logit, sign = weigh(norms, cross, residual, jnp.where(allowed, log_odds, -jnp.inf), lean)
         own_odds = jnp.where(cause >= 0, pick(log_odds, cause), -jnp.inf)
-        own_logit, own_sign = weigh(
-            each(own_norm), each(own_cross), residual, own_odds[:, None], each(pick(lean, cause))
+        # The held kind stands in for its cause's first offer, unless a Metropolis step swaps them.
+        pair, pair_sign = weigh(
+            jnp.stack([own_norm.astype(f32), pick(norms, cause)], 1),
+            jnp.stack([own_cross.astype(f32), pick(cross, cause)], 1),
+            residual,
+            own_odds[:, None],
+            each(pick(lean, cause)),
         )
+        swaps = each(jnp.log(uniform[2])) < pair[:, 1:] - pair[:, :1]
+        own_logit, own_sign = jnp.where(swaps, -jnp.inf, pair[:, :1]), pair_sign[:, :1]
+        allowed = state.free | (own & (swaps | (jnp.arange(len(offered)) >= causes)))
+        logit, sign = weigh(norms, cross, residual, jnp.where(allowed, log_odds, -jnp.inf), lean)
         top = jnp.maximum(jnp.maximum(logit.max(1, keepdims=True), own_logit), 0)
         weight = jnp.exp(jnp.maximum(logit - top, -80)) * (logit > -jnp.inf)
         empties = ((held.cause < 0) | ~others).sum(1, keepdims=True, dtype=f32)

@@ -1,0 +1,133 @@
+"""What the user should know before trusting the edges, in plain words."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, Float
+from scipy.sparse.csgraph import connected_components
+
+from grnjax.data.expression import Expression
+from grnjax.errors import listing
+from grnjax.methods.bayes.beliefs import twins
+from grnjax.methods.bayes.levels import Levels
+from grnjax.methods.problem import Problem
+
+LEAST_SIGNAL = 0.15
+"""The share of a regulator's variance that must persist from one sample to the next."""
+
+
+def unassessable(
+    problem: Problem, levels: Levels, shown: Bool[np.ndarray, " regulator"]
+) -> pd.DataFrame:
+    """The regulators whose mRNA hardly varies, but for those that have `shown` an effect."""
+    data, genes = problem.data, problem.regulators
+    standard = levels.standard[:, genes]
+    jumps = [np.diff(standard[series.samples], axis=0) for series in data.series]
+    jumps = np.ma.masked_invalid(np.vstack([standard[:0], *jumps]))
+    noisy = np.zeros(len(genes), bool)
+    if len(jumps):
+        noisy = ((jumps**2).mean(0) / 2).filled(0) > 1 - LEAST_SIGNAL
+    flat = ~levels.varying[genes]
+    chosen = (flat | noisy) & ~shown
+    reasons = np.where(flat, "its level never changes", "its level varies little beyond noise")
+    return pd.DataFrame(
+        {"regulator": np.array(problem.regulator_names, object)[chosen], "reason": reasons[chosen]}
+    )
+
+
+def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
+    genes = np.array(data.genes, object)
+    if not any(np.ptp(series.times) for series in data.series):
+        yield (
+            "The data hold no time course, so only a perturbation or a list of regulators can "
+            "show which way an edge points."
+        )
+    if _confounded(data):
+        yield (
+            "The batches are confounded with the conditions or times: some share none with the "
+            "rest. Differences between them were set aside, true ones included."
+        )
+    if levels.size_spread:
+        yield (
+            f"Whole samples were shifted up or down together, by about {levels.size_spread:.2g} on "
+            "a log scale, as unequal library sizes do. Those shifts were removed."
+        )
+    if levels.stray.any():
+        yield (
+            f"One value each of {listing(genes[levels.stray.any(0)])} lies far outside the gene's "
+            "range, and was treated as missing."
+        )
+    copy = twins(levels)
+    copied = (np.bincount(copy)[copy] > 1) & levels.varying
+    if copied.any() and len(data.samples) > 3:
+        yield (
+            f"Some genes are exact copies of others: {listing(genes[copied])}. Copies share their "
+            "probability as regulators, and no edge joins them."
+        )
+    if drivers:
+        yield (
+            "Most genes follow a few common patterns, which one unmeasured cause could explain. "
+            "An edge needed evidence beyond those patterns."
+        )
+
+
+def _confounded(data: Expression) -> bool:
+    """Whether some batches are linked to the others by no shared condition and time."""
+    if len(set(data.batches)) < 2:
+        return False
+    visits = [
+        (data.batches[sample], f"{series.condition or series.name} {time}")
+        for series in data.series
+        for sample, time in zip(series.samples, series.times, strict=True)
+    ]
+    visits += [(data.batches[sample], "") for sample in data.steady]
+    batch, setting = (np.unique(part, return_inverse=True)[1] for part in zip(*visits, strict=True))
+    table = np.zeros((batch.max() + 1, setting.max() + 1))
+    table[batch, setting] = 1
+    return connected_components(table @ table.T)[0] > 1
+
+
+def about_result(
+    probability: Float[np.ndarray, "regulator target"],
+    called: Bool[np.ndarray, "regulator target"],
+    silent: pd.DataFrame,
+    discount: float,
+    crowded: float,
+) -> Iterator[str]:
+    """`discount` divided the evidence; `crowded` is the share of targets with no free slot."""
+    if not called.any():
+        yield (
+            "These data cannot decide any single edge: the likeliest has a probability of "
+            f"{probability.max():.2f}. More time points, conditions or knockouts would help."
+        )
+    elif called.sum() < probability.sum() / 4:
+        yield (
+            f"These data cannot decide most edges: about {probability.sum():,.0f} are likely to "
+            f"exist, but only {called.sum():,} can be named. A missing edge is no proof of absence."
+        )
+    if len(silent):
+        yield (
+            f"Not assessable as regulators, since their mRNA hardly varies: "
+            f"{listing(silent['regulator'])}. They may still act through their proteins."
+        )
+    if discount > 2:
+        yield (
+            "Genes move together in ways that the model does not explain, so the evidence was "
+            f"divided by {discount:.1f}. Expect more false calls than the probabilities imply."
+        )
+    if crowded > 0.5:
+        yield (
+            f"{crowded:.0%} of the targets hold as many causes as max_regulators allows. Their "
+            "weaker edges may stand in for causes that were not measured."
+        )
+
+
+def about_prior(weight: float) -> str:
+    """`weight` is the learnt factor on the odds of a listed edge."""
+    if weight < 3:
+        return "The data do not bear out the prior network, so it was given little or no weight."
+    return (
+        f"The data agree with the prior network, so its edges began with {weight:,.0f} times the "
+        "odds of others. The column data_score gives each edge's probability without the prior."
+    )

@@ -1,0 +1,107 @@
+"""Causes that are estimated from other genes: hidden drivers, and the activities of regulators.
+
+A target must not help to estimate its own cause, or it would confirm itself. So genes are dealt
+into folds, and a target sees the *view* of the data that leaves its fold out.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from grnjax.methods.bayes.levels import Levels
+from grnjax.methods.problem import Problem
+
+MOST_DRIVERS, LEAST_GENES = 4, 16
+LEAST_SHARE, LEAST_TOTAL = 0.1, 0.6
+PRIOR_FOLDS = 4
+LEAST_COHERENCE = 4.0  # standard errors
+ACTIVITY_RIDGE = 0.5
+
+
+class Proxies(NamedTuple):
+    """Each proxy is a weighted sum of genes, with one set of weights for each fold.
+
+    Attributes:
+        folds: the set that each gene, as a target, may use.
+        members: the regulator that each proxy stands for, if any.
+    """
+
+    weights: Float[np.ndarray, "fold gene proxy"]
+    folds: Int[np.ndarray, " gene"]
+    members: Int[np.ndarray, " proxy"]
+
+    @classmethod
+    def none(cls, genes: int) -> "Proxies":
+        return cls(np.zeros((1, genes, 0)), np.zeros(genes, int), np.zeros(0, int))
+
+
+def hidden_drivers(problem: Problem, levels: Levels) -> Proxies:
+    """The few patterns that most genes follow, if there are such: a rhythm, a wave, a response."""
+    course, genes = levels.course - levels.course.mean(0), len(levels.varying)
+    variances, patterns = np.linalg.eigh(course @ course.T)
+    shares = variances[::-1][:MOST_DRIVERS] / variances.sum()
+    count = int((shares >= LEAST_SHARE).sum())
+    if levels.varying.sum() < LEAST_GENES or shares[:count].sum() < LEAST_TOTAL:
+        return Proxies.none(genes)
+    loadings = course.T @ patterns[:, ::-1][:, :count]
+    loadings *= np.where((loadings**3).sum(0) < 0, -1, 1)
+    folds = _deal(problem, levels.varying, 2)
+    weights = [np.linalg.pinv(loadings * (folds != fold)[:, None]).T for fold in range(2)]
+    return Proxies(np.array(weights), folds, np.arange(count))
+
+
+def activities(problem: Problem, levels: Levels) -> Proxies:
+    """What each regulator's known targets do, since its own mRNA often says little of that.
+
+    There are none unless the prior's sets of targets move together more than random sets do.
+    """
+    genes = len(levels.varying)
+    if problem.prior is None:
+        return Proxies.none(genes)
+    known = problem.prior.locate(problem.regulator_names, problem.data.genes)
+    known = known.loc[~known["forbidden"] & levels.varying[known["column"]]]
+    known = known.loc[known["regulator"] != known["target"]]
+    members, place = np.unique(known["row"].to_numpy(), return_inverse=True)
+    links = np.zeros((genes, len(members)))
+    links[known["column"], place] = np.where(known["sign"] < 0, -1, 1)
+    course = levels.course - levels.course.mean(0)
+    course /= np.maximum(np.linalg.norm(course, axis=0), 1e-12)
+    if not len(members) or _coherence(course, links, levels.varying) < LEAST_COHERENCE:
+        return Proxies.none(genes)
+
+    # The last fold holds the genes that the prior does not list, so it leaves nothing out.
+    listed = links.any(1)
+    folds = np.where(listed, _deal(problem, listed, PRIOR_FOLDS), PRIOR_FOLDS)
+    weights = []
+    for fold in range(PRIOR_FOLDS + 1):
+        kept = links * (folds != fold)[:, None]
+        gram = kept.T @ kept + ACTIVITY_RIDGE * np.eye(len(members))
+        weights.append(np.linalg.solve(gram, kept.T).T.astype(np.float32))
+    return Proxies(np.array(weights), folds, members)
+
+
+def _coherence(
+    course: Float[np.ndarray, "point gene"],
+    links: Float[np.ndarray, "gene proxy"],
+    varying: Bool[np.ndarray, " gene"],
+) -> float:
+    """How much more the genes of each set correlate than those of shuffled sets, as a z-score."""
+    listed = np.flatnonzero(links.any(1))
+    sets = links[listed] / np.sqrt((links**2).sum(0))
+    # Sorted by their values, so that the order of the genes does not matter.
+    pool = course[:, varying][:, np.argsort(course[0, varying], kind="stable")]
+    rng = np.random.default_rng(0)
+    draws = (rng.permutation(pool.shape[1])[: len(listed)] for _ in range(30))
+    chance = [((pool[:, genes] @ sets) ** 2).sum() for genes in draws]
+    return (((course[:, listed] @ sets) ** 2).sum() - np.mean(chance)) / (np.std(chance) + 1e-6)
+
+
+def _deal(
+    problem: Problem, chosen: Bool[np.ndarray, " gene"], count: int
+) -> Int[np.ndarray, " gene"]:
+    """Folds in the order of the genes' names, which the order of the file does not change."""
+    by_name = np.argsort(problem.data.genes)
+    folds = np.zeros(len(chosen), int)
+    folds[by_name] = np.cumsum(chosen[by_name]) % count
+    return folds
