@@ -114,7 +114,7 @@ def _heads_list(grid: Grid, row: int) -> bool:
         return False
     below = grid.text[row + 1 :, :2]
     below = set(below[(below != cells[:2]).any(1)].ravel().tolist())
-    return names["regulator"] not in below and names.get("target", names["regulator"]) not in below 
+    return names["regulator"] not in below and names.get("target", names["regulator"]) not in below
 
 
 def _from_bare_list(grid: Grid) -> pd.DataFrame:

@@ -55,9 +55,14 @@ def pool(
         f"{'pseudotime' if design.pseudotime else 'time'}"
         + (f"; {values.shape[0] - used:,} cells have no time." if used < values.shape[0] else ".")
     )
+    if design.pseudotime:
+        notes.append(
+            "Pseudotime is estimated from these same levels, so edges are less sure than they seem."
+        )
+    unit = "pseudotime" if design.pseudotime else design.unit
     names = [f"pool{row + 1}" for row in range(len(pools))]
     pools = pools.assign(row=np.arange(len(pools)), name=names, replicate=names)
-    return sums, Design(design.source, pools, design.stimuli, design.unit, design.pseudotime)
+    return sums, Design(design.source, pools, design.stimuli, unit)
 
 
 def _bins(times: pd.Series) -> pd.Series:
