@@ -41,7 +41,10 @@ def trajectories(model: "AbstractModel", data: Expression, name: str = "the mode
 
     if not data.series:
         return None
-    return Fit(predict(model, data), f"{name}, run from the start of each series")
+    return Fit(
+        predict(model, data),
+        f"{name}, run from the start of each series as far as it can be solved",
+    )
 
 
 def explained(

@@ -251,5 +251,6 @@ def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str]:
 
 
 def _compare(net: Network, gold: Any, self_edges: bool) -> Comparison:
-    reference = read_network(gold, net.data.genes, net.regulators)
+    listed = net.regulators if len(net.regulators) < len(net.data.genes) else None
+    reference = read_network(gold, net.data.genes, listed)
     return compare(net, reference, self_edges=self_edges)

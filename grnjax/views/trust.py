@@ -1,6 +1,10 @@
 """What a network's scores mean, and what it is silent about, in plain sentences."""
 
+import numpy as np
+
+from grnjax.data.expression import Expression
 from grnjax.data.network import Network
+from grnjax.views.courses import Fit, explained
 from grnjax.views.summary import count
 
 
@@ -15,19 +19,29 @@ def describe_scores(network: Network) -> list[str]:
             "do not say how many of the called edges are false."
         ]
     lines = ["Each score is the probability of its edge, given the data and the method's model."]
-    called, uncalled = network.called["score"], network.edges["score"].sum()
+    called, total = network.called["score"], network.edges["score"].sum()
     if len(called):
         wrong = round((1 - called).sum())
         lines.append(
             f"By these probabilities, {f'about {wrong:,}' if wrong else 'fewer than one'} of the "
             f"called edges should be false."
         )
-    if missed := round(uncalled - called.sum()):
+    if missed := round(total - called.sum()):
         lines.append(
             f"The pairs that are not called should hide about {count(missed, 'true edge')}: a "
             "missing edge is no evidence that there is none."
         )
     return lines
+
+
+def describe_fit(data: Expression, fit: Fit | None) -> list[str]:
+    shares = np.empty(0) if fit is None else explained(data.levels, fit.levels)
+    shares = shares[np.isfinite(shares)]
+    if not len(shares):
+        return []
+    if (typical := np.median(shares)) <= 0:
+        return ["For a typical gene, the fit below is no closer to the data than a flat line."]
+    return [f"For a typical gene, the fit below explains {typical:.0%} of the variance."]
 
 
 def describe_untested(network: Network) -> list[str]:
@@ -37,6 +51,8 @@ def describe_untested(network: Network) -> list[str]:
         lines.append("Autoregulation: whether a gene regulates itself.")
     if others := genes - len(network.regulators):
         lines.append(f"The targets of {count(others, 'gene')} not listed as a regulator.")
+    if silent := len(network.tables.get("not_assessable", ())):
+        lines.append(f"The targets of {count(silent, 'regulator')} whose mRNA hardly varies.")
     if others := genes - len(network.targets):
         lines.append(f"The regulators of {count(others, 'gene')} not taken as a target.")
     if network.prior is not None and (forbidden := network.prior.table["forbidden"].sum()):

@@ -131,6 +131,20 @@ def test_a_chart_places_data_and_fit_at_their_levels_and_skips_gaps(show):
     assert f"R² {explained:.2f}" in page.text_content(".course .label")
 
 
+def test_a_gene_shows_its_groups_and_why_it_has_no_targets(show):
+    groups = {"regulators": ["A or B", "A or C"], "target": ["C", "B"], "probability": 0.93}
+    silent = {"regulator": ["B"], "reason": ["it is flat"]}
+    tables = {"groups": pd.DataFrame(groups), "not_assessable": pd.DataFrame(silent)}
+    problem = gj.Problem(ring(("A", "B", "C")).data, np.arange(2), np.arange(3))
+    scores = np.array([[0, 0.95, 0.5], [0, 0, 0.5]])
+    page = show(problem.network(scores, called=scores > 0.9, tables=tables))
+    page.click("#table-1 .gene")
+    assert "Not assessable: it is flat." in page.text_content("#panel")
+    find(page, "C")
+    assert page.text_content("#panel .group") == "A or B0.93"
+    assert "not a listed regulator" in page.text_content("#panel")
+
+
 def test_an_undirected_link_is_listed_once(show):
     page = show(undirected())
     assert rows(page) == [("A", "linked", "B"), ("B", "linked", "C")]

@@ -19,7 +19,7 @@ from grnjax.io.tsv import atomic
 from grnjax.views.courses import Fit, fit_of
 from grnjax.views.report.payload import MOST_ROWS, charted_genes, listed_edges, payload
 from grnjax.views.summary import count, describe_data, describe_network, describe_series
-from grnjax.views.trust import describe_scores, describe_untested
+from grnjax.views.trust import describe_fit, describe_scores, describe_untested, score_name
 
 _SCRIPTS = ("elements", "table", "layout", "drawing", "picture", "courses", "panel", "main")
 
@@ -30,6 +30,11 @@ _TABLES = {
         "The data cannot tell these regulators apart, but one of each group probably acts on the "
         "target.",
     ),
+    "not_assessable": (
+        "Not assessable",
+        "These regulators hardly vary, so the data cannot show what they regulate.",
+    ),
+    "transient": ("Transient", "How many samples of each series come before its steady state."),
     "modules": ("Modules", "Genes that respond alike, in the order in which they respond."),
     "reproducibility": (
         "Reproducibility",
@@ -67,9 +72,12 @@ def report_html(network: Network) -> str:
         alert=_alert(network),
         figures=_figures(network),
         warnings="".join(f'<p class="warning">{escape(line)}</p>' for line in network.warnings),
-        found=_items([*describe_network(network), *describe_scores(network)]),
+        found=_items(
+            [*describe_network(network), *describe_scores(network), *describe_fit(data, fit)]
+        ),
         read=_items([*describe_data(data), *data.notes, *_series_lines(data)]),
         untested=_items(describe_untested(network)),
+        next_steps=_next_steps(network),
         courses_caption=escape(_courses_caption(network, fit)),
         edges_caption=_edges_caption(network),
         table_links=table_links,
@@ -117,6 +125,18 @@ def _figures(network: Network) -> str:
         "time series": len(data.series),
     }
     return "".join(f"<li><b>{number:,}</b> {name}</li>" for name, number in figures.items())
+
+
+def _next_steps(network: Network) -> str:
+    data, steps = network.data, {}
+    if (
+        "reproducibility" not in network.tables
+        and max(len(data.series), len(set(data.batches))) > 1
+    ):
+        steps["reproducibility"] = "To see what remains when each experiment is left out"
+    if "suggestions" not in network.tables and score_name(network) == "probability":
+        steps["suggest"] = "To find the knockouts that would settle most of the doubt"
+    return " ".join(f"{aim}, run <code>grnjax {verb} DIR</code>." for verb, aim in steps.items())
 
 
 def _courses_caption(network: Network, fit: Fit | None) -> str:

@@ -38,6 +38,8 @@ def payload(network: Network, fit: Fit | None) -> dict[str, Any]:
     data, edges = network.data, listed_edges(network)
     return {
         "genes": data.genes,
+        "regulators": data.index(network.regulators).tolist(),
+        "targets": data.index(network.targets).tolist(),
         "directed": network.directed,
         "score_name": score_name(network),
         "edges": {
@@ -45,7 +47,10 @@ def payload(network: Network, fit: Fit | None) -> dict[str, Any]:
             **{name: _cells(edges[name]) for name in EDGE_COLUMNS[2:]},
         },
         "edge_columns": _columns(edges.iloc[:, len(EDGE_COLUMNS) :]),
-        "tables": [_columns(table.head(MOST_ROWS)) for table in network.tables.values()],
+        "tables": [
+            {"name": name, "columns": _columns(table.head(MOST_ROWS))}
+            for name, table in network.tables.items()
+        ],
         "courses": _courses(network, fit),
     }
 

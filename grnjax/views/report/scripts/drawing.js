@@ -14,9 +14,9 @@ const signColour = (sign) => colour({ "+": "activates", "-": "represses", "": "u
 function traceEdge(lines, heads, { from, to, edge, twoWay }, head) {
   let tip, angle;
   if (from === to) {
-    const radius = 0.6 * from.radius + 5;
-    const [x, y] = [from.px, from.py - from.radius - 0.5 * radius];
-    const [start, end] = [0.8 * Math.PI, 2.1 * Math.PI];
+    const radius = 0.6 * from.radius + 7;
+    const [x, y] = [from.px, from.py - from.radius - 0.7 * radius];
+    const [start, end] = [0.65 * Math.PI, 2.2 * Math.PI];
     lines.moveTo(x + radius * Math.cos(start), y + radius * Math.sin(start));
     lines.arc(x, y, radius, start, end);
     tip = [x + radius * Math.cos(end), y + radius * Math.sin(end)];
@@ -83,6 +83,7 @@ const SIDES = [2, 0, 4, 6, 1, 3, 5, 7].map((eighth) => (eighth * Math.PI) / 4);
 /** The directions from a node, those farthest from its edges first. */
 function sidesByRoom(node) {
   const taken = node.neighbours.map(({ px, py }) => Math.atan2(py - node.py, px - node.px));
+  if (node.loop) taken.push(-0.4 * Math.PI, -0.5 * Math.PI, -0.6 * Math.PI);
   const crowding = (side) => taken.reduce((sum, edge) => sum + Math.exp(4 * Math.cos(edge - side)), 0);
   return SIDES.map((side) => [crowding(side), side])
     .sort((a, b) => a[0] - b[0])

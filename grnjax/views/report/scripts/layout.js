@@ -14,7 +14,9 @@ class Layout {
     this.links = edges.map((edge) => {
       const [from, to] = [nodeOf(edge.regulator), nodeOf(edge.target)];
       from.targets += 1;
-      if (from !== to) {
+      if (from === to) {
+        from.loop = true;
+      } else {
         from.neighbours.push(to);
         to.neighbours.push(from);
       }

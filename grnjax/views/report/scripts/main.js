@@ -25,17 +25,26 @@ const isOwn = (edge) => edge.regulator === state.gene || edge.target === state.g
 const geneLink = (gene) =>
   element("button", { class: "gene", title: genes[gene], onclick: () => choose(gene) }, genes[gene]);
 
-function linkIfGene(value) {
-  return geneNumbers.has(value) ? geneLink(geneNumbers.get(value)) : cellText(value);
+/** A cell such as "A or B" or "A, B", cut into names and what stands between them. */
+const partsOf = (text) => (geneNumbers.has(text) ? [text] : text.split(/(, | or | \+ | -> | → )/));
+
+function linkGenes(value) {
+  if (typeof value !== "string") return cellText(value);
+  const link = (part) => (geneNumbers.has(part) ? geneLink(geneNumbers.get(part)) : part);
+  return folded(value, partsOf(value).map(link));
 }
 
 const picture = new Picture(byId("picture"), genes, directed, choose);
 const courses = new Courses(report.courses);
 const edgeTable = new Table(byId("edge-table"), edgeColumns());
+const furtherTables = report.tables.map(({ columns }, number) => {
+  const linked = columns.map((column) => ({ ...column, show: linkGenes }));
+  return new Table(byId(`table-${number}`), linked);
+});
 
 function edgeColumns() {
   const { regulator, target, score, sign, called } = report.edges;
-  const named = (name, numbers) => ({ name, values: numbers.map((gene) => genes[gene]), show: linkIfGene });
+  const named = (name, numbers) => ({ name, values: numbers.map((gene) => genes[gene]), show: linkGenes });
   const effects = sign.map((value) => effectOf(value, directed));
   return [
     named(directed ? "regulator" : "gene", regulator),
@@ -97,9 +106,20 @@ function showPicture() {
 
 function showDetails() {
   const listed = state.gene === null ? state.shown : state.shown.filter(isOwn);
-  edgeTable.show(listed.map((edge) => edge.row));
+  const note = state.gene === null ? "" : `The edges of ${genes[state.gene]}.`;
+  edgeTable.show(listed.map((edge) => edge.row), note);
   showPanel(listed);
   showCourses();
+  furtherTables.forEach(showFurtherTable);
+}
+
+/** With a gene chosen, a table keeps the rows that name it, if there are any. */
+function showFurtherTable(table) {
+  const name = genes[state.gene];
+  const all = [...(table.columns[0]?.values ?? []).keys()];
+  const names = (value) => typeof value === "string" && partsOf(value).includes(name);
+  const own = name ? all.filter((row) => table.columns.some(({ values }) => names(values[row]))) : [];
+  table.show(own.length ? own : all, own.length ? `The rows that name ${name}.` : "");
 }
 
 function showPanel(listed) {
@@ -119,8 +139,28 @@ function showPanel(listed) {
   byId("panel").replaceChildren(
     element("div", { class: "bar" }, element("h3", { class: "name" }, genes[gene]), clear),
     element("label", {}, alone, " Draw only its neighbours"),
-    ...genePanel(gene, listed, hidden, directed, geneLink),
+    ...genePanel(gene, { shown: listed, hidden, ...factsOf(gene) }, directed, geneLink),
   );
+}
+
+/** The rows of a further table, as objects. */
+function recordsOf(name) {
+  const columns = report.tables.find((table) => table.name === name)?.columns ?? [];
+  const record = (row) => Object.fromEntries(columns.map(({ name, values }) => [name, values[row]]));
+  return (columns[0]?.values ?? []).map((_, row) => record(row));
+}
+
+/** A gene's groups of regulators, and why its lack of regulators or targets may mean nothing. */
+function factsOf(gene) {
+  const silent = recordsOf("not_assessable").find((row) => row.regulator === genes[gene]);
+  const asRegulator = silent ? `Not assessable: ${silent.reason}.` : "";
+  return {
+    groups: recordsOf("groups")
+      .filter((row) => row.target === genes[gene])
+      .map((row) => [linkGenes(row.regulators), row.probability]),
+    asTarget: report.targets.includes(gene) ? "" : "Not tested: it was not taken as a target.",
+    asRegulator: report.regulators.includes(gene) ? asRegulator : "Not tested: it is not a listed regulator.",
+  };
 }
 
 const ORDERS = {
@@ -209,14 +249,6 @@ byId("save-picture").onclick = () => picture.save();
 byId("courses-order").append(...Object.keys(ORDERS).map((name) => element("option", {}, name)));
 byId("courses-order").onchange = showCourses;
 addEventListener("resize", showCourses);
-
-report.tables.forEach((columns, number) => {
-  const table = new Table(
-    byId(`table-${number}`),
-    columns.map((column) => ({ ...column, show: linkIfGene })),
-  );
-  table.show([...(columns[0]?.values ?? []).keys()]);
-});
 
 // When nothing is called, the best few edges, dashed, say more than an empty picture.
 const opening = calledCount || !edges.length ? 0 : Math.min(edges.length, 20, genes.length);

@@ -36,8 +36,8 @@ function hubPanel(hubs, directed, geneLink) {
 }
 
 /** `shown` are the gene's edges that pass the slider, and `hidden` its others. */
-function genePanel(gene, shown, hidden, directed, geneLink) {
-  const row = (edge) => {
+function genePanel(gene, { shown, hidden, groups, asTarget, asRegulator }, directed, geneLink) {
+  const edgeRow = (edge) => {
     const effect = effectOf(edge.sign, directed);
     return element(
       "div",
@@ -47,15 +47,23 @@ function genePanel(gene, shown, hidden, directed, geneLink) {
       element("span", {}, rounded(edge.score)),
     );
   };
-  const list = (title, edges) => [element("h4", {}, title), ...edges.slice(0, MOST_PARTNERS).map(row)];
-  const titled = (title, edges) => list(`${title} (${whole(edges.length)})`, edges);
+  const groupRow = ([members, probability]) =>
+    element("div", { class: "row group" }, members, element("span", {}, rounded(probability)));
+  const part = (title, rows) => [element("h4", {}, title), ...rows];
+  const partners = (title, edges, untested) => {
+    if (untested && !edges.length) return part(title, [untested]);
+    const more = edges.length > MOST_PARTNERS ? ["The edge table has the rest."] : [];
+    const rows = edges.slice(0, MOST_PARTNERS).map(edgeRow);
+    return part(`${title} (${whole(edges.length)})`, [...rows, ...more]);
+  };
   const incoming = (edges) => edges.filter((edge) => edge.target === gene || !directed);
   const outgoing = shown.filter((edge) => edge.regulator === gene);
   const candidates = incoming(hidden).slice(0, CANDIDATES);
   return [
-    ...titled(directed ? "Its regulators" : "Its partners", incoming(shown)),
-    ...(candidates.length ? list("Next best, not shown", candidates) : []),
-    ...(directed ? titled("Its targets", outgoing) : []),
+    ...partners(directed ? "Its regulators" : "Its partners", incoming(shown), asTarget),
+    ...(groups.length ? part("Regulated by one of", groups.map(groupRow)) : []),
+    ...(candidates.length ? part("Next best, not shown", candidates.map(edgeRow)) : []),
+    ...(directed ? partners("Its targets", outgoing, asRegulator) : []),
   ];
 }
 

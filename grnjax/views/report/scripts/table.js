@@ -6,24 +6,25 @@ const LONGEST_CELL = 120;
 class Table {
   /** Each column has a `name`, its `values`, and perhaps a function to `show` one of them. */
   constructor(host, columns) {
-    Object.assign(this, { host, columns, rows: [], sortedBy: null, descending: false });
+    Object.assign(this, { host, columns, sortedBy: null, descending: false });
     this.numeric = new Set(
       columns.filter(({ values }) => values.some((value) => typeof value === "number")),
     );
   }
 
-  /** Shows the rows with these positions in the columns. */
-  show(rows) {
-    this.rows = rows;
+  /** Shows the rows with these positions in the columns, under a note on how they were chosen. */
+  show(rows, note) {
+    Object.assign(this, { rows, note });
     const ordered = this.sortedBy ? [...rows].sort((a, b) => this.compare(a, b)) : rows;
-    paginate(this.host, ordered, ROWS_PER_PAGE, (page) => this.render(page));
-    if (!rows.length) this.host.append(element("p", { class: "caption" }, "None."));
+    const pages = element("div");
+    paginate(pages, ordered, ROWS_PER_PAGE, (page) => this.render(page));
+    this.host.replaceChildren(note, rows.length ? pages : " None.");
   }
 
   sortBy(column) {
     this.descending = column === this.sortedBy ? !this.descending : this.numeric.has(column);
     this.sortedBy = column;
-    this.show(this.rows);
+    this.show(this.rows, this.note);
   }
 
   compare(first, second) {
@@ -55,8 +56,12 @@ class Table {
 function cellText(value) {
   if (typeof value === "number") return rounded(value);
   if (typeof value === "boolean") return value ? "yes" : "no";
-  if (value?.length > LONGEST_CELL) {
-    return element("details", {}, element("summary", {}, shortened(value, LONGEST_CELL / 2)), value);
-  }
   return value ?? "";
+}
+
+/** A long text shows its start, and its `content` on a click. */
+function folded(text, content) {
+  if (text.length <= LONGEST_CELL) return element("span", {}, ...content);
+  const start = element("summary", {}, shortened(text, LONGEST_CELL / 2));
+  return element("details", {}, start, ...content);
 }
