@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from grnjax.methods.power_laws.system import System
+from grnjax.methods.power_laws.system import System, noise_levels
 from grnjax.methods.slopes import Estimator, pooled_slopes
 
 _ROW_BUCKET = 32
@@ -36,7 +36,7 @@ class SlopeRows(NamedTuple):
                 weights[pooled.series == number] *= ~tampered
         slopes = np.nan_to_num(pooled.slopes)
         if weighted and data.slopes is None:
-            weights *= _trust(slopes, pooled.series)
+            weights *= _trust(slopes, pooled.series, noise_levels(data))
         logs = np.log(np.maximum(pooled.levels, system.floor))
         design = np.column_stack([np.ones(len(logs)), logs])
         padding = ((0, -len(design) % _ROW_BUCKET), (0, 0))
@@ -53,12 +53,19 @@ class SlopeRows(NamedTuple):
         return np.maximum(np.sqrt(power), 1e-6)
 
 
-def _trust(slopes: Float[np.ndarray, "row gene"], series: np.ndarray) -> np.ndarray:
-    """Weights from the second differences of the slopes, which their error grows with."""
+def _trust(
+    slopes: Float[np.ndarray, "row gene"], series: np.ndarray, noise: np.ndarray
+) -> np.ndarray:
+    """Weights from the slopes' second differences, which a spline's own error grows with.
+
+    That error is a small part of them, so noise drowns it, and the weights are then even.
+    """
     bend = np.zeros_like(slopes)
     for rows in (np.flatnonzero(series == number) for number in np.unique(series)):
         if len(rows) > 2:
             bend[rows] = np.pad(np.abs(np.diff(slopes[rows], 2, 0)), ((1, 1), (0, 0)), "edge")
             bend[rows[[0, -1]]] *= 4  # A slope at the end has neighbours on one side only.
-    usual = np.maximum(np.quantile(bend, 0.75, axis=0), 1e-12)
+    middle, high = np.quantile(bend, [0.5, 0.75], axis=0) + 1e-12
+    # A smooth curve's estimate of noise is far below its bend, and must not count.
+    usual = high + 100 * noise * np.minimum(noise / middle, 1) ** 2
     return 1 / np.hypot(1, bend / usual)

@@ -162,6 +162,19 @@ def checked_size(problem: Problem, method: str, max_genes: int) -> int:
     return count
 
 
+def poor_fit_warnings(
+    genes: tuple[str, ...], unexplained: Float[np.ndarray, " gene"], what: str
+) -> list[str]:
+    poor = np.array(genes)[unexplained > 0.5]
+    if not len(poor):
+        return []
+    return [
+        f"The equations explain less than half of the variation in the {what} of {listing(poor)}. "
+        "Noise or an unmeasured input may drive these genes, so do not trust their edges. The "
+        "default method (gj.Bayes) allows for both."
+    ]
+
+
 def _check_levels(data: Expression, method: str) -> None:
     negative = data.levels < 0
     for sample, gene in np.argwhere(negative)[:1]:
@@ -180,9 +193,9 @@ def noise_levels(data: Expression) -> Float[np.ndarray, " gene"]:
     if data.slopes is not None:
         return none
     courses = [course.levels for course in data.trajectories()]
-    levels = pd.DataFrame(np.vstack([course[1:-1] for course in courses]))
-    # For white noise, the median size of a second difference is 1.65 standard deviations.
-    noise = pd.DataFrame(np.vstack([np.abs(np.diff(course, 2, 0)) for course in courses])) / 1.65
+    levels = pd.DataFrame(np.vstack([course[2:-2] for course in courses]))
+    # For white noise, the median size of a fourth difference is 5.64 standard deviations.
+    noise = pd.DataFrame(np.vstack([np.abs(np.diff(course, 4, 0)) for course in courses])) / 5.64
     # Noise may grow with the level, and a fast rise from a low level is no noise at all.
     low = noise.where(levels <= levels.quantile(0.25))
     return np.fmax(none, np.fmin(np.asarray(low.median()), np.asarray(noise.median())))

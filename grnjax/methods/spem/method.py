@@ -18,6 +18,7 @@ from grnjax.methods.power_laws.system import (
     Terms,
     checked_size,
     noise_levels,
+    poor_fit_warnings,
 )
 from grnjax.methods.problem import Problem
 from grnjax.methods.spem import pruning, transient
@@ -75,7 +76,7 @@ class SPEM(AbstractMethod[_Shared, _Block]):
         max_order: the largest size of a searched kinetic order.
         max_regulators: for "evidence", the most regulators that a gene may have, besides itself.
         tolerance: for "evidence", the relative error of the slopes below which the simpler
-            equation wins. By default 1e-5 for exact slopes and 0.01 for estimated ones.
+            equation wins. By default 1e-5 for exact slopes and 0.02 for estimated ones.
         threshold: for "threshold", degradation orders of a smaller size are pruned.
         max_rate: for "threshold", the largest degradation rate, in the units of the data.
         clean_up: keep each regulator in one term only, as the authors' package does.
@@ -102,7 +103,7 @@ class SPEM(AbstractMethod[_Shared, _Block]):
         require(self.threshold >= 0, f"threshold must be 0 or more, not {self.threshold}.")
         require(
             self.tolerance is None or self.tolerance > 0,
-            f"tolerance must be positive, not {self.tolerance}. Try 0.01.",
+            f"tolerance must be positive, not {self.tolerance}. Try 0.02.",
         )
 
     @classmethod
@@ -140,7 +141,7 @@ class SPEM(AbstractMethod[_Shared, _Block]):
             box = pruning.Box(*map(np.float64, (self.max_rate, self.max_order, self.threshold)))
             fits, scores = pruning.prune(rows, system.allowed_leaves, genes, rates, box, hardware)
             return _Block(genes, fits, scores)
-        tolerance = self.tolerance or (0.01 if system.data.slopes is None else 1e-5)
+        tolerance = self.tolerance or (0.02 if system.data.slopes is None else 1e-5)
         upper = self.max_order * system.allowed_leaves
         prices = evidence.leaf_prices(system, max(rows.counts.max(), 2))
         limits = elimination.Limits(-upper * ~system.self_degradation, upper, prices)
@@ -178,7 +179,11 @@ class SPEM(AbstractMethod[_Shared, _Block]):
             called,
             details=details,
             tables={"transient": details.transient},
-            warnings=transient.sampling_warnings(details.transient, system.allowed.sum(1).max()),
+            warnings=(
+                *transient.sampling_warnings(details.transient, system.allowed.sum(1).max()),
+                *transient.coarseness_warnings(system.data, noise_levels(system.data)),
+                *poor_fit_warnings(details.genes, details.slope_error**2, "slopes"),
+            ),
         )
 
 

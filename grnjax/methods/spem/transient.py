@@ -5,6 +5,7 @@ import pandas as pd
 from jaxtyping import Float, Int
 
 from grnjax.data.expression import Expression
+from grnjax.errors import listing
 
 STEADY_BAND = 0.02
 ADVISED_POINTS = 20
@@ -46,4 +47,19 @@ def sampling_warnings(table: pd.DataFrame, regulators: int) -> tuple[str, ...]:
         f"Only {count} time points lie in the transient, before the levels settle, and SPEM needs "
         f"{wanted} or more for the {unknowns} unknowns of each gene. Sample earlier and more "
         "densely, or add series that start from other levels.",
+    )
+
+
+def coarseness_warnings(data: Expression, noise: Float[np.ndarray, " gene"]) -> tuple[str, ...]:
+    """A spline cannot give the slope of a gene that crosses half of its range in one step."""
+    if data.slopes is not None:
+        return ()
+    steps = np.vstack([np.abs(np.diff(course.levels, axis=0)) for course in data.trajectories()])
+    span = np.nanmax(data.levels, 0) - np.nanmin(data.levels, 0)
+    fast = np.array(data.genes)[(steps > np.maximum(span / 2, 6 * noise)).any(0)]
+    if not len(fast):
+        return ()
+    return (
+        f"The times are too far apart to give the slopes of {listing(fast)}, which can cross half "
+        "of their range in one step. Expect false edges. gj.STree needs no slopes.",
     )

@@ -129,8 +129,9 @@ def _integrate(
         def step(carry: tuple[Any, Array, Array, Array]) -> tuple[Any, Array, Array, Array]:
             state, ok, remaining, left = carry
             rate = fastest_rate(logs_of(state))
-            # The last four steps may be even, and those before them grow geometrically.
-            shortest = remaining / (jnp.minimum(left, 4) * 1.5 ** jnp.maximum(left - 4, 0))
+            # The extra steps of the first interval may grow geometrically from a tiny one.
+            even = jnp.minimum(left, stepping.most)
+            shortest = remaining / (even * 1.5 ** (left - even))
             size = jnp.clip(stepping.reach / rate, shortest, remaining)
             ok &= size * rate < _UNSTABLE
             state = _rk4(lambda state: field(state, drive), state, size)

@@ -23,7 +23,7 @@ Search = Literal["gradient", "hill-climb"]
 Fitness = Literal["likelihood", "relative"]
 Term = Literal["production", "degradation"]
 
-_SEARCH_STEPS, _POLISH_STEPS = 25, 100
+_SEARCH_STEPS, _POLISH_STEPS = 20, 100
 _VALUES_PER_STEP = 2_000_000
 """A step of the hill climb takes generations until offspring times measured values reach this."""
 
@@ -96,7 +96,7 @@ class STree(AbstractMethod[Setup, _Search]):
     mutation: float = 0.6
     tolerance: float = 5e-4
     step_size: float = 1.0
-    substeps: int = 4
+    substeps: int = 3
     polish: int = 0
     max_genes: int = 15
 
@@ -269,7 +269,7 @@ class STree(AbstractMethod[Setup, _Search]):
     def _share(self, shared: Setup, pool: Trees, share: float) -> float:
         courses = shared.objective.courses
         best = pool.take([self._fitness(shared, pool, share).argmin()])
-        residuals = np.nan_to_num(tuning.levels(courses, best)[..., 0] - courses.levels)
+        residuals = np.nan_to_num(tuning.levels(shared.objective, best)[..., 0] - courses.levels)
         residuals = residuals * courses.weights
         counts = np.maximum(np.count_nonzero(courses.weights, (0, 2)), 1)
         variance = np.sum(residuals**2, (0, 2)) / counts + shared.objective.floor

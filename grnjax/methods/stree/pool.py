@@ -8,7 +8,7 @@ from jaxtyping import Bool, Float
 
 from grnjax.data.network import Network
 from grnjax.methods.power_laws import evidence
-from grnjax.methods.power_laws.system import TERMS, s_system
+from grnjax.methods.power_laws.system import TERMS, poor_fit_warnings, s_system
 from grnjax.methods.problem import Problem
 from grnjax.methods.stree import tuning
 from grnjax.methods.stree.setup import Setup
@@ -104,6 +104,8 @@ def pool_network(
             f"Other networks fit about as well as the best: {rivals} in the table 'pool'. Edges "
             "that score near 0.5 are undecided. Series from other starting levels would help."
         )
+    predicted = _predicted(problem, setup, trees.take([0]))
+    warnings += poor_fit_warnings(problem.target_names, _unexplained(problem, predicted), "levels")
     return system.network(
         problem,
         trees.terms[0],
@@ -112,14 +114,20 @@ def pool_network(
         edges[0],
         details=pool,
         tables={"pool": pool.table()},
-        predicted=_predicted(problem, setup, trees.take([0])),
+        predicted=predicted,
         warnings=tuple(warnings),
     )
 
 
+def _unexplained(problem: Problem, predicted: np.ndarray) -> Float[np.ndarray, " target"]:
+    """The share of each target's variance that the prediction leaves."""
+    levels = pd.DataFrame(problem.data.levels[:, problem.targets])
+    return np.asarray(((levels - predicted) ** 2).mean() / levels.var().where(levels.var() > 0))
+
+
 def _predicted(problem: Problem, setup: Setup, best: Trees) -> Float[np.ndarray, "sample target"]:
     system, courses = setup.system, setup.objective.courses
-    levels = system.units.to_user(tuning.levels(courses, best)[..., 0].transpose(2, 0, 1))
+    levels = system.units.to_user(tuning.levels(setup.objective, best)[..., 0].transpose(2, 0, 1))
     predicted = np.full(problem.data.levels.shape, np.nan)
     for course, number in zip(levels, courses.series, strict=True):
         series = problem.data.series[number]

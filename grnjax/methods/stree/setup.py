@@ -8,9 +8,10 @@ from jaxtyping import Float
 from grnjax.errors import InputError, require
 from grnjax.methods.power_laws import elimination, evidence
 from grnjax.methods.power_laws.slope_rows import SlopeRows
-from grnjax.methods.power_laws.system import TERMS, System, Terms
+from grnjax.methods.power_laws.system import TERMS, System, Terms, noise_levels
 from grnjax.methods.problem import Problem
 from grnjax.methods.stree.courses import Courses
+from grnjax.methods.stree.integration import Stepping
 from grnjax.methods.stree.trees import Rules, Trees
 from grnjax.methods.stree.tuning import Objective
 from grnjax.solvers.hardware import Hardware
@@ -62,6 +63,7 @@ class Setup(NamedTuple):
         size = np.sum((courses.weights * courses.levels) ** 2) / courses.count
         objective = Objective(
             courses,
+            _stepping(system),
             together=np.eye(system.size) if scaled else np.ones((system.size, system.size)),
             floor=np.asarray(method.tolerance**2 * max(size, 1e-100)),
             centre=centre,
@@ -87,6 +89,13 @@ class Setup(NamedTuple):
         sizes = np.abs(terms[..., 1:])
         leaves = self.rules.grow(sizes, np.sum((sizes > 0) & ~self.rules.base, (1, 2, 3)))
         return Trees.untried(terms, leaves, self.objective.courses.starts)
+
+
+def _stepping(system: System) -> Stepping:
+    """Steps whose error is about 1% of the noise, so that no false leaf gains by mending it."""
+    noise = noise_levels(system.data) / np.maximum(np.nanmean(system.data.levels, 0), 1e-300)
+    reach = np.clip(2.2 * np.quantile(noise, 0.25) ** 0.25, 0.4, 1.4)
+    return Stepping(reach, np.int64(13 / reach))
 
 
 def _terms(rates: np.ndarray, orders: np.ndarray) -> Terms:

@@ -15,14 +15,12 @@ from grnjax.methods.stree.trees import Rules, Trees, with_rates
 from grnjax.solvers.hardware import Hardware
 from grnjax.solvers.levenberg import Quadratic, levenberg_marquardt
 
-FINE = Stepping(np.float64(0.4), np.int64(48))
-"""Accurate to about 1e-5, so that a false leaf gains nothing by mending the integrator."""
-
 
 class Objective(NamedTuple):
     """The misfit: for each group of genes, count * ln(mean squared error + floor), plus priors.
 
     Attributes:
+        stepping: how finely trees are integrated for a polish.
         together: which genes share one variance.
         floor: the mean squared error below which fits count as equally good.
         centre, precision: a normal prior on the terms.
@@ -30,6 +28,7 @@ class Objective(NamedTuple):
     """
 
     courses: Courses
+    stepping: Stepping
     together: Float[np.ndarray, "gene gene"]
     floor: Float[np.ndarray, ""]
     centre: Terms
@@ -41,8 +40,8 @@ def evaluate(objective: Objective, stepping: Stepping, trees: Trees) -> Trees:
     return _with_error(objective, trees, _errors(objective.courses, stepping, *_batch_last(trees)))
 
 
-def levels(courses: Courses, trees: Trees) -> Float[np.ndarray, "time gene series tree"]:
-    return np.exp(_simulate(courses, FINE, *_batch_last(trees))[0])
+def levels(objective: Objective, trees: Trees) -> Float[np.ndarray, "time gene series tree"]:
+    return np.exp(_simulate(objective.courses, objective.stepping, *_batch_last(trees))[0])
 
 
 def hill_climb(
@@ -76,7 +75,7 @@ def polish(
     fits = _polish_all(objective, batch, np.int64(max_steps), hardware)
     terms, starts, misfit = map(np.array, fits)
     trees = trees._replace(terms=terms, starts=starts)
-    error = evaluate(objective, FINE, trees).error
+    error = evaluate(objective, objective.stepping, trees).error
     return trees._replace(error=error, misfit=np.where(np.isfinite(error), misfit, np.inf))
 
 
@@ -143,7 +142,7 @@ def _polish_all(
             jnp.concatenate([upper, measured + objective.start_range]),
             max_steps=max_steps,
             rtol=0,
-            atol=0.05,
+            atol=0.1,
         )
         return *unpack(fit.point), fit.model.cost
 
@@ -153,7 +152,7 @@ def _polish_all(
 
 def _expand(objective: Objective, terms: Array, starts: Array, slots: Array) -> Quadratic:
     courses, count = objective.courses, len(slots)
-    logs, tangents, ok = sensitivities(courses, FINE, terms, starts, slots)
+    logs, tangents, ok = sensitivities(courses, objective.stepping, terms, starts, slots)
     residuals = courses.weights * (jnp.exp(logs) - courses.levels)
     counts = jnp.sum(courses.weights > 0, (0, 2))
     squares = objective.together @ jnp.sum(residuals**2, (0, 2))
