@@ -30,8 +30,8 @@ class DBN(AbstractDirectMethod):
 
     def __check_init__(self) -> None:
         require(
-            self.max_regulators >= 1,
-            f"max_regulators must be 1 or more, not {self.max_regulators}.",
+            1 <= self.max_regulators <= 30,
+            f"max_regulators must be from 1 to 30, not {self.max_regulators}.",
         )
 
     def cost(self, problem: Problem) -> Cost:

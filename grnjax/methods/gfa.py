@@ -78,9 +78,9 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
     population: int = 20
     generations: int = 600
     groups: int = 2
-    pace: float = 0.3
+    pace: float = 0.1
     rotation: float = 0.5
-    descent: float = 2.0
+    descent: float = 3.0
     max_hours: float = 1.0
 
     def __check_init__(self) -> None:
@@ -106,14 +106,14 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
     @classmethod
     def published(cls, **changes: Any) -> "GFA":
         """One family in the user's units, random kicks alone, and a threshold of 0.5."""
-        search = {"families": 1, "population": 60, "groups": 6, "descent": 0.0}
+        search = {"families": 1, "population": 60, "groups": 6, "pace": 0.3, "descent": 0.0}
         return cls(**PUBLISHED | search | changes)
 
     def cost(self, problem: Problem) -> Cost:
         regulators, targets = len(problem.regulators), len(problem.targets)
         rank = min(regulators, len(problem.data.samples), self.rank or regulators)
         families = 1 if self.rank or self.families == 1 else self.families + 1
-        each = self.generations * (2 * self.population + self.groups * rank / 8)
+        each = self.generations * (self.population + self.groups * rank / 16)
         if self.search == "ga":
             each = self.generations * self.population * (6 + regulators / 5)
         elif self.search == "exact":
@@ -132,9 +132,9 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
     def prepare(self, problem: Problem) -> tuple[_Shared, Sequence[_Task]]:
         decomposition = Decomposition.of(self, problem, self.families)
         largest = max(len(group.targets) for group in decomposition.groups)
-        each = 32 * self.population * len(problem.regulators)
+        each = 16 * self.population * len(problem.regulators)
         # A CPU's block stays in its cache.
-        most = problem.hardware.batch_size(largest, each, narrow=max(4 * 2**20 // each, 8))
+        most = problem.hardware.batch_size(largest, each, narrow=max(2 * 2**20 // each, 8))
         full, tasks = ceil(largest / ceil(largest / most)), []
         for number, group in enumerate(decomposition.groups):
             count = len(group.targets)
@@ -165,7 +165,7 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
         for done in range(state.generation, last, sparsest.STRETCH):
             members = sparsest.evolve(families, members, done, tuning, random)
         if last == self.generations:
-            members = sparsest.lightest(members)[None]
+            members = sparsest.lightest(families, members)[None]
         return state._replace(generation=last, members=np.asarray(members))
 
     def progress(self, shared: _Shared, state: _State) -> float:

@@ -3,6 +3,7 @@
 Row b's family is `start[b]` plus any vector orthogonal to `basis`. The rows share their random
 numbers, so a step along the family is drawn once and costs each row only elementwise work. NumPy
 draws them: JAX's generator would take longer to compile than most searches take to run.
+Members are in single precision and in units of their start's length until `lightest` picks one.
 """
 
 from functools import partial
@@ -21,7 +22,7 @@ Members = Float[Array, "member row entry"]
 
 # The generations of one compiled call.
 STRETCH = 50
-_REGROUP_EVERY = 10
+REGROUP_EVERY = 10
 _CROSSOVER = 0.8
 
 
@@ -47,6 +48,10 @@ class Families(NamedTuple):
         flat = vectors.reshape(-1, vectors.shape[-1])
         return (flat * self.free - flat @ self.basis @ self.basis.T).reshape(vectors.shape)
 
+    def single(self) -> "Families":
+        """The same directions in single precision, without the rows."""
+        return Families(self.start[:0], self.basis.astype(np.float32), self.free)
+
     def directions(self) -> Float[np.ndarray, "entry entry"]:
         """Orthonormal rows that span the family, padded with zero ones."""
         values, vectors = np.linalg.eigh(self.along(np.eye(len(self.free))))
@@ -66,19 +71,20 @@ class Tuning(NamedTuple):
 
 
 class Draws(NamedTuple):
-    """The GFA's random numbers for a stretch: kicks, and an order for each regrouping."""
+    """The GFA's random numbers for a stretch. A kick is `pool[pick] * size`."""
 
-    kicks: Float[np.ndarray, "generation member entry"]
+    pool: Float[np.ndarray, "kick entry"]
+    picks: Int[np.ndarray, "generation member"]
+    sizes: Float[np.ndarray, "generation member"]
     orders: Int[np.ndarray, "regrouping member"]
 
 
 def scatter(families: Families, tuning: Tuning, random: np.random.Generator) -> Any:
     """The first members, which include the start. An annealing chain's are its best and last."""
-    if tuning.search == "sa":
-        return np.stack([families.start] * 2)
     offsets = families.along(random.uniform(-1, 1, (tuning.population, len(families.free))))
     offsets[0] = 0
-    return families.start + offsets[:, None] * _reach(families)
+    offsets = offsets[[0, 0]] if tuning.search == "sa" else offsets * _crowding(families)
+    return (families.start / _lengths(families) + offsets[:, None]).astype(np.float32)
 
 
 def evolve(
@@ -86,44 +92,48 @@ def evolve(
 ) -> Members:
     """The members after the `STRETCH` generations that follow the first `done`."""
     count, spreads = min(STRETCH, tuning.generations - done), schedule(families, done, tuning)
-    if tuning.search == "gfa":
-        draws, descent = draw_kicks(families, tuning, random), tuning.descent or None
-        return _attract(
-            families, members, spreads, draws, count, tuning.pace, descent, tuning.groups
-        )
     shape = STRETCH, tuning.population, len(families.free)
-    normal = random.standard_normal(shape)
-    if tuning.search == "sa":
-        allowances = random.standard_exponential(shape[:2])
-        return _anneal(members, spreads, families.along(normal), allowances, count)
-    entrants = random.integers(tuning.population, size=(STRETCH, 2, 2, tuning.population))
-    blends = random.uniform(-0.5, 1.5, shape) * (random.random((*shape[:2], 1)) < _CROSSOVER)
-    mutations = normal * (random.random(shape) < 1 / families.dimension)
-    return _breed(families.directions(), members, spreads, entrants, blends, mutations, count)
+    # A GPU's default precision would let the members drift out of the family.
+    with jax.default_matmul_precision("highest"):
+        if tuning.search == "gfa":
+            draws, single = draw_kicks(families, tuning, random), families.single()
+            settings = tuning.pace, tuning.descent or None, tuning.groups
+            return _attract(single, members, spreads, draws, count, *settings)
+        normal = random.standard_normal(shape, np.float32)
+        if tuning.search == "sa":
+            allowances = random.standard_exponential(shape[:2], np.float32)
+            return _anneal(members, spreads, families.single().along(normal), allowances, count)
+        entrants = random.integers(tuning.population, size=(STRETCH, 2, 2, tuning.population))
+        blends = 2 * random.random(shape, np.float32) - 0.5
+        blends *= random.random((*shape[:2], 1)) < _CROSSOVER
+        mutations = normal * (random.random(shape, np.float32) < 1 / families.dimension)
+        directions = families.directions().astype(np.float32)
+        return _breed(directions, members, spreads, entrants, blends, mutations, count)
 
 
-def lightest(members: Any) -> Float[np.ndarray, "row entry"]:
-    """Each row's member of least mass."""
+def lightest(families: Families, members: Any) -> Float[np.ndarray, "row entry"]:
+    """Each row's member of least mass, at its true scale and exactly in the family."""
     members = np.asarray(members)
-    return members[_mass(members).argmin(0), np.arange(members.shape[1])]
+    best = members[_mass(members).argmin(0), np.arange(members.shape[1])] * _lengths(families)
+    return (families.start + families.along(best)) * families.start.any(1, keepdims=True)
 
 
-def schedule(
-    families: Families, done: int, tuning: Tuning
-) -> Float[np.ndarray, "generation row 1"]:
-    """The size of the steps, which falls a thousandfold over the search."""
+def schedule(families: Families, done: int, tuning: Tuning) -> Any:
+    """The size of each generation's steps, which falls a thousandfold over the search."""
     times = (done + np.arange(STRETCH)) / tuning.generations
-    return 0.3 * 0.001 ** times[:, None, None] * _reach(families)
+    return (0.3 * 0.001**times * _crowding(families)).astype(np.float32)
 
 
 def draw_kicks(families: Families, tuning: Tuning, random: np.random.Generator) -> Draws:
-    kicked = random.random((STRETCH, tuning.population)) < tuning.rotation
-    kicks = np.zeros((*kicked.shape, len(families.free)))
-    normal = random.standard_normal((kicked.sum(), len(families.free)))
+    """A new direction for every kick would cost as much as the search, so they share a pool."""
+    shape, count = (STRETCH, tuning.population), 4 * tuning.population
+    pool = families.single().along(random.standard_normal((count, len(families.free)), np.float32))
+    sizes = (random.random(shape) < tuning.rotation) * random.choice([-1, 1], shape)
     # In many dimensions a random kick rarely helps, and would drown the descent.
-    kicks[kicked] = families.along(normal) * (_crowding(families) if tuning.descent else 1)
-    order = np.tile(np.arange(tuning.population), (STRETCH // _REGROUP_EVERY, 1))
-    return Draws(kicks, random.permuted(order, axis=1))
+    sizes = sizes * (_crowding(families) if tuning.descent else 1)
+    order = np.tile(np.arange(tuning.population), (STRETCH // REGROUP_EVERY, 1))
+    picks, orders = random.integers(count, size=shape), random.permuted(order, axis=1)
+    return Draws(pool, picks, sizes.astype(np.float32), orders)
 
 
 def _crowding(families: Families) -> float:
@@ -131,8 +141,8 @@ def _crowding(families: Families) -> float:
     return (8 / max(families.dimension, 8)) ** 0.5
 
 
-def _reach(families: Families) -> Float[np.ndarray, "row 1"]:
-    return np.linalg.norm(families.start, axis=1, keepdims=True) * _crowding(families)
+def _lengths(families: Families) -> Float[np.ndarray, "row 1"]:
+    return np.maximum(np.linalg.norm(families.start, axis=1, keepdims=True), 1e-300)
 
 
 def _mass(members: Any) -> Any:
@@ -143,7 +153,7 @@ def _mass(members: Any) -> Any:
 def _attract(
     families: Families,
     dusts: Members,
-    spreads: Float[Array, "generation row 1"],
+    spreads: Float[Array, " generation"],
     draws: Draws,
     count: int,
     pace: float,
@@ -156,18 +166,19 @@ def _attract(
     def generation(number: Array, dusts: Float[Array, "group dust row entry"]) -> Array:
         winners = _mass(dusts).argmin(1, keepdims=True)[..., None]
         centres = jnp.take_along_axis(dusts, winners, 1, mode="promise_in_bounds")
-        steps = draws.kicks[number].reshape(groups, size, 1, -1)
+        kicks = draws.pool[draws.picks[number]] * draws.sizes[number, :, None]
+        steps = kicks.reshape(groups, size, 1, -1)
         if descent is not None:
             # A group straddles the kinks of the mass, so its mean slope points along the valley.
-            slope = jnp.where(dusts > 0, 1.0, -1.0).mean(1)
+            slope = jnp.copysign(1, dusts).mean(1)
             steps = steps - descent * families.along(slope)[:, None]
         moves = jnp.arange(size)[:, None, None] != winners
         return dusts + pace * (centres - dusts) + steps * (spreads[number] * moves)
 
     def regroup(number: Array, dusts: Members) -> Members:
-        first, grouped = number * _REGROUP_EVERY, dusts[draws.orders[number]]
+        first, grouped = number * REGROUP_EVERY, dusts[draws.orders[number]]
         grouped = grouped.reshape(groups, size, *shape[1:])
-        last = jnp.minimum(first + _REGROUP_EVERY, count)
+        last = jnp.minimum(first + REGROUP_EVERY, count)
         return jax.lax.fori_loop(first, last, generation, grouped).reshape(shape)
 
     return jax.lax.fori_loop(0, len(draws.orders), regroup, dusts)
@@ -177,7 +188,7 @@ def _attract(
 def _breed(
     directions: Float[Array, "direction entry"],
     members: Members,
-    spreads: Float[Array, "generation row 1"],
+    spreads: Float[Array, " generation"],
     entrants: Int[Array, "generation parent rival member"],
     blends: Float[Array, "generation member direction"],
     mutations: Float[Array, "generation member direction"],
@@ -202,7 +213,7 @@ def _breed(
 @jax.jit
 def _anneal(
     chain: Members,
-    spreads: Float[Array, "generation row 1"],
+    spreads: Float[Array, " generation"],
     kicks: Float[Array, "generation member entry"],
     allowances: Float[Array, "generation member"],
     count: int,

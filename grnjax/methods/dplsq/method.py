@@ -59,6 +59,10 @@ class DPLSQ(AbstractMethod[Plan, Progress]):
                 f"{name} must be a whole number, 0 or more, not {value!r}.",
             )
         require(
+            max(self.max_deletions, self.max_additions or 0) <= 30,
+            "max_deletions and max_additions must be at most 30: every such subset is tried.",
+        )
+        require(
             self.criterion in ("bic", "squares"),
             f"criterion must be 'bic' or 'squares', not {self.criterion!r}.",
         )
