@@ -2,16 +2,19 @@
 
 from enum import IntEnum
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, Int
 
+from grnjax.errors import unknown_name
 from grnjax.solvers.hardware import Hardware
-from grnjax.solvers.l1_basis import Basis, Design, Program, block, dot, invert, spread, take
+from grnjax.solvers.l1_admm import admm_basis
+from grnjax.solvers.l1_basis import FREE, Basis, Design, Program, block, invert, refined
 from grnjax.solvers.l1_simplex import simplex
+from grnjax.solvers.slots import dot, spread, take
 
 
 class L1Status(IntEnum):
@@ -36,12 +39,7 @@ class L1Solution(NamedTuple):
         return self.status == L1Status.OPTIMAL
 
 
-def pivot_limit(rows: int, columns: int) -> int:
-    """Several times what a cold start needs."""
-    return 1000 + 5 * rows + 100 * min(rows, columns)
-
-
-@partial(jax.jit, static_argnames=("max_pivots", "hardware"))
+@partial(jax.jit, static_argnames=("algorithm", "max_pivots", "hardware"))
 def l1_solve(
     matrix: Float[ArrayLike, "row column"],
     y: Float[ArrayLike, " row"],
@@ -50,6 +48,7 @@ def l1_solve(
     *,
     penalty: Float[ArrayLike, "#column"] = 0.0,
     basis: Basis | None = None,
+    algorithm: Literal["auto", "simplex", "admm"] = "auto",
     max_pivots: int | None = None,
     hardware: Hardware | None = None,
 ) -> L1Solution:
@@ -64,14 +63,18 @@ def l1_solve(
 
     Args:
         basis: that of an earlier solution of the same shape, to start from.
+        algorithm: "admm" iterates on one inverse that a batch shares, then hands over to the
+            simplex. "auto" takes it for large programs that have no `basis` to start from.
         hardware: what to shape the work for, by default the default device.
     """
     dtype = jnp.result_type(matrix, y, float)
     matrix, y = jnp.asarray(matrix, dtype), jnp.asarray(y, dtype)
     if matrix.ndim != 2 or y.shape != matrix.shape[:1] or not matrix.size:
         raise ValueError(
-            f"Expected a [row, column] matrix and a y for each row, got {matrix.shape} and {y.shape}."
+            f"Expected a matrix and a y for each of its rows, got {matrix.shape} and {y.shape}."
         )
+    if algorithm not in ("auto", "simplex", "admm"):
+        raise unknown_name("algorithm", algorithm, ("auto", "simplex", "admm"))
     rows, columns = matrix.shape
     over, under, penalty = (
         jnp.broadcast_to(jnp.asarray(weight, dtype), (size,))
@@ -88,10 +91,11 @@ def l1_solve(
     program = lax.stop_gradient(Program(y, over, under, penalty / design.scale))
     start = Basis.empty(rows, columns) if basis is None else basis
     start = start._replace(
-        columns=jnp.where(jnp.isinf(take(penalty, start.columns)), -1, start.columns)
+        columns=jnp.where(jnp.isinf(take(penalty, start.columns)), FREE, start.columns)
     )
-    limit = pivot_limit(rows, columns) if max_pivots is None else max_pivots
-    outcome = simplex(design, program, start, limit)
+    if algorithm == "admm" or (algorithm == "auto" and basis is None and _admm_pays(design)):
+        start = admm_basis(design, program, start)
+    outcome = simplex(design, program, start, max_pivots)
 
     value = _vertex(matrix / design.scale, y, outcome.basis) / design.scale
     residual = dot(matrix, value) - y
@@ -107,15 +111,17 @@ def _vertex(
 ) -> Float[Array, " column"]:
     """The v that fits the basis's rows exactly, differentiable to any order."""
     basis, inverse = invert(block(lax.stop_gradient(matrix), basis), basis)
-
-    def refined(inverse: Array, apply, wanted: Array) -> Array:  # noqa: ANN001
-        rough = dot(inverse, wanted)
-        return rough + dot(inverse, wanted - apply(rough))
-
+    square = block(matrix, basis)
+    fixed = lax.stop_gradient(square)
     coefficients = lax.custom_linear_solve(
-        partial(dot, block(matrix, basis)),
+        partial(dot, square),
         take(y, basis.rows),
-        partial(refined, inverse),
-        partial(refined, inverse.T),
+        lambda _, wanted: refined(fixed, inverse, wanted),
+        lambda _, wanted: refined(fixed.T, inverse.T, wanted),
     )
     return spread(coefficients, basis.columns, matrix.shape[1])
+
+
+def _admm_pays(design: Design) -> bool:
+    rows, columns = design.rows.shape
+    return min(rows, columns) >= (64 if design.wide else 256) and columns <= 2 * rows

@@ -12,7 +12,9 @@ import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, Shaped
+from jaxtyping import Array, Float, Int
+
+from grnjax.solvers.slots import argmax, at, dot, extent, gather, mix
 
 FREE = -1
 
@@ -43,12 +45,12 @@ class Design(eqx.Module):
     def mix_rows(
         self, index: Int[Array, " slot"], factors: Float[Array, " slot"]
     ) -> Float[Array, " column"]:
-        return _mix(self.rows, index, factors, self.wide)
+        return mix(self.rows, index, factors, self.wide)
 
     def mix_columns(
         self, index: Int[Array, " slot"], factors: Float[Array, " slot"]
     ) -> Float[Array, " row"]:
-        return _mix(self.columns, index, factors, self.wide)
+        return mix(self.columns, index, factors, self.wide)
 
 
 class Program(NamedTuple):
@@ -75,7 +77,7 @@ class Basis(NamedTuple):
 def block(matrix: Float[Array, "row column"], basis: Basis) -> Float[Array, "slot slot"]:
     """The basis's square part of the matrix, with zeros in unused slots."""
     used = (basis.rows >= 0)[:, None] & (basis.columns >= 0)
-    return jnp.where(used, _gather(matrix, (basis.rows[:, None], basis.columns)), 0)
+    return jnp.where(used, gather(matrix, (basis.rows[:, None], basis.columns)), 0)
 
 
 def invert(
@@ -104,83 +106,14 @@ def invert(
     start = jnp.int32(0), square, jnp.full_like(slots, FREE), basis.rows < 0
     _, table, source, _ = lax.while_loop(lambda state: state[0] < end, eliminate, start)
     kept = source >= 0
-    inverse = jnp.where(kept[:, None] & kept, _gather(table, source), 0)
-    rows = jnp.where(kept, _gather(basis.rows, source), FREE)
+    inverse = jnp.where(kept[:, None] & kept, gather(table, source), 0)
+    rows = jnp.where(kept, gather(basis.rows, source), FREE)
     return Basis(rows, jnp.where(kept, basis.columns, FREE)), inverse
 
 
-def dot(left: Float[Array, "..."], right: Float[Array, "..."]) -> Float[Array, "..."]:
-    return jnp.matmul(left, right, precision="highest")
-
-
-def at(array: Shaped[Array, "..."], index: Int[Array, ""], axis: int = 0) -> Shaped[Array, "..."]:
-    """`array[index]` with the index clamped, which XLA fuses where it would not fuse a gather."""
-    return lax.dynamic_index_in_dim(
-        array, index, axis, keepdims=False, allow_negative_indices=False
-    )
-
-
-def take(values: Float[Array, " size"], index: Int[Array, " slot"]) -> Float[Array, " slot"]:
-    """`values[index]`, with 0 in unused slots."""
-    return jnp.where(index >= 0, _gather(values, index), 0)
-
-
-def spread(
-    values: Shaped[Array, " slot"], index: Int[Array, " slot"], size: int
-) -> Shaped[Array, " size"]:
-    """The reverse of `take`: a vector of zeros, with `values` at `index`."""
-    hits = index[:, None] == jnp.arange(size, dtype=index.dtype)
-    return dot(values, hits.astype(values.dtype))
-
-
-def among(index: Int[Array, " slot"], size: int) -> Bool[Array, " size"]:
-    """Which of `size` places `index` names."""
-    return (index == jnp.arange(size, dtype=index.dtype)[:, None]).any(1)
-
-
-def extent(index: Int[Array, " slot"]) -> Int[Array, ""]:
-    """The number of slots up to the last one in use."""
-    return jnp.where(index >= 0, jnp.arange(1, len(index) + 1, dtype=jnp.int32), 0).max()
-
-
-def sort_keys(values: Float[Array, " size"]) -> tuple[Int[Array, " size"], int]:
-    """Distinct integers in the order of non-negative `values`, and the mask of their index bits.
-
-    An integer minimum is vectorised, and XLA's `argmin` is not.
-    """
-    integer = jnp.int64 if values.dtype == jnp.float64 else jnp.int32
-    mask = (1 << len(values).bit_length()) - 1
-    bits = lax.bitcast_convert_type(values, integer)
-    return bits & ~mask | jnp.arange(len(values), dtype=integer), mask
-
-
-def argmax(values: Float[Array, " size"]) -> Int[Array, ""]:
-    """The place of the largest of non-negative `values`, up to their last few bits."""
-    keys, mask = sort_keys(values)
-    return (keys.max() & mask).astype(jnp.int32)
-
-
-def _gather(array: Array, index: Array | tuple[Array, Array]) -> Array:
-    return jnp.asarray(array).at[index].get(mode="clip", wrap_negative_indices=False)
-
-
-def _mix(
-    vectors: Float[Array, "vector size"],
-    index: Int[Array, " slot"],
-    factors: Float[Array, " slot"],
-    wide: bool,
-) -> Float[Array, " size"]:
-    """Σ_i factors_i vectors[index_i], where unused slots have a factor of 0."""
-    if wide:
-        # Under vmap this is one product of matrices for the whole batch.
-        return dot(spread(factors, index, len(vectors)), vectors)
-    stride, end = 8, extent(index)
-
-    def add(state: tuple) -> tuple:
-        first, total = state
-        for slot in (first + offset for offset in range(stride)):
-            total += jnp.where(slot < end, at(factors, slot), 0) * at(vectors, at(index, slot))
-        return first + stride, total
-
-    start = jnp.int32(0), jnp.zeros_like(vectors[0])
-    return lax.while_loop(lambda state: state[0] < end, add, start)[1]
+def refined(
+    square: Float[Array, "slot slot"], inverse: Float[Array, "slot slot"], y: Float[Array, " slot"]
+) -> Float[Array, " slot"]:
+    """Solve square @ x = y, with one correction since a product with an inverse is not stable."""
+    rough = dot(inverse, y)
+    return rough + dot(inverse, y - dot(square, rough))

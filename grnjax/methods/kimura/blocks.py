@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -10,8 +10,7 @@ from jaxtyping import Bool, Float, Int
 
 from grnjax.methods.kimura.observations import (
     Observations,
-    by_name,
-    possible_edges,
+    Regressors,
     random_stream,
     time_scales,
 )
@@ -29,19 +28,11 @@ Tree = TypeVar("Tree")
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """What all blocks share. Regulators are in the order of their names.
-
-    Attributes:
-        levels: the regulators, centred, and divided by `unit`: what one unit of weight acts on.
-        own: which regulator is the target itself.
-    """
+    """What all blocks share. `columns` and `names` are those of the targets."""
 
     observed: Observations
+    regressors: Regressors
     rules: Rules
-    levels: Float[np.ndarray, "point regulator"]
-    unit: Float[np.ndarray, " regulator"]
-    possible: Bool[np.ndarray, "regulator target"]
-    own: Bool[np.ndarray, "regulator target"]
     columns: Int[np.ndarray, " target"]
     names: tuple[str, ...]
     seed: int
@@ -58,40 +49,34 @@ class Setup:
         standardise: bool,
         bounds: tuple[float, float] | None,
         tolerance: float,
-        **search: int,
+        **search: Any,
     ) -> "Setup":
-        order = by_name(problem)
-        regulators = problem.regulators[order]
-        spread = observed.spread[regulators]
-        unit = np.where(standardise & (spread > 0), spread, 1)
-        levels = observed.levels[:, regulators]
-        levels = (levels - levels.mean(0)) / unit * (spread > 0)
+        regressors = Regressors.of(problem, observed, centre=True, scale=standardise)
+        levels = regressors.levels
         rules = Rules(
             Design.of(np.column_stack([levels, np.ones(len(levels))]), problem.hardware.wide),
-            _fold_subsets(observed.series, random_stream(problem.seed, "")),
+            _fold_subsets(observed.series, observed.span, random_stream(problem.seed, "")),
             _natural_box(problem, observed)
             if bounds is None
             else rex.Box(*np.outer(bounds, [1.0, 1.0])),
             np.array(bounds is None),
             np.array(tolerance, float),
         )
-        possible = possible_edges(problem, observed.spread > 0)[order]
-        own = regulators[:, None] == problem.targets
-        known = problem.targets, problem.target_names, problem.seed
-        return cls(observed, jax.device_put(rules), levels, unit, possible, own, *known, **search)
+        targets = problem.targets, problem.target_names, problem.seed
+        return cls(observed, regressors, jax.device_put(rules), *targets, **search)
 
 
 def _fold_subsets(
-    series: Int[np.ndarray, " point"], rng: np.random.Generator
+    series: Int[np.ndarray, " point"], span: int, rng: np.random.Generator
 ) -> Float[np.ndarray, "subset point"]:
     """All the points, then all but each fold.
 
-    Smoothing ties neighbours together, so folds are made of whole series, or long stretches of few.
+    Smoothing ties neighbours together, so folds are made of whole series, or stretches of a few.
     """
     timed = series >= 0
     blocks = np.unique(series[timed], return_inverse=True)[1]
     if blocks.max() + 1 < 2 * FOLDS:
-        blocks = np.arange(len(blocks)) * min(3 * FOLDS, len(blocks)) // len(blocks)
+        blocks = np.arange(len(blocks)) // np.clip(len(blocks) // (2 * FOLDS), 1, span)
     folds = rng.permutation(blocks.max() + 1)[blocks], rng.permutation((~timed).sum())
     return (np.concatenate(folds) % FOLDS != np.arange(-1, FOLDS)[:, None]).astype(float)
 
@@ -116,7 +101,7 @@ class Block:
     def genes(self) -> Gene:
         setup, observed = self.setup, self.setup.observed
         columns = setup.columns[self.targets]
-        penalty = np.where(setup.possible[:, self.targets].T, 1.0, np.inf)
+        penalty = np.where(setup.regressors.possible[:, self.targets].T, 1.0, np.inf)
         return Gene(
             observed.levels[:, columns].T,
             observed.slopes[:, columns].T,
@@ -135,11 +120,13 @@ class Block:
         return Search(population, log_c, stack([Memory.empty(self.setup.rules.design)] * count))
 
     def populate(self, search: Search, active: Bool[np.ndarray, " member"], attempt: int) -> Search:
-        """Give the active members a new random population."""
+        """Give the active members a new random population, which takes in their best so far."""
         box = jax.device_get(self.setup.rules.box)
         points = np.stack(
             [box.sample(rng, self.setup.population) for rng in self._streams(attempt)]
         )
+        if attempt:
+            points[:, 0] = search.population.best
         search, fits = self.solve(search, trials(points, search.log_c[:, None]), active)
         fresh = rex.Population.of(points, fits.error)
         return search._replace(population=choose(active, fresh, search.population))
@@ -188,6 +175,13 @@ class Block:
     def _streams(self, *clock: int) -> list[np.random.Generator]:
         setup = self.setup
         return [random_stream(setup.seed, setup.names[target], *clock) for target in self.targets]
+
+
+def blocks_of(problem: Problem, bytes_each: int) -> list[Int[np.ndarray, " member"]]:
+    """The targets in blocks of one size. The last is filled up with repeats."""
+    count = len(problem.targets)
+    width = problem.hardware.batch_size(count, bytes_each)
+    return list(np.minimum(np.arange(-(-count // width) * width), count - 1).reshape(-1, width))
 
 
 def trials(points: np.ndarray, log_c: np.ndarray, subset: np.ndarray | int = 0) -> np.ndarray:

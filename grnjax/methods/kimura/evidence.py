@@ -10,6 +10,8 @@ from grnjax.methods.kimura.blocks import FOLDS, Block, stack, trials
 from grnjax.methods.kimura.search import Fit, Gene, Search, negligible_error
 
 HALVINGS = 3
+RANKED_STEPS = HALVINGS + 2
+PATIENCE = 3
 LARGEST_C = 1e5
 WORTHWHILE = 0.97
 """A denser network must cut the held-out error to this share."""
@@ -19,8 +21,9 @@ class Evidence(NamedTuple):
     """For each regulator of one target.
 
     Attributes:
-        score: signed. Its mean share of the target's regulation, times the root of `t`.
-        t: the mean size of its t statistic, given the other regulators in use.
+        score: signed: its share of the target's regulation times the root of its t statistic, both
+            averaged over the first steps of the path.
+        t: the size of its t statistic at the chosen C, given the other regulators in use.
         stable: whether every fold gives it one sign at the chosen C.
     """
 
@@ -44,18 +47,23 @@ def cross_validate(
         search, fits = block.solve(search, trials(best[:, None], log_c[:, None], subsets), rising)
         steps.append(fits)
         lengths += rising
-        if len(steps) >= HALVINGS + 2:
-            before, now = (fit.held_out.sum(1) + floors for fit in steps[-2:])
-            rising &= (now < WORTHWHILE * before) & (log_c < np.log(LARGEST_C))
+        if len(steps) >= RANKED_STEPS:
+            errors = np.array([fit.held_out.sum(1) + floors for fit in steps])
+            # Correlated regulators can hold the error level for a while before they lower it.
+            recent = errors.argmin(0) >= len(steps) - PATIENCE
+            changing = np.abs(errors[-1] / errors[-2] - 1) > 1e-3
+            rising &= recent & changing & (errors[-1] < 1.1 * errors.min(0))
+            rising &= log_c < np.log(LARGEST_C)
 
+    regressors = block.setup.regressors
     paths, chosen, evidence = stack(steps), np.zeros(count, int), []
     for member, length in enumerate(np.maximum(lengths, 1)):
         path = Fit(*(part[:length, member] for part in paths))
         errors = path.held_out.sum(1) + floors[member]
         chosen[member] = np.argmax(WORTHWHILE * errors <= errors.min())
         gene = Gene(*(part[member] for part in block.genes))
-        own, beta = block.setup.own[:, block.targets[member]], np.exp(best[member, 1])
-        evidence.append(_weigh(block.setup.levels, gene, beta, path, own, chosen[member]))
+        own, beta = regressors.own[:, block.targets[member]], np.exp(best[member, 1])
+        evidence.append(_weigh(regressors.levels, gene, beta, path, own, chosen[member]))
     return search, search.log_c + (chosen - HALVINGS) * np.log(2), stack(evidence)
 
 
@@ -75,13 +83,14 @@ def _weigh(
     weights = np.asarray(path.weights)[..., :-1]
     size = np.abs(weights)
     total = (size * ~own).sum(-1, keepdims=True) + own * size
-    share = (weights / np.maximum(total, 1e-9)).mean((0, 1))
+    share = (weights / np.maximum(total, 1e-9))[:RANKED_STEPS].mean((0, 1))
     fits = zip(path.alpha[:, 0], path.weights[:, 0], strict=True)
-    t = np.mean([_t_statistics(standardised, gene, beta, *fit) for fit in fits], 0)
-    t *= np.isfinite(gene.penalty[:-1])
+    ts = np.array([_t_statistics(standardised, gene, beta, *fit) for fit in fits])
+    ts *= np.isfinite(gene.penalty[:-1])
+    t = ts[:RANKED_STEPS].mean(0)
     # The small constant lets `t` rank the regulators that no fit used.
     score = (np.abs(share) + 0.003) * np.sqrt(np.abs(t)) * np.sign(np.where(share == 0, t, share))
-    return Evidence(score, np.abs(t), np.abs(np.sign(weights[chosen]).mean(0)) == 1)
+    return Evidence(score, np.abs(ts[chosen]), np.abs(np.sign(weights[chosen]).mean(0)) == 1)
 
 
 def _t_statistics(

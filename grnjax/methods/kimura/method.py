@@ -10,26 +10,27 @@ from jaxtyping import Bool, Float, Int, PRNGKeyArray
 from grnjax.data.network import Network
 from grnjax.errors import listing, require
 from grnjax.methods.base import AbstractMethod, Cost
-from grnjax.methods.kimura.blocks import GENERATIONS, Block, Setup, choose, stack, trials
+from grnjax.methods.kimura.blocks import GENERATIONS, Block, Setup, blocks_of, choose, trials
 from grnjax.methods.kimura.evidence import Evidence, cross_validate
 from grnjax.methods.kimura.observations import (
     Observations,
-    Parameters,
     above_threshold,
-    by_name,
     check_shared_settings,
     network_of,
+    rate_units,
     twin_warning,
 )
-from grnjax.methods.kimura.search import REMEMBERED, Fit, Search, converged
+from grnjax.methods.kimura.search import REMEMBERED, Fit, Search, converged, negligible_error
 from grnjax.methods.problem import Problem
 
-SEARCHES = 5
+SEARCHES = 7
 """The most that a gene gets while its C is being chosen."""
+RETRIES = 3
+"""How many of them may go to looking again for an exact fit."""
 EXACT_SLOPES = 64
 """How much larger C starts where the slopes are known, and so hold no noise to guard against."""
-CONVINCING_T = 4.0
-"""Smoothing inflates t, so this is well above the usual 2."""
+CONVINCING_T = 3.0
+"""Smoothing inflates t, so this is above the usual 2."""
 
 
 class Result(NamedTuple):
@@ -134,11 +135,7 @@ class Kimura(AbstractMethod[Setup, State]):
         return Cost(targets * programs * _seconds_per_program(points, regulators), 5e8 + memory)
 
     def prepare(self, problem: Problem) -> tuple[Setup, list[np.ndarray]]:
-        count = len(problem.targets)
-        width = problem.hardware.batch_size(count, self._bytes_per_gene(problem))
-        # The last block is filled up with repeats, so that all have one shape.
-        blocks = np.minimum(np.arange(-(-count // width) * width), count - 1).reshape(-1, width)
-        return self.setup(problem), list(blocks)
+        return self.setup(problem), blocks_of(problem, self._bytes_per_gene(problem))
 
     def setup(self, problem: Problem) -> Setup:
         return Setup.of(
@@ -167,7 +164,7 @@ class Kimura(AbstractMethod[Setup, State]):
         moving = state.active & ~converged(search.population, block.genes, self.tolerance)
         if done >= self.generations or not moving.any():
             return self._conclude(block, state, search)
-        affordable = 0.3 / _seconds_per_program(*shared.levels.shape) / self.children
+        affordable = 0.3 / _seconds_per_program(*shared.regressors.levels.shape) / self.children
         count = min(int(np.clip(affordable, 1, GENERATIONS)), self.generations - done)
         search = block.evolve(search, moving * count, state.attempt, done + 1)
         return replace(state, search=search, generation=done + count)
@@ -180,18 +177,26 @@ class Kimura(AbstractMethod[Setup, State]):
         result = Result(point, log_c, fit, search.memory.solved, search.memory.unsolved)
         state = replace(state, result=choose(state.active, result, state.result or result))
         choosing = state.active & ~state.settled
-        if choosing.any():
-            search, wanted, evidence = cross_validate(block, search, choosing)
-            state = replace(state, evidence=choose(choosing, evidence, state.evidence or evidence))
-            if (active := choosing & (wanted != log_c)).any():
-                # A C that fell is final, unless it fell as far as it could and is still large.
-                falling = np.exp(wanted) > 1.5 * block.noise_limit
-                falling &= log_c - wanted > np.log(7)
-                settled = ~active | (wanted < log_c) & ~falling | (state.attempt + 2 >= SEARCHES)
-                search = search._replace(log_c=np.where(active, wanted, log_c))
-                following = {"attempt": state.attempt + 1, "generation": -1}
-                return replace(state, search=search, active=active, settled=settled, **following)
-        return replace(state, search=None)
+        if not choosing.any():
+            return replace(state, search=None)
+        search, wanted, evidence = cross_validate(block, search, choosing)
+        if state.evidence and not block.setup.observed.exact:
+            # The sparse path around the first C ranks noisy edges best, whatever C fits best.
+            evidence = evidence._replace(score=state.evidence.score)
+        state = replace(state, evidence=choose(choosing, evidence, state.evidence or evidence))
+        inexact = fit.error > 1e3 * negligible_error(block.genes)
+        # Known slopes promise an exact fit, so a search that finds none may have lost its way.
+        retrying = block.setup.observed.exact and state.attempt < RETRIES
+        wanted = log_c if retrying else wanted
+        active = choosing & inexact & ((wanted != log_c) | retrying)
+        if not active.any():
+            return replace(state, search=None)
+        # A C that fell is final, unless it fell as far as it could and is still large.
+        falling = (log_c - wanted > np.log(7)) & (np.exp(wanted) > 1.5 * block.noise_limit)
+        settled = ~active | (wanted < log_c) & ~falling | (state.attempt + 2 >= SEARCHES)
+        search = search._replace(log_c=np.where(active, wanted, log_c))
+        following = {"attempt": state.attempt + 1, "generation": -1}
+        return replace(state, search=search, active=active, settled=settled, **following)
 
     def progress(self, shared: Setup, state: State) -> float:
         if state.search is None:
@@ -205,24 +210,23 @@ class Kimura(AbstractMethod[Setup, State]):
                 lambda *parts: np.concatenate(parts)[: len(problem.targets)], *trees
             )
 
-        result, back = joined([state.result for state in states]), np.argsort(by_name(problem))
+        result, back = joined([state.result for state in states]), shared.regressors.back
         fitted = result.fit.weights[:, :-1].T[back]
         scores, called = fitted, above_threshold(fitted, self.threshold)
         if self.C is None:
             score, t, stable = (part.T[back] for part in joined([s.evidence for s in states]))
             scores = np.where(fitted == 0, score, np.copysign(score, fitted))
             called &= stable & (t >= CONVINCING_T)
-        weight = fitted / shared.unit[back, None]
-        observed = shared.observed
-        bias = result.fit.weights[:, -1] - observed.levels.mean(0)[problem.regulators] @ weight
-        fit = Parameters(weight, bias, result.fit.alpha, np.exp(result.point[:, 1]))
+        observed, bias = shared.observed, result.fit.weights[:, -1]
+        fit = shared.regressors.parameters(
+            fitted, bias, result.fit.alpha, np.exp(result.point[:, 1])
+        )
 
         lower, upper = jax.device_get(shared.rules.box)
         on_bound = (np.minimum(result.point - lower, upper - result.point) < 1e-3).any(1)
-        scale = np.broadcast_to(observed.units.scale, len(problem.data.genes))[problem.targets]
         per_target = {
             "C": np.exp(result.log_c),
-            "S": result.fit.error * (scale / observed.units.time) ** 2,
+            "S": result.fit.error * rate_units(problem, observed.units) ** 2,
             "on_bound": on_bound,
             "programs": result.solved,
         }

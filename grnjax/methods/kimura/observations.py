@@ -41,6 +41,7 @@ class Observations:
         slopes: 0 where they are not `known`: in a gap, or where the gene itself was perturbed.
         series: the series of each point, or -1 for a steady state.
         spread: each gene's standard deviation, exactly 0 for one that never changes.
+        span: the neighbours that the smoother looked at.
         exact: whether the slopes came with the data.
     """
 
@@ -49,6 +50,7 @@ class Observations:
     known: Bool[np.ndarray, "point gene"]
     series: Int[np.ndarray, " point"]
     spread: Float[np.ndarray, " gene"]
+    span: int
     exact: bool
     units: Units
 
@@ -69,7 +71,46 @@ class Observations:
         series = np.concatenate([pooled.series, np.full(len(steady), -1)])
         scaled = units.to_model(levels)
         spread = scaled.std(0) * varies(levels)
-        return cls(scaled, slopes, known, series, spread, data.slopes is not None, units)
+        return cls(scaled, slopes, known, series, spread, span, data.slopes is not None, units)
+
+
+class Regressors(NamedTuple):
+    """The regulators as a fit sees them: in the order of their names, so that the order of the
+    user's table breaks no tie.
+
+    Attributes:
+        levels: with `centre` taken off, and divided by `unit`.
+        own: which regulator is the target itself.
+        back: the indices that restore the problem's order.
+    """
+
+    levels: Float[np.ndarray, "point regulator"]
+    centre: Float[np.ndarray, " regulator"]
+    unit: Float[np.ndarray, " regulator"]
+    possible: Bool[np.ndarray, "regulator target"]
+    own: Bool[np.ndarray, "regulator target"]
+    back: Int[np.ndarray, " regulator"]
+
+    @classmethod
+    def of(
+        cls, problem: Problem, observed: Observations, *, centre: bool, scale: bool
+    ) -> "Regressors":
+        order = np.argsort(np.array(problem.regulator_names))
+        columns = problem.regulators[order]
+        levels, spread = observed.levels[:, columns], observed.spread[columns]
+        middle, unit = centre * levels.mean(0), np.where(scale & (spread > 0), spread, 1)
+        possible = possible_edges(problem, observed.spread > 0)[order]
+        own = columns[:, None] == problem.targets
+        return cls(
+            (levels - middle) / unit * (spread > 0), middle, unit, possible, own, np.argsort(order)
+        )
+
+    def parameters(
+        self, weight: Edges, bias: np.ndarray, alpha: np.ndarray, beta: np.ndarray
+    ) -> Parameters:
+        """A fit to `levels`, its weights already put `back`, as a fit to the observed levels."""
+        weight = weight / self.unit[self.back, None]
+        return Parameters(weight, bias - self.centre[self.back] @ weight, alpha, beta)
 
 
 def varies(levels: Float[np.ndarray, "point gene"]) -> Bool[np.ndarray, " gene"]:
@@ -88,7 +129,7 @@ def time_scales(data: Expression) -> tuple[float, float]:
 def natural_units(data: Expression, levels: Float[np.ndarray, "point gene"]) -> Units:
     """Units in which levels reach from 0 or more up to 1, and visible rates are near 1.
 
-    The model has no negative levels, and a logarithm has no natural zero: both start at their least.
+    The model has no negative levels, and logarithms no natural zero: both start at their least.
     """
     least = levels.min(0)
     offset = least if data.scale == "log" else np.minimum(least, 0)
@@ -108,11 +149,6 @@ def random_stream(seed: int, gene: str, *counts: int) -> np.random.Generator:
     return np.random.default_rng([seed % 2**64, zlib.crc32(gene.encode()), *map(int, counts)])
 
 
-def by_name(problem: Problem) -> Int[np.ndarray, " regulator"]:
-    """The regulators in the order of their names, so that the table's order breaks no tie."""
-    return np.argsort(np.array(problem.regulator_names), kind="stable")
-
-
 def possible_edges(
     problem: Problem, varying: Bool[np.ndarray, " gene"]
 ) -> Bool[np.ndarray, "regulator target"]:
@@ -127,6 +163,11 @@ def above_threshold(weight: Edges, threshold: float) -> Bool[np.ndarray, "regula
     return (size > 0) & (size >= threshold * np.maximum(size.max(0), 1e-3))
 
 
+def rate_units(problem: Problem, units: Units) -> Float[np.ndarray, " target"]:
+    """The model's unit of each target's slope, in the user's units."""
+    return np.broadcast_to(units.scale, len(problem.data.genes))[problem.targets] / units.time
+
+
 def network_of(
     problem: Problem,
     units: Units,
@@ -136,14 +177,13 @@ def network_of(
     *,
     per_target: Mapping[str, Any],
     warnings: tuple[str, ...] = (),
-    details: Any = None,
 ) -> Network:
     """The network for signed `scores`, with its model, and its parameters in the user's units."""
     genes, regulators, targets = problem.data.genes, problem.regulators, problem.targets
     scale = np.broadcast_to(units.scale, len(genes))
     kinetics = {
         "target": problem.target_names,
-        "alpha": fit.alpha * scale[targets] / units.time,
+        "alpha": fit.alpha * rate_units(problem, units),
         "beta": fit.beta / units.time,
     }
     model = None
@@ -162,7 +202,6 @@ def network_of(
         model=model,
         tables={"kinetics": pd.DataFrame(kinetics | dict(per_target))},
         warnings=warnings,
-        details=details,
     )
 
 

@@ -1,7 +1,7 @@
 """The jitted part of Kimura's method: for each gene, trials of (α, β) and generations of them."""
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,11 +10,10 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.solvers import rex
-from grnjax.solvers.hardware import Hardware
-from grnjax.solvers.l1 import pivot_limit
-from grnjax.solvers.l1_basis import Basis, Design, Program, argmax, at
+from grnjax.solvers.l1_basis import Basis, Design, Program
 from grnjax.solvers.l1_simplex import simplex
 from grnjax.solvers.single_kernel import single_kernel
+from grnjax.solvers.slots import argmax, at
 
 CLIP = 1e-10
 REMEMBERED = 64
@@ -87,14 +86,15 @@ class Orders(NamedTuple):
     generations: Int[Array, ""]
 
 
-def peak_production(gene: Gene, beta: Float[Array, ""]) -> Float[Array, ""]:
-    """The least α that clips no point from above."""
-    return jnp.maximum((gene.known * (gene.slope + beta * gene.level)).max(), 0.01 * beta)
+def peak_production(gene: Gene, beta: Float[Array, "*batch"]) -> Float[Array, "*batch"]:
+    """The least α that clips no point from above. It takes host arrays too."""
+    production = gene.known * (gene.slope + beta[..., None] * gene.level)
+    return production.max(-1).clip(0.01 * beta)
 
 
 def negligible_error(gene: Gene) -> Float[Array, ""]:
     """An S that is an exact fit for all purposes. It takes host arrays too."""
-    return 1e-12 * (gene.slope**2).sum(-1) + 1e-24 * (gene.level**2).sum(-1)
+    return 1e-12 * (gene.slope**2).sum(-1) + 1e-24 * (gene.level**2).sum(-1) + 1e-300
 
 
 def converged(population: rex.Population, gene: Gene, tolerance: Array) -> Bool[Array, ""]:
@@ -122,7 +122,7 @@ def solve_trial(
     offset = memory.trials - trial
     nearest = argmax(1 / ((offset[:, :3] ** 2).sum(1) + (offset[:, 3] != 0) + 1e-300))
     start = jax.tree.map(partial(at, index=nearest), memory.bases)
-    outcome = simplex(rules.design, program, start, pivot_limit(*rules.design.rows.shape))
+    outcome = simplex(rules.design, program, start)
 
     squares = (production - alpha * jax.nn.sigmoid(outcome.residual + logit)) ** 2
     errors = (weight * squares).sum(), ((gene.known - weight) * squares).sum()
@@ -214,9 +214,9 @@ def _blank_fits(gene: Gene, trials: Float[Array, "*batch 4"]) -> Fit:
     return Fit(zeros, zeros, zeros, jnp.zeros((*zeros.shape, len(gene.penalty))))
 
 
-def _get(tree, index):
+def _get(tree: Any, index: Int[Array, ""]) -> Any:
     return jax.tree.map(partial(at, index=index), tree)
 
 
-def _put(tree, entry, index):
+def _put(tree: Any, entry: Any, index: Int[Array, ""]) -> Any:
     return jax.tree.map(partial(lax.dynamic_update_index_in_dim, index=index, axis=0), tree, entry)
