@@ -1,5 +1,6 @@
 """Tables of steady states, each with some genes knocked out, knocked down or overexpressed."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,9 @@ def _by_position(
     if len(levels) == 1:
         notes.append(f"Took the one row of {source} as the wild type.")
         return np.ones(levels.shape), ["wild type"]
+    if re.search(r"multifactorial|wild.?type", name, re.IGNORECASE):
+        notes.append(f"Took the rows of {source} as steady states with no known perturbation.")
+        return np.ones(levels.shape), [f"{name} {row + 1}" for row in range(len(levels))]
     remedy = "Add a first column that names the perturbed gene of each row, or 'wt'."
     require(len(levels) == len(genes), f"{source} does not have a row for each gene. {remedy}")
     linear = np.exp2(levels) if judge_scale(levels) == "log" else levels

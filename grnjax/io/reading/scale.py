@@ -11,7 +11,7 @@ from grnjax.errors import listing, require
 
 SCALES = ("counts", "linear", "log", "ct")
 FEWEST_GENES = 10  # fewer say nothing about library size
-MANY_GENES = 500  # so many cannot all move together
+MANY_GENES = 200  # so many cannot all move together
 _OTHERWISE = "If they are not, use --scale (in Python, scale=)."
 
 
@@ -39,7 +39,7 @@ def judge_scale(levels: Float[np.ndarray, "sample gene"]) -> Scale:
         return "counts"
     if np.mean(values < 0) > 0.02 and values.min() < -0.1 * values.max():
         return "log" if np.abs(values).max() < 50 else "linear"
-    if levels.shape[1] < 200 or not 3 < values.max() < 25:
+    if levels.shape[1] < MANY_GENES or not 3 < values.max() < 25:
         return "linear"
     # On a log scale the well expressed genes vary little beside their level.
     complete = np.nan_to_num(levels[:, :5000], nan=float(np.median(values)))

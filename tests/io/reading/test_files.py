@@ -90,3 +90,14 @@ def test_the_bacillus_compendium_reads_with_its_links_and_its_matrix(data_folder
     assert (data.levels.shape, len(data.series), len(data.steady)) == ((266, 4218), 33, 106)
     gold = gj.read_network(folder / "gold_standard.tsv.gz", data.genes).table
     assert (len(gold), gold["regulator"].nunique()) == (3148, 154)
+
+
+@pytest.mark.parametrize(
+    ("name", "factor", "count"),
+    [("knockouts", 0, 10), ("knockdowns", 0.5, 10), ("wildtype", 1, 1), ("multifactorial", 1, 10)],
+)
+def test_the_steady_states_of_dream4_read_as_they_are(data_folder, name, factor, count):
+    folder = data_folder / "dream4/size10/net1"
+    data = gj.read(folder / "timeseries.tsv", knockouts=folder / f"{name}.tsv")
+    expected = np.where(np.eye(count, 10), factor, 1)
+    np.testing.assert_equal(data.perturbation[data.steady], expected)
