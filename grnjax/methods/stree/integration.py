@@ -115,7 +115,7 @@ def _integrate(
     terms: Array,
 ) -> tuple[Any, Bool[Array, " tree"]]:
     # The orders of other genes make a gene stiff only through loops, so they count for less.
-    counted = 0.3 + 0.7 * np.eye(len(terms))[:, None, :, None]
+    counted = 0.3 + 0.7 * jnp.eye(len(terms), dtype=terms.dtype)[:, None, :, None]
     stiffness = jnp.sum(jnp.abs(terms[:, :, 1:]) * counted, 2)[:, :, None]
 
     def fastest_rate(logs: Logs) -> Float[Array, "series tree"]:
@@ -131,7 +131,7 @@ def _integrate(
             rate = fastest_rate(logs_of(state))
             # The extra steps of the first interval may grow geometrically from a tiny one.
             even = jnp.minimum(left, stepping.most)
-            shortest = remaining / (even * 1.5 ** (left - even))
+            shortest = remaining / (even * 1.5 ** (left - even)).astype(remaining.dtype)
             size = jnp.clip(stepping.reach / rate, shortest, remaining)
             ok &= size * rate < _UNSTABLE
             state = _rk4(lambda state: field(state, drive), state, size)
@@ -163,4 +163,4 @@ def _rk4(field: Callable[[Any], Any], state: Any, size: Array) -> Any:
 
         return (moved(state, shares[0]), moved(total, shares[1])), None
 
-    return jax.lax.scan(stage, (state, state), _RK4_SHARES)[0][1]
+    return jax.lax.scan(stage, (state, state), _RK4_SHARES.astype(size.dtype))[0][1]

@@ -28,7 +28,7 @@ class Pool:
         rates: α then β, for the user's times and levels, without their known `factors`.
         orders, leaves: g then h, each indexed `[regulator, target]`.
         error: the weighted sum of squared errors, F.
-        criterion: what the ranking is by, less that of the best tree. A gap of 6 is strong evidence.
+        criterion: what trees are ranked by, less the best tree's. A gap of 6 is strong evidence.
         generations: how many generations each search ran.
     """
 

@@ -37,7 +37,9 @@ class Objective(NamedTuple):
 
 
 def evaluate(objective: Objective, stepping: Stepping, trees: Trees) -> Trees:
-    return _with_error(objective, trees, _errors(objective.courses, stepping, *_batch_last(trees)))
+    """The trees with their errors, as the hill climb finds them."""
+    arguments = _single((objective.courses, stepping, *_batch_last(trees)))
+    return _with_error(objective, trees, _errors(*arguments))
 
 
 def levels(objective: Objective, trees: Trees) -> Float[np.ndarray, "time gene series tree"]:
@@ -60,10 +62,10 @@ def hill_climb(
     units = np.concatenate([factors[..., None], np.zeros(rules.allowed.shape)], -1).ravel()
     box = rules.lower.ravel()[slots.T], rules.upper.ravel()[slots.T]
     moves = (slots.T, steps.T, units[slots.T], *box)
-    terms, error = _climb(
-        objective.courses, stepping, *_batch_last(trees), moves, used.sum(1).max()
-    )
-    return _with_error(objective, trees._replace(terms=np.moveaxis(np.array(terms), -1, 0)), error)
+    arguments = _single((objective.courses, stepping, *_batch_last(trees), moves))
+    terms, error = _climb(*arguments, used.sum(1).max())
+    terms = np.clip(np.moveaxis(np.array(terms), -1, 0), rules.lower, rules.upper)
+    return _with_error(objective, trees._replace(terms=terms), error)
 
 
 def polish(
@@ -75,7 +77,7 @@ def polish(
     fits = _polish_all(objective, batch, np.int64(max_steps), hardware)
     terms, starts, misfit = map(np.array, fits)
     trees = trees._replace(terms=terms, starts=starts)
-    error = evaluate(objective, objective.stepping, trees).error
+    error = np.array(_errors(objective.courses, objective.stepping, *_batch_last(trees)))
     return trees._replace(error=error, misfit=np.where(np.isfinite(error), misfit, np.inf))
 
 
@@ -86,8 +88,13 @@ def expand_all(objective: Objective, terms: Terms, starts: np.ndarray) -> Quadra
 
 
 def _with_error(objective: Objective, trees: Trees, error: Array) -> Trees:
-    count, values = objective.courses.count, np.array(error)
+    count, values = objective.courses.count, np.array(error, float)
     return trees._replace(error=values, misfit=count * np.log(values / count + objective.floor))
+
+
+def _single(arguments: tuple) -> tuple:
+    """In single precision, which is ample for a coarse search and takes half of the time."""
+    return jax.tree.map(lambda x: x.astype(np.float32) if x.dtype == float else x, arguments)
 
 
 def _batch_last(trees: Trees) -> tuple[np.ndarray, np.ndarray]:
@@ -118,7 +125,7 @@ def _climb(
         error = errors(courses, stepping, trial.reshape(terms.shape), starts)
         return jnp.where(error < best_error, trial, best), jnp.minimum(error, best_error)
 
-    flat, error = jax.lax.fori_loop(-1, count, attempt, (flat, jnp.full(flat.shape[1], jnp.inf)))
+    flat, error = jax.lax.fori_loop(-1, count, attempt, (flat, jnp.full_like(flat[0], jnp.inf)))
     return flat.reshape(terms.shape), error
 
 
