@@ -40,6 +40,17 @@ def promising_structures(
     return ranked[firsts[firsts >= 0]]
 
 
+def restructured(terms: Terms, leaves: Leaves) -> Terms:
+    """One tree's terms for each new set of leaves, as a start for their fit.
+
+    A lost order passes, negated, to its regulator's leaf in the other term, if there is one. That
+    keeps the steady state where it was.
+    """
+    terms = np.repeat(terms[None], len(leaves), 0)
+    terms[..., 1:] -= np.flip(terms[..., 1:] * ~leaves, -2)
+    return terms
+
+
 def _neighbours(equation: Bool[np.ndarray, "2 regulator"]) -> Bool[np.ndarray, "move 2 regulator"]:
     """Add a leaf, drop one, or both. A regulator's two leaves may also come or go together."""
     single = np.eye(equation.size, dtype=bool).reshape(-1, *equation.shape)

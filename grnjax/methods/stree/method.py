@@ -13,7 +13,7 @@ from grnjax.methods.power_laws.evidence import independent_share
 from grnjax.methods.power_laws.system import checked_size
 from grnjax.methods.problem import Problem
 from grnjax.methods.stree import breeding, tuning
-from grnjax.methods.stree.guidance import promising_structures
+from grnjax.methods.stree.guidance import promising_structures, restructured
 from grnjax.methods.stree.integration import Stepping
 from grnjax.methods.stree.pool import pool_network
 from grnjax.methods.stree.setup import Setup
@@ -168,7 +168,7 @@ class STree(AbstractMethod[Setup, _Search]):
             return _Search(pool, seed, share=self._share(shared, pool, 1.0))
         starts = shared.objective.courses.starts
         trees = breeding.random_trees(shared.rules, self.population, starts, rng)
-        batches = (tuning.evaluate(shared.objective, self._stepping, b) for b in self._split(trees))
+        batches = (tuning.evaluate(shared.objective, self.stepping, b) for b in self._split(trees))
         return _Search(Trees.joined(batches).take(slice(self.population)), seed)
 
     def step(self, shared: Setup, state: _Search) -> _Search:
@@ -249,9 +249,7 @@ class STree(AbstractMethod[Setup, _Search]):
                 prices = shared.prices / share
                 chosen = promising_structures(terms, leaves, model, prices, shared.rules, tried)
                 chosen = chosen[: max(self.offspring // 3, 1)]
-                batches.append(
-                    Trees.untried(np.repeat(terms[None], len(chosen), 0), chosen, starts)
-                )
+                batches.append(Trees.untried(restructured(terms, chosen), chosen, starts))
                 tried = np.concatenate([tried, chosen])
         return Trees.joined([*batches, bred]).take(slice(self.offspring))
 
@@ -260,7 +258,7 @@ class STree(AbstractMethod[Setup, _Search]):
         if self.search == "gradient":
             return tuning.polish(objective, trees, rules, _SEARCH_STEPS, shared.hardware)
         return tuning.hill_climb(
-            objective, self._stepping, trees, rules, shared.factors, self.step_size, rng
+            objective, self.stepping, trees, rules, shared.factors, self.step_size, rng
         )
 
     def _fitness(self, shared: Setup, trees: Trees, share: float) -> Float[np.ndarray, " tree"]:
@@ -281,7 +279,8 @@ class STree(AbstractMethod[Setup, _Search]):
         return [trees.take(batch) for batch in rows.reshape(-1, self.offspring)]
 
     @property
-    def _stepping(self) -> Stepping:
+    def stepping(self) -> Stepping:
+        """How finely the hill climb integrates."""
         return Stepping(np.float64(0.8), np.int64(self.substeps))
 
 
