@@ -3,6 +3,7 @@ from .analysis.modules import modules as modules
 from .api.completing import complete as complete
 from .api.exporting import export as export
 from .api.fitting import fit as fit
+from .api.fitting import fit_network as fit_network
 from .api.inferring import infer as infer
 from .api.reading import read as read
 from .api.reading import read_network as read_network
@@ -35,14 +36,18 @@ from .methods.min_norm import MinNorm as MinNorm
 from .methods.problem import Problem as Problem
 from .methods.spem import SPEM as SPEM
 from .methods.stree import STree as STree
+from .models.base import AbstractKineticModel as AbstractKineticModel
 from .models.base import AbstractModel as AbstractModel
+from .models.conditions import Schedule as Schedule
 from .models.hill import Hill as Hill
 from .models.integration import integrate as integrate
 from .models.layer import Layer as Layer
 from .models.linear import Linear as Linear
 from .models.polynomial import Polynomial as Polynomial
 from .models.s_system import SSystem as SSystem
+from .models.status import Status as Status
 from .models.steady import steady_state as steady_state
+from .models.units import Units as Units
 from .models.vohradsky import Vohradsky as Vohradsky
 from .solvers.l1 import l1_solve as l1_solve
 from .views import plot as plot

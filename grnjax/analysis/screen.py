@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
@@ -12,6 +13,8 @@ from grnjax.models.batches import steady_states, time_courses
 from grnjax.models.conditions import Conditions
 from grnjax.models.status import Status
 from grnjax.solvers.hardware import Hardware
+
+_FAILED = (Status.BLEW_UP, Status.TOO_MANY_STEPS)
 
 
 def screen_table(
@@ -44,7 +47,7 @@ def screen_table(
         {
             "perturbed": np.repeat(names[perturbed], len(genes)),
             "gene": np.tile(names, len(perturbed)),
-            "control": np.tile(np.nanmean(levels[:, 0], axis=0), len(perturbed)),
+            "control": np.tile(pd.DataFrame(levels[:, 0]).mean(), len(perturbed)),
         }
     )
     table["level"] = table["control"] + change.mean()
@@ -80,14 +83,18 @@ def _outcome(
     """The levels under each condition, of which the first is the control. NaN marks a failure."""
     starts = np.tile(model.units.to_model(start), (len(np.asarray(conditions.perturbation)), 1))
     if time is None:
-        levels, status = steady_states(model, starts, conditions, hardware)
+        control = jax.tree.map(lambda leaf: leaf[:1], (starts, conditions))
+        levels, status = steady_states(model, *control, hardware)
         # Perturb the resting cell. With several attractors, or a clamp, the start matters.
         if status[0] == Status.OK:
             starts[:] = levels[0]
+        if status[0] in _FAILED:
+            levels, status = starts, np.repeat(status, len(starts))
+        else:
             levels, status = steady_states(model, starts, conditions, hardware)
     else:
         times = np.array([0, time / model.units.time])
         levels, status = time_courses(model, starts, times, conditions, hardware)
         levels = levels[:, -1]
-    failed = np.isin(status, (Status.BLEW_UP, Status.TOO_MANY_STEPS))
+    failed = np.isin(status, _FAILED)
     return np.where(failed[:, None], np.nan, model.units.to_user(levels)), np.asarray(status)

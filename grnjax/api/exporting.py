@@ -84,19 +84,14 @@ def export(
 
 def _sbml(source: Any, start: Any) -> str:
     # Imported here, so that exporting a graph does not wait for the solvers.
-    from grnjax.api.scenarios import start_levels
-    from grnjax.api.simulating import _first_levels, _models, _series
+    from grnjax.api.scenarios import one_start
+    from grnjax.api.simulating import models_of
     from grnjax.io.export.sbml import sbml
 
-    (model, *others), data = _models(source, ensemble=False)
+    (model, *others), data = models_of(source, ensemble=False)
     require(not others, "SBML holds one model. Export each member of the ensemble by itself.")
     require(model.genes, "SBML needs names. Give the model its genes=.")
-    if start is None and data is not None:
-        start = _first_levels(data, _series(data, None), model)
-    elif start is None:
-        start = model.units.to_user(np.ones(len(model.genes)))
-    levels = start_levels(start, model.genes)
-    require(levels.ndim == 1, "SBML takes one start.")
+    levels = one_start(model, data, start)
     return sbml(model, levels, "" if data is None else data.time_unit)
 
 

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
+from grnjax.data.expression import Expression, Series, mean_by_time
 from grnjax.errors import InputError, listing, require, unknown_name
+from grnjax.models.base import AbstractModel
 from grnjax.models.conditions import Curve, Schedule
 
 # A function of time is read at this many times, so that any Python function will do.
@@ -108,3 +110,54 @@ def _course(what: str, value: Any, resting: float, looks: np.ndarray) -> np.ndar
         f"{what} must be a number, a {{time: value}} mapping or a function of time.",
     )
     return course
+
+
+def series_named(data: Expression, name: str | None) -> Series:
+    require(data.series, "The data hold no time series. Give a start and times.")
+    if name is not None:
+        return data.series[positions("series", name, [series.name for series in data.series])[0]]
+    if (factors := data.perturbation) is None:
+        return data.series[0]
+    return min(data.series, key=lambda series: (factors[series.samples] != 1).any())
+
+
+def first_levels(data: Expression, series: Series, model: AbstractModel) -> np.ndarray:
+    """Each gene's first measurement in the series, or else its mean anywhere."""
+    columns = data.index(model.genes or data.genes)
+    course = pd.DataFrame(mean_by_time(series, data.levels[:, columns])).bfill().iloc[0]
+    return course.fillna(pd.DataFrame(data.levels[:, columns]).mean()).fillna(0).to_numpy()
+
+
+def treatment(data: Expression, series: Series, model: AbstractModel) -> list[dict[str, Any]]:
+    """The series' perturbations and stimuli, as steps by name."""
+    times = np.unique(series.times)
+
+    def steps(values: Any, names: Sequence[str], known: Sequence[str], resting: float) -> Any:
+        if values is None:
+            return {}
+        # A sample's entry is what acted since the time before it.
+        acting = mean_by_time(series, values)[1:].T
+        return {
+            name: dict(zip(times, course, strict=False))
+            for name, course in zip(names, acting, strict=True)
+            if name in known and (course != resting).any()
+        }
+
+    return [
+        steps(data.perturbation, data.genes, model.genes, 1),
+        steps(data.stimuli, data.stimulus_names, model.stimuli, 0),
+    ]
+
+
+def one_start(
+    model: AbstractModel, data: Expression | None, start: Any
+) -> Float[np.ndarray, " gene"]:
+    """`start`, or else that of the data's first unperturbed series, or else the model's level 1."""
+    if start is None and data is not None:
+        start = first_levels(data, series_named(data, None), model)
+    elif start is None:
+        require(model.genes, "Give a start, or give the model its genes=.")
+        start = model.units.to_user(np.ones(len(model.genes)))
+    levels = start_levels(start, model.genes)
+    require(levels.ndim == 1, "Give one start here, not a row per run.")
+    return levels

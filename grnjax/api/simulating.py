@@ -10,8 +10,18 @@ import pandas as pd
 
 from grnjax.analysis.screen import bounds, screen_table
 from grnjax.api.inferring import as_network
-from grnjax.api.scenarios import numbers, positions, signal, start_levels, time_grid
-from grnjax.data.expression import Expression, Series, mean_by_time
+from grnjax.api.scenarios import (
+    first_levels,
+    numbers,
+    one_start,
+    positions,
+    series_named,
+    signal,
+    start_levels,
+    time_grid,
+    treatment,
+)
+from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
 from grnjax.models.base import AbstractModel
@@ -63,16 +73,16 @@ def simulate(
             median), `lower` and `upper`, over the ensemble's members and the stochastic runs.
     """
     require(noise >= 0 and runs >= 1, "noise must be 0 or more, and runs 1 or more.")
-    models, data = _models(model, ensemble=interval is not None and not noise)
+    models, data = models_of(model, ensemble=interval is not None and not noise)
     genes, names = models[0].genes, models[0].stimuli
     if data is not None and (start is None or times is None or series is not None):
-        chosen = _series(data, series)
+        chosen = series_named(data, series)
         times = np.unique(chosen.times) if times is None else times
         if start is None or series is not None:
-            factors, doses = _treatment(data, chosen, models[0])
+            factors, doses = treatment(data, chosen, models[0])
             perturbation = factors if perturbation is None else perturbation
             stimuli = doses if stimuli is None else stimuli
-        start = _first_levels(data, chosen, models[0]) if start is None else start
+        start = first_levels(data, chosen, models[0]) if start is None else start
     require(series is None or data is not None, "series= needs a Network or a folder.")
     require(start is not None and times is not None, "Give the model a start and times.")
     starts, grid = start_levels(start, genes), time_grid(times)
@@ -143,17 +153,11 @@ def screen(
     """
     require(numbers("factor", factor) >= 0, f"factor must be 0 or more, not {factor}.")
     require(time is None or numbers("time", time) > 0, f"time must be positive, not {time}.")
-    models, data = _models(model, ensemble=interval is not None)
+    models, data = models_of(model, ensemble=interval is not None)
     if interval is not None:
         _check_interval(interval, len(models))
     first = models[0]
-    if start is None and data is not None:
-        start = _first_levels(data, _series(data, None), first)
-    elif start is None:
-        require(first.genes, "Give a start, or give the model its genes=.")
-        start = first.units.to_user(np.ones(len(first.genes)))
-    levels = start_levels(start, first.genes)
-    require(levels.ndim == 1, "A screen takes one start.")
+    levels = one_start(first, data, start)
     names = first.genes or _numbered(levels)
     perturbed = positions("gene", names if genes is None else genes, names)
     require(len(perturbed), "Name at least one gene to perturb.")
@@ -164,7 +168,8 @@ def screen(
     return screen_table(models, names, levels, perturbed, *settings, Hardware.detect())
 
 
-def _models(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expression | None]:
+def models_of(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expression | None]:
+    """The model, or the ensemble, that `source` stands for, and the data if it has any."""
     if isinstance(source, AbstractModel):
         return [source], None
     if isinstance(source, list | tuple):
@@ -188,43 +193,6 @@ def _models(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expres
             "simulate the model that gj.fit(network) returns."
         )
     return [model], network.data
-
-
-def _series(data: Expression, name: str | None) -> Series:
-    require(data.series, "The data hold no time series. Give a start and times.")
-    if name is not None:
-        return data.series[positions("series", name, [series.name for series in data.series])[0]]
-    if (factors := data.perturbation) is None:
-        return data.series[0]
-    return min(data.series, key=lambda series: (factors[series.samples] != 1).any())
-
-
-def _first_levels(data: Expression, series: Series, model: AbstractModel) -> np.ndarray:
-    """Each gene's first measurement in the series, or else its mean anywhere."""
-    columns = data.index(model.genes or data.genes)
-    course = pd.DataFrame(mean_by_time(series, data.levels[:, columns])).bfill().iloc[0]
-    return course.fillna(pd.DataFrame(data.levels[:, columns]).mean()).fillna(0).to_numpy()
-
-
-def _treatment(data: Expression, series: Series, model: AbstractModel) -> list[dict[str, Any]]:
-    """The series' perturbations and stimuli, as steps by name."""
-    times = np.unique(series.times)
-
-    def steps(values: Any, names: Sequence[str], known: Sequence[str], resting: float) -> Any:
-        if values is None:
-            return {}
-        # A sample's entry is what acted since the time before it.
-        acting = mean_by_time(series, values)[1:].T
-        return {
-            name: dict(zip(times, course, strict=False))
-            for name, course in zip(names, acting, strict=True)
-            if name in known and (course != resting).any()
-        }
-
-    return [
-        steps(data.perturbation, data.genes, model.genes, 1),
-        steps(data.stimuli, data.stimulus_names, model.stimuli, 0),
-    ]
 
 
 def _solve(

@@ -1,6 +1,7 @@
 """Many solves from the host, in float64, with a stiff solver for the runs that need one."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 import equinox as eqx
@@ -80,10 +81,9 @@ def _explicit_then_stiff(
     solve: Callable[..., Solution], model: AbstractModel, shared: Any, runs: Any, hardware: Hardware
 ) -> Solution:
     levels, status = _solve(solve, False, model, shared, runs, hardware)
-    # One at a time, so that any number of stiff runs compiles once.
-    for run in np.flatnonzero(status == Status.TOO_MANY_STEPS):
-        alone = jax.tree.map(lambda leaf, run=run: leaf[run : run + 1], runs)
-        levels[[run]], status[[run]] = _solve(solve, True, model, shared, alone, hardware)
+    if (stiff := status == Status.TOO_MANY_STEPS).any():
+        runs = jax.tree.map(lambda leaf: leaf[stiff], runs)
+        levels[stiff], status[stiff] = _solve(solve, True, model, shared, runs, hardware)
     return Solution(levels, status)
 
 
@@ -95,22 +95,28 @@ def _solve(
     runs: Any,
     hardware: Hardware,
 ) -> Any:
+    """Solve the runs in batches of one shape. On a CPU that is one run, for any number of them."""
+    count, genes = runs[0].shape
+    points = max([64, *(leaf.size for leaf in jax.tree.leaves(shared))])
+    size = hardware.batch_size(count, 64 * points * genes)
+    batches = np.resize(np.arange(count), (-(-count // size), size))
     with jax.enable_x64(True):
-        return jax.tree.map(np.array, _mapped(solve, setting, model, shared, runs, hardware))
+        model = jax.tree.map(lambda x: jax.device_put(x) if eqx.is_array(x) else x, model)
+        parts = [
+            _batch(solve, setting, model, shared, jax.tree.map(itemgetter(batch), runs))
+            for batch in batches
+        ]
+    return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
 
 
 @eqx.filter_jit
-def _mapped(
-    solve: Callable[..., Solution],
-    setting: Any,
-    model: AbstractModel,
-    shared: Any,
-    runs: Any,
-    hardware: Hardware,
+def _batch(
+    solve: Callable[..., Solution], setting: Any, model: AbstractModel, shared: Any, runs: Any
 ) -> Solution:
-    points = max([64, *(leaf.size for leaf in jax.tree.leaves(shared))])
-    bytes_each = 64 * points * runs[0].shape[1]
-    return hardware.map(lambda run: solve(model, shared, run, setting), runs, bytes_each)
+    if len(runs[0]) > 1:
+        return jax.vmap(lambda run: solve(model, shared, run, setting))(runs)
+    solution = solve(model, shared, jax.tree.map(itemgetter(0), runs), setting)
+    return jax.tree.map(itemgetter(None), solution)
 
 
 @eqx.filter_jit

@@ -184,8 +184,10 @@ def adaptive_states(
         throw=False,
     )
     exhausted = solution.result == diffrax.RESULTS.max_steps_reached
-    failure = jnp.where(exhausted, Status.TOO_MANY_STEPS, Status.BLEW_UP)
     states: Any = solution.ys
+    # Times that were not reached hold infinity, which is no sign of a blow-up.
+    exhausted &= bounded(jnp.where(jnp.isfinite(states), states, 0), state).all()
+    failure = jnp.where(exhausted, Status.TOO_MANY_STEPS, Status.BLEW_UP)
     return states, jnp.where(solution.result == diffrax.RESULTS.successful, Status.OK, failure)
 
 

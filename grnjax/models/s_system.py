@@ -73,6 +73,11 @@ class SSystem(AbstractKineticModel):
     def h(self) -> Float[Array, "regulator gene"]:
         return self.free_h * self.h_mask
 
+    @property
+    def weight(self) -> Float[Array, "regulator gene"]:
+        """The net order of each regulator: positive if it raises its target."""
+        return self.g - self.h
+
     def production(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
         return _power_law(self.log_alpha, self.g, x, stimuli)
 

@@ -22,7 +22,7 @@ from grnjax.models.status import Solution, Status
 _MOST_DOUBLINGS = 48
 _RUNNING = -1
 # Where a stretch of time is looked at: unevenly, so that no period divides the gaps.
-_LOOKS = tuple((look / 15) ** 1.3 for look in range(16))
+_LOOKS = tuple((look / 31) ** 1.3 for look in range(32))
 
 
 def steady_state(
@@ -81,7 +81,7 @@ class _Stretch(NamedTuple):
 
     state: State
     mean: State
-    movement: Array
+    reach: State
     winding: Array
     span: Array
     count: Array
@@ -96,22 +96,31 @@ def _settle(
     tolerance: float,
     max_steps: int,
 ) -> _Stretch:
+    eps = jnp.finfo(state.dtype).eps
+
     def stretch(last: _Stretch) -> _Stretch:
         times = last.span * jnp.array(_LOOKS, state.dtype)
         states, status = adaptive_states(
             model, last.state, times, conditions, tolerance, max_steps, stiff=stiff, forward=True
         )
         size = jnp.abs(states[-1]) + 0.01
-        reach = jnp.ptp(states, axis=0) / size
-        movement, path = reach.max(), (jnp.abs(jnp.diff(states, axis=0)).sum(0) / size).max()
-        # A slow drift is small too, but it grows with the stretch.
-        settled = (movement < 30 * tolerance) & (movement <= last.movement)
+        reach, path = (
+            jnp.ptp(states, axis=0) / size,
+            jnp.abs(jnp.diff(states, axis=0)).sum(0) / size,
+        )
+        # An exponential approach has this much left to go, once the stretches shrink.
+        left = jnp.where(reach < last.reach, reach * (reach / last.reach) ** 2, jnp.inf)
+        arrived = (reach < tolerance**0.5) & (left < tolerance)
+        # The solver's own jitter never dies down. A slow drift is as small, but straight.
+        drifting = (path < 1.01 * reach) & (reach > 1.5 * last.reach + 10 * eps)
+        still = (reach < 10 * tolerance * len(state) ** 0.5) & ~drifting
+        settled = (arrived | still).all()
         going = jnp.where(last.count < _MOST_DOUBLINGS, _RUNNING, Status.NO_STEADY_STATE)
         done = _Stretch(
             states[-1],
             states.mean(0),
-            movement,
-            path > 2 * movement,
+            reach,
+            path.max() > 2 * reach.max(),
             2 * last.span,
             last.count + 1,
             jnp.where(settled, Status.OK, going),
@@ -131,6 +140,6 @@ def _settle(
         (jnp.abs(state).max() + 0.01) / jnp.abs(rate).max(),
     )
     span = jnp.where(jnp.isfinite(span) & (span > 0), span, 1)
-    zero = jnp.zeros((), state.dtype)
+    zero = jnp.zeros_like(state)
     first = _Stretch(state, state, zero, jnp.array(False), span, jnp.array(0), jnp.array(_RUNNING))
     return jax.lax.while_loop(lambda last: last.status == _RUNNING, stretch, first)

@@ -1,0 +1,156 @@
+"""From a network to a trained model."""
+
+import warnings
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from grnjax.api.inferring import as_network
+from grnjax.api.reading import read_network
+from grnjax.data.expression import Expression
+from grnjax.data.network import Network
+from grnjax.errors import listing, require
+from grnjax.io import folder as folders
+from grnjax.methods.fit.families import Kind
+from grnjax.methods.fit.method import WARNING, Fit
+from grnjax.methods.fit.wiring import drawn_edges, layout, trusted_edges
+from grnjax.methods.problem import Problem
+from grnjax.models.base import AbstractModel
+from grnjax.models.hill import Hill
+from grnjax.models.linear import Linear
+from grnjax.models.s_system import SSystem
+from grnjax.models.vohradsky import Vohradsky
+from grnjax.run.progress import Style
+from grnjax.run.runner import run
+from grnjax.solvers.hardware import Hardware
+from grnjax.views.report import write_report
+
+Source = Network | Expression | str | PathLike[str]
+Model = Kind | type[AbstractModel] | AbstractModel | None
+
+_KINDS: dict[type, Kind] = {
+    Hill: "hill",
+    Vohradsky: "vohradsky",
+    SSystem: "s-system",
+    Linear: "linear",
+}
+# Beyond this many genes, a dense matrix of weights costs far more than Hill's list of edges.
+_MOST_DENSE_GENES = 300
+
+
+def fit(source: Source, model: Model = None, **options: Any) -> AbstractModel:
+    """The model that `fit_network` trains, which takes the same arguments."""
+    network = fit_network(source, model, **options)
+    for text in network.warnings:
+        if text.startswith(WARNING):
+            warnings.warn(text, RuntimeWarning, stacklevel=2)
+    assert network.fitted is not None
+    return network.fitted
+
+
+def fit_network(
+    source: Source,
+    model: Model = None,
+    *,
+    edges: Any = None,
+    threshold: float | None = None,
+    ensemble: int = 0,
+    holdout: float = Fit.holdout,
+    tolerance: float = Fit.tolerance,
+    rounds: int = Fit.rounds,
+    seed: int = 0,
+    workers: int | None = None,
+    progress: Style = "auto",
+) -> Network:
+    """Train differential equations on a network's edges and data.
+
+    The result is the network with `fitted`, `ensemble` and the errors in `tables["fit"]`.
+
+    Args:
+        source: a `Network`; the folder of a run, which then gains the result; or an `Expression`,
+            with `edges` or a model of your own.
+        model: "vohradsky", "hill", "hill-protein", "s-system" or "linear"; or any model, whose
+            parameters are the first guess. The default is the kind that the network's method gave,
+            or else "vohradsky", or "hill" beyond 300 genes.
+        edges: the edges to use instead of the network's: anything that `read_network` takes.
+        threshold: use the edges that score at least this. The default is the called edges, and
+            those with a probability of 0.2 or more.
+        ensemble: how many more models to train, on draws from the posterior. They give intervals.
+        holdout: the share of the data on which the error is measured before they are trained on.
+        tolerance: training ends when a round lowers the cost by less than this share.
+        rounds: the most rounds in each stage of training.
+    """
+    require(ensemble >= 0, f"ensemble must be 0 or more, not {ensemble}.")
+    require(0 <= seed < 2**32, f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
+
+    def train(source: Network | Expression, checkpoint: Path | None = None) -> Network:
+        parts = _plan(source, model, edges, threshold, ensemble)
+        method = Fit(*parts, holdout=holdout, tolerance=tolerance, rounds=rounds)
+        data = source.data if isinstance(source, Network) else source
+        problem = Problem.of(data, seed=seed, hardware=Hardware.detect())
+        result = run(method, problem, checkpoint=checkpoint, workers=workers, progress=progress)
+        if isinstance(source, Expression):
+            return result
+        earlier = [text for text in source.warnings if not text.startswith(WARNING)]
+        return replace(
+            source,
+            fitted=result.fitted,
+            ensemble=result.ensemble,
+            tables={**source.tables, **result.tables},
+            warnings=(*earlier, *result.warnings),
+        )
+
+    if isinstance(source, Network | Expression):
+        return train(source)
+    require(
+        isinstance(source, str | PathLike),
+        f"Give a Network, a run's folder or an Expression, not a {type(source).__name__}.",
+    )
+    with folders.locked(source) as folder:
+        network = train(as_network(folder), folder / folders.FIT_CHECKPOINT)
+        folders.update(network, folder)
+        (folder / folders.FIT_CHECKPOINT).unlink(missing_ok=True)
+        write_report(network, folder / folders.REPORT)
+    return network
+
+
+def _plan(
+    source: Network | Expression, model: Any, edges: Any, threshold: float | None, members: int
+) -> tuple[Any, ...]:
+    """The model, genes, stimuli and wirings of a `Fit`."""
+    network = source if isinstance(source, Network) else None
+    data = source.data if isinstance(source, Network) else source
+    if model is None and network is not None and network.model is not None:
+        model = _KINDS.get(type(network.model))
+        model = model or (network.model if edges is None and threshold is None else None)
+    if isinstance(model, type):
+        require(
+            model in _KINDS, f"Give a {model.__name__} with its first parameters, not the class."
+        )
+        model = _KINDS[model]
+    if isinstance(model, AbstractModel):
+        require(
+            edges is None and threshold is None,
+            "A model that you give has its own edges. Leave out edges and threshold.",
+        )
+        return model, model.genes or data.genes, model.stimuli, (None,) * (1 + members)
+    drawn = None
+    if edges is not None:
+        require(threshold is None, "Give edges or a threshold, not both.")
+        table = read_network(edges, genes=data.genes).table.query("not forbidden").assign(belief=1)
+        unknown = sorted({*table["regulator"], *table["target"]} - {*data.genes})
+        table = table.loc[~table["regulator"].isin(unknown) & ~table["target"].isin(unknown)]
+        require(
+            len(table) or not unknown,
+            f"None of the edges joins two genes of the data, which lack {listing(unknown)}.",
+        )
+    else:
+        require(network, "Data alone have no edges. Give edges=, or fit the network from gj.infer.")
+        assert network is not None
+        table = trusted_edges(network, threshold)
+        drawn = drawn_edges(network, members) if members else None
+    targets = data.genes if network is None else network.targets
+    plan = layout(data, targets, [table, *(drawn or [table] * members)])
+    default = "vohradsky" if len(plan.genes) <= _MOST_DENSE_GENES else "hill"
+    return model.lower() if isinstance(model, str) else model or default, *plan

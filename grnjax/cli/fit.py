@@ -1,0 +1,58 @@
+"""`grnjax fit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from grnjax.cli import run_options
+from grnjax.cli.console import progress_style, say, show_table
+
+
+def fit(
+    folder: Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")],
+    model: Annotated[
+        str | None,
+        Option(help="vohradsky, hill, hill-protein, s-system or linear.", metavar="KIND"),
+    ] = None,
+    edges: Annotated[Path | None, Option(help="Use these edges instead of the run's.")] = None,
+    threshold: Annotated[
+        float | None, Option(help="Use the edges that score at least this.")
+    ] = None,
+    ensemble: Annotated[
+        int, Option(help="Also train N models on posterior draws, for intervals.", metavar="N")
+    ] = 0,
+    holdout: Annotated[float, Option(help="The share of the data that tests the model.")] = 0.2,
+    rounds: Annotated[int, Option(help="The most rounds in each stage of training.")] = 30,
+    equations: Annotated[
+        bool, Option("--equations", help="Print the equations instead of the errors.")
+    ] = False,
+    seed: run_options.Seed = 0,
+    workers: run_options.Workers = None,
+) -> None:
+    """Train differential equations on a run's edges, add them to DIR, and print their errors."""
+    import grnjax as gj
+    from grnjax.methods.fit.method import WARNING
+
+    kind: Any = model
+    network = gj.fit_network(
+        folder,
+        kind,
+        edges=edges,
+        threshold=threshold,
+        ensemble=ensemble,
+        holdout=holdout,
+        rounds=rounds,
+        seed=seed,
+        workers=workers,
+        progress=progress_style(),
+    )
+    if equations:
+        print(network.fitted)
+    else:
+        show_table(network.tables["fit"])
+    for text in network.warnings:
+        if text.startswith(WARNING):
+            say(text, "warning")
+    name = type(network.fitted).__name__
+    say(f"Added a {name} model to {folder}. Next: grnjax simulate {folder} --knockout GENE", "done")

@@ -1,0 +1,240 @@
+"""The settings of a fit, and its steps."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, get_args
+
+import jax
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool, PRNGKeyArray
+
+from grnjax.data.expression import Expression
+from grnjax.data.network import EDGE_COLUMNS, Network
+from grnjax.errors import require, unknown_name
+from grnjax.methods.base import AbstractMethod, Cost
+from grnjax.methods.fit import training
+from grnjax.methods.fit.courses import arrange, conditions_of, held_out, in_model_units
+from grnjax.methods.fit.families import (
+    Kind,
+    Wiring,
+    first_guess,
+    in_user_units,
+    vague_prior,
+    working_units,
+)
+from grnjax.methods.fit.shooting import Points, Rows
+from grnjax.methods.fit.training import Estimate, Setup
+from grnjax.methods.problem import Problem
+from grnjax.methods.slopes import pooled_slopes
+from grnjax.models.base import AbstractModel
+from grnjax.models.units import Units
+
+WARNING = "The fitted model "
+"""How each of a fit's warnings begins."""
+
+SLOPES, TRAINING_ROWS, ALL_ROWS, DONE = range(4)
+# Slope matching starts from each of these factors on the decay rates and on the edges' strengths.
+_GUESSES = ((1, 1), (0.4, 5), (2.5, 3))
+# Gains are chosen afresh in the first rounds of a stage only, or two choices could alternate.
+_ADAPTING_ROUNDS = 4
+
+
+class Shared(NamedTuple):
+    """A setup for each model to be trained: the fit itself, then the members of its ensemble."""
+
+    setups: list[Setup]
+    units: Units
+    held: Bool[np.ndarray, " row"]
+    slopes: list[tuple[Points, Rows]]
+
+
+class State(NamedTuple):
+    """`forecast` is what the model predicted before it was shown the held-out rows."""
+
+    member: int
+    seed: int
+    estimate: Estimate
+    stage: int = SLOPES
+    round: int = 0
+    converged: bool = True
+    forecast: Rows | None = None
+
+
+class Fit(AbstractMethod[Shared, State]):
+    """Trains a model by slope matching, then multiple shooting. `grnjax.fit` sets it up.
+
+    Attributes:
+        model: a built-in kind, or a model whose own parameters are the first guess.
+        genes: those of the data that the model describes. `stimuli` likewise.
+        wirings: the edges of the fit, then of each member of an ensemble.
+        holdout: the share of the data on which the error is measured before they are trained on.
+        tolerance: training ends when a round lowers the cost by less than this share.
+        rounds: the most rounds in each stage.
+    """
+
+    model: Kind | AbstractModel
+    genes: tuple[str, ...]
+    stimuli: tuple[str, ...]
+    wirings: tuple[Wiring | None, ...]
+    holdout: float = 0.2
+    tolerance: float = 2e-3
+    rounds: int = 30
+
+    def __check_init__(self) -> None:
+        if not isinstance(self.model, AbstractModel) and self.model not in get_args(Kind):
+            raise unknown_name("model", str(self.model), get_args(Kind))
+        require(0 <= self.holdout <= 0.5, f"holdout must be from 0 to 0.5, not {self.holdout}.")
+        require(self.tolerance > 0, f"tolerance must be positive, not {self.tolerance}.")
+        require(self.rounds >= 1, f"rounds must be 1 or more, not {self.rounds}.")
+
+    def cost(self, problem: Problem) -> Cost:
+        genes, series = len(self.genes), problem.data.series
+        points = len(series) * max((len(np.unique(s.times)) for s in series), default=0)
+        wiring = self.wirings[0]
+        sparse = wiring is not None and str(self.model).startswith("hill")
+        entries = np.count_nonzero(wiring.belief) if wiring and sparse else genes**2 / 20
+        seconds = 3 + 1e-4 * points * (genes + entries) * (1 + len(self.wirings)) / 2
+        memory = 8 * (60 * points * genes + 1000 * entries + 4 * len(self.wirings) * genes**2)
+        return Cost(seconds, memory)
+
+    def prepare(self, problem: Problem) -> tuple[Shared, Sequence[int]]:
+        model = self.model
+        own = isinstance(model, AbstractModel)
+        units = model.units if own else working_units(problem.data.select(self.genes), model)
+        data = in_model_units(problem.data, self.genes, self.stimuli, units)
+        courses, rows = arrange(data, units)
+        held = held_out(courses, self.holdout, problem.seed)
+        slopes = [_slopes(data, held[rows]), _slopes(data, np.zeros(len(rows), bool))]
+        if own:
+            priors = [[vague_prior(model)]] * len(self.wirings)
+            require(
+                priors[0][0].spread.any(),
+                "The model has no parameters to fit. Hold them as float arrays, such as "
+                "jnp.array(1.0): a Python number counts as a constant.",
+            )
+        else:
+            wirings = [wiring for wiring in self.wirings if wiring]
+            counts = [np.count_nonzero(wiring.belief) for wiring in wirings]
+            edges = [counts[0], *[max(counts)] * len(counts)]
+            pace = _pace(*slopes[0])
+            priors = [
+                [first_guess(model, wiring, courses, count, pace * a, b) for a, b in _GUESSES]
+                for wiring, count in zip(wirings, edges, strict=False)
+            ]
+        setups = [Setup.of(prior, courses) for prior in priors]
+        return Shared(setups, units, held, slopes), range(len(setups))
+
+    def init(self, shared: Shared, task: int, key: PRNGKeyArray) -> State:
+        seed = int(np.asarray(jax.random.key_data(key))[-1])
+        setup = shared.setups[task]
+        estimate = Estimate(setup.guesses[0], setup.guesses[0], np.zeros(0))
+        if task:
+            # The optimum for a jittered prior and jittered data is a rough draw from the posterior.
+            shift = setup.spread * np.random.default_rng(seed).normal(size=len(setup.spread))
+            estimate = estimate._replace(centre=estimate.centre + shift + setup.led(shift))
+        return State(task, seed, estimate)
+
+    @np.errstate(all="ignore")  # a trial step may blow up, and is then refused
+    def step(self, shared: Shared, state: State) -> State:
+        setup, drawn = shared.setups[state.member], state.member > 0
+        rng = np.random.default_rng([state.seed, state.stage, state.round])
+        used = ~shared.held | (state.stage == ALL_ROWS)
+        if state.stage == SLOPES:
+            slopes = shared.slopes[drawn]
+            estimate, done = training.match_slopes(setup, state.estimate.centre, *slopes, rng), True
+        else:
+            shape = setup.courses.levels.shape
+            jitter = np.random.default_rng([state.seed, DONE]).normal(size=shape) if drawn else None
+            tolerance = self.tolerance * (3 if drawn or state.stage == TRAINING_ROWS else 1)
+            # The first round of all keeps the highest gain, as the slopes give a rough model.
+            rough = state.round == 0 and state.forecast is None
+            adapt = not rough and state.round <= _ADAPTING_ROUNDS
+            estimate, done = training.shoot(
+                setup, state.estimate, used, jitter, rng, tolerance, adapt
+            )
+            done &= not rough
+        state = state._replace(estimate=estimate, round=state.round + 1)
+        if not done and state.round < self.rounds:
+            return state
+        if state.stage == TRAINING_ROWS:
+            state = state._replace(forecast=training.run(setup, estimate, used))
+        skip = state.stage == SLOPES and (drawn or not shared.held.any())
+        return state._replace(stage=state.stage + 1 + skip, round=0, converged=done)
+
+    def progress(self, shared: Shared, state: State) -> float:
+        begin, end = (0, 0.1, 0.7, 1, 1)[state.stage : state.stage + 2]
+        return begin + (end - begin) * state.round / (state.round + 3)
+
+    @np.errstate(all="ignore")
+    def finish(self, problem: Problem, shared: Shared, states: list[State]) -> Network:
+        """A network that holds nothing but the models, their errors and the warnings."""
+        models = []
+        for setup, state, wiring in zip(shared.setups, states, self.wirings, strict=True):
+            model = setup.like.filled(state.estimate.vector).model
+            if wiring is not None:
+                names = self.genes, self.stimuli
+                model = in_user_units(model, wiring.belief > 0, shared.units, *names)
+            models.append(model)
+        table = _errors(self.genes, shared, states[0])
+        return Network(
+            (),
+            (),
+            pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))),
+            problem.data,
+            fitted=models[0],
+            ensemble=tuple(models[1:]),
+            tables={"fit": table},
+            warnings=tuple(f"{WARNING}{text}" for text in _doubts(table, states[0])),
+        )
+
+
+def _doubts(table: pd.DataFrame, state: State) -> Iterator[str]:
+    if not state.converged:
+        yield "was still improving when training stopped. Allow more rounds."
+    baseline = table["baseline_error"]
+    if (table[["error", "held_out_error"]].max(axis=1) > 1e3 * table["size"]).any():
+        yield "blows up when it runs through the series. The hill and vohradsky models cannot."
+    elif (table["held_out_error"] / baseline.where(baseline > 1e-6 * table["size"])).median() > 1:
+        yield "predicts most genes' held-out data no better than their mean. Do not rely on it."
+
+
+def _slopes(data: Expression, hidden: Bool[np.ndarray, " sample"]) -> tuple[Points, Rows]:
+    shown = replace(data, levels=np.where(hidden[:, None], np.nan, data.levels))
+    pooled = pooled_slopes(shown, "smoothing-spline", fewest=1)
+    # A series' first sample was taken before its treatment began.
+    follows = np.append(pooled.series[1:] == pooled.series[:-1], False)
+    first = follows & np.append(True, ~follows[:-1])
+    samples = pooled.samples[np.arange(len(first)) + first]
+    return Points(pooled.times, pooled.levels, conditions_of(data, samples)), pooled.slopes
+
+
+def _pace(points: Points, slopes: Rows) -> float:
+    """A first guess at the decay rate: how fast the genes move, for how far they move."""
+    ratios = np.sqrt((pd.DataFrame(slopes) ** 2).mean()) / pd.DataFrame(points.levels).std()
+    return float(np.clip(np.nan_to_num(ratios[ratios > 0].median(), nan=0.5), 0.01, 1))
+
+
+def _errors(genes: tuple[str, ...], shared: Shared, state: State) -> pd.DataFrame:
+    """Each gene's root mean square errors over the series, in the user's units."""
+    setup, to_user = shared.setups[0], shared.units.to_user
+    courses = setup.courses
+    scored = courses.counts > 0
+    scored[: courses.times.shape[1]] = scored[courses.timed :] = False
+
+    def error(predicted: Any, rows: Any) -> np.ndarray:
+        wrong = np.nan_to_num(to_user(predicted) - to_user(courses.levels), nan=np.inf)
+        return np.sqrt(np.where(scored & rows, wrong**2, 0).sum(0) / (scored & rows).sum(0))
+
+    held = shared.held[:, None]
+    unbroken = training.run(setup, state.estimate, np.zeros(len(held), bool))
+    forecast = unbroken if state.forecast is None else state.forecast
+    return pd.DataFrame(
+        {
+            "gene": genes,
+            "error": error(unbroken, True),
+            "held_out_error": error(forecast, held),
+            "baseline_error": error(courses.mean(courses.counts * ~held), held),
+            "size": np.ptp(to_user(np.outer([0.5, 1], courses.size)), axis=0) * 2,
+        }
+    )
