@@ -1,20 +1,15 @@
 """How long the report takes to write and to open, and how large it is, on made-up networks."""
 
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from playwright.sync_api import sync_playwright
 
 import grnjax as gj
 from experiments.common import show, timed
+from experiments.outputs.browser import AT_REST, find, offline_tab
 
 SIZES = ((100, 100), (5_000, 300), (20_000, 100))
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
 
 
@@ -32,15 +27,10 @@ def made_up(genes, regulators):
     return problem.network(scores, called=scores > 0.5, signs=signs, predicted=data.levels)
 
 
-def measure(page, net, path):
-    def search():
-        page.fill("#search", "G20")
-        page.press("#search", "Enter")
-        page.evaluate(NEXT_FRAME)
-
+def measure(tab, net, path):
     _, write = timed(lambda: gj.report(net, path))
-    _, first = timed(lambda: (page.goto(path.as_uri()), page.evaluate(NEXT_FRAME)))
-    _, rest = timed(lambda: page.wait_for_selector("canvas[aria-busy=false]", timeout=300_000))
+    _, first = timed(lambda: (tab.goto(path.as_uri()), tab.evaluate(NEXT_FRAME)))
+    _, rest = timed(lambda: tab.wait_for_selector(AT_REST, timeout=300_000))
     return {
         "genes": len(net.targets),
         "called edges": len(net.called),
@@ -48,17 +38,14 @@ def measure(page, net, path):
         "write (s)": write,
         "first picture (s)": first,
         "layout at rest (s)": first + rest,
-        "find a gene (s)": timed(search)[1],
+        "find a gene (s)": timed(lambda: (find(tab, "G20"), tab.evaluate(NEXT_FRAME)))[1],
     }
 
 
 def main():
-    with TemporaryDirectory() as folder, sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=QUIET.split()
-        )
+    with TemporaryDirectory() as folder, offline_tab() as tab:
         path = Path(folder) / "report.html"
-        rows = [measure(browser.new_page(offline=True), made_up(*size), path) for size in SIZES]
+        rows = [measure(tab, made_up(*size), path) for size in SIZES]
     show("The report, in headless Chromium without a GPU", rows)
 
 

@@ -56,7 +56,7 @@ def draw_network(ax: Axes, edges: pd.DataFrame, *, directed: bool) -> None:
     for node in labelled:
         side = _free_side(node, pairs, places)
         ax.annotate(
-            genes[node],
+            str(genes[node]),
             tuple(places[node]),
             xytext=tuple((radii[node] + 2) * side),
             textcoords="offset points",
@@ -75,9 +75,10 @@ def draw_network(ax: Axes, edges: pd.DataFrame, *, directed: bool) -> None:
 
 def _draw_loop(ax: Axes, place: Float[np.ndarray, "2"], radius: float, style: dict) -> None:
     """A gene's edge to itself. It is laid out in points, so it keeps its shape on any axes."""
+    figure = ax.figure.figure  # the whole one, if the axes are in a subfigure
     left, right = (
-        offset_copy(ax.transData, ax.figure, x * radius, radius, "points") for x in (-0.9, 0.9)
-    )  # pyright: ignore[reportArgumentType]
+        offset_copy(ax.transData, figure, x * radius, radius, "points") for x in (-0.9, 0.9)
+    )
     arrow = style | {"connectionstyle": "arc3,rad=-2.2", "shrinkA": 0, "shrinkB": 1}
     ax.annotate("", tuple(place), tuple(place), right, left, arrowprops=arrow)
 
@@ -100,7 +101,7 @@ def _draw_key(ax: Axes, edges: pd.DataFrame, directed: bool) -> None:
         for sign, colour in SIGN_COLOURS.items()
         if (edges["sign"] == sign).any()
     ]
-    if not edges["called"].all():
+    if not edges["called"].to_numpy().all():
         lines.append(Line2D([], [], color=SIGN_COLOURS[""], linestyle="--", label="not called"))
     ax.legend(
         handles=lines,

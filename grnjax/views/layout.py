@@ -2,7 +2,7 @@
 
 import numpy as np
 from jaxtyping import Float, Int
-from scipy.sparse import coo_array
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, shortest_path
 
 Places = Float[np.ndarray, "node 2"]
@@ -16,7 +16,7 @@ def positions(pairs: Int[np.ndarray, "edge 2"], count: int) -> Places:
     pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
     degree = np.bincount(pairs.ravel(), minlength=count)
     # Edges at a hub are longer, which gives its targets room.
-    graph = coo_array((degree[pairs].sum(1) ** 0.3, tuple(pairs.T)), shape=(count, count))
+    graph = csr_array((degree[pairs].sum(1) ** 0.3, tuple(pairs.T)), shape=(count, count))
     distance = shortest_path(graph, directed=False)
     _, labels = connected_components(graph, directed=False)
     members = [np.flatnonzero(labels == part) for part in np.argsort(-np.bincount(labels))]

@@ -8,7 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.colors import LinearSegmentedColormap, LogNorm
 
 from grnjax.analysis.scoring import Comparison, compare, curve
 from grnjax.data.expression import Expression, mean_by_time
@@ -23,7 +23,7 @@ from grnjax.views.trust import score_name
 if TYPE_CHECKING:
     from grnjax.models.base import AbstractModel
 
-__all__ = ["calibration", "network", "precision_recall", "time_courses", "weights"]
+__all__ = ["calibration", "landscape", "network", "precision_recall", "time_courses", "weights"]
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 _MARKERS = "osD^vP"
@@ -49,6 +49,7 @@ def network(
         threshold: draw the edges that score at least this. Those that are not called are dashed.
         top: draw this many of the best edges. At most 1,000 are drawn; the report takes more.
     """
+    _check(net)
     if genes is not None:
         touching = net.edges[["regulator", "target"]].isin(_gene_names(net.data, genes))
         net = replace(net, edges=net.edges.loc[touching.any(axis=1)])
@@ -80,7 +81,7 @@ def time_courses(
         series: a name or a position. The default is all of them for one gene, else the first.
         model: draw this model's trajectories, in place of the network's own fit.
     """
-    data = source if isinstance(source, Expression) else source.data
+    data = source if isinstance(source, Expression) else _check(source).data
     require(data.series, "These data hold no time series, only steady states.")
     if genes is None:
         spread = np.nan_to_num(np.fmax.reduce(data.levels) - np.fmin.reduce(data.levels))
@@ -181,7 +182,7 @@ def calibration(
 ) -> Axes:
     """The share of edges that are true against their probability, with 95% Wilson intervals."""
     require(
-        score_name(net) == "probability",
+        score_name(_check(net)) == "probability",
         f"The scores of {_label(net, None)} are not probabilities, so they have no calibration. "
         "Draw precision_recall, or infer with the default method.",
     )
@@ -203,6 +204,33 @@ def calibration(
     )
     ax.legend(frameon=False, fontsize="small")
     return ax
+
+
+def landscape(net: Network, gene: str, *, points: int = 25, ax: Axes | None = None) -> Axes:
+    """Kimura's objective for one gene over its rates α and β, with a star where the search ended.
+
+    It solves a linear program at each of `points` × `points` places.
+    """
+    from grnjax.methods import kimura
+
+    alphas, betas, errors, found = kimura.landscape(_check(net), gene, points)
+    ax = _axes(ax, (5.5, 4.2))
+    ax.set(xscale="log", yscale="log", xlabel="α, the maximal rate", ylabel="β, the decay rate")
+    # Far from the optimum the error grows by many decades, which would hide the valley.
+    colours = LogNorm(vmax=np.nanquantile(errors, 0.75) or None)
+    mesh = ax.pcolormesh(alphas, betas, errors.T, norm=colours, cmap="viridis_r", shading="gouraud")
+    ax.figure.colorbar(mesh, ax=ax, extend="max", label="squared error of the slopes")
+    ax.plot(*found, "*", color="white", markeredgecolor=INK, markersize=14, clip_on=False)
+    ax.set_title(gene, parse_math=False)
+    return ax
+
+
+def _check(net: Any) -> Network:
+    require(
+        isinstance(net, Network),
+        f"Give a Network, not a {type(net).__name__}. gj.load(folder) gives the one of a run.",
+    )
+    return net
 
 
 def _axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
@@ -242,15 +270,14 @@ def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str]:
             label = column or "weight"
             values = source.matrix(label)
         return pd.DataFrame(values, pd.Index(source.regulators), pd.Index(source.targets)), label
-    from grnjax.models.s_system import SSystem
-
-    values = source.g - source.h if isinstance(source, SSystem) else getattr(source, "weight", None)
+    values = getattr(source, "weight", None)
     require(values is not None, f"{type(source).__name__} has no `weight` matrix. Give a Network.")
     regulators = pd.Index([*source.genes, *source.stimuli])
     return pd.DataFrame(np.asarray(values), regulators, pd.Index(source.genes)), "weight"
 
 
 def _compare(net: Network, gold: Any, self_edges: bool) -> Comparison:
+    _check(net)
     listed = net.regulators if len(net.regulators) < len(net.data.genes) else None
     reference = read_network(gold, net.data.genes, listed)
     return compare(net, reference, self_edges=self_edges)

@@ -5,7 +5,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from matplotlib.patches import ArrowStyle
@@ -13,6 +13,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import binomtest
 
 import grnjax as gj
+from grnjax.methods import kimura
 from grnjax.views.layout import positions
 from tests.views.examples import HOSTILE, ring, ring_edges, undirected
 
@@ -61,6 +62,7 @@ def test_self_edges_and_undirected_links_are_drawn_once(ax):
 
 
 @given(st.lists(st.tuples(st.integers(0, 11), st.integers(0, 11)), min_size=1, max_size=30))
+@example([(a, b) for a in range(12) for b in range(12)])
 def test_no_two_genes_are_laid_on_each_other(pairs):
     assert pdist(positions(np.array(pairs), 12)).min() > 0.3
 
@@ -117,13 +119,25 @@ def test_calibration_gives_each_bin_its_true_share_and_wilson_interval(ax):
     np.testing.assert_allclose(ax.collections[0].get_segments()[1][:, 1], interval, atol=1e-4)
 
 
+def test_the_landscape_has_alpha_across_and_beta_up(ax, monkeypatch):
+    alphas, betas = np.geomspace(1, 100, 3), np.geomspace(0.1, 10, 5)
+    errors = 1 + np.log(alphas[:, None] / 100) ** 2 + np.log(betas / 0.1) ** 2
+    monkeypatch.setattr(kimura, "landscape", lambda *_: (alphas, betas, errors, (100, 0.1)))
+    gj.plot.landscape(ring(), HOSTILE[6], ax=ax)
+    mesh = ax.collections[0]
+    lowest = mesh.get_coordinates().reshape(-1, 2)[mesh.get_array().argmin()]
+    np.testing.assert_allclose([lowest, *ax.lines[0].get_xydata()], [[100, 0.1]] * 2)
+
+
 @pytest.mark.parametrize(
     ("draw", "message"),
     [
         (lambda: gj.plot.calibration(ring(method=None), gold(ring_edges())), "not probabilities"),
         (lambda: gj.plot.time_courses(ring(), "b-cat"), "Did you mean 'β-cat'"),
         (lambda: gj.plot.time_courses(ring(), series=2), "from 0 to 1"),
+        (lambda: gj.plot.landscape(ring(), "NA"), "Kimura's method"),
         (lambda: gj.plot.weights(ring(), "lag"), "Unknown column"),
+        (lambda: gj.plot.network("run"), "gj.load"),
         (lambda: gj.plot.network(ring(), top=0), "1 or more"),
     ],
 )

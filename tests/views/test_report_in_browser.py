@@ -7,25 +7,18 @@ import pandas as pd
 import pytest
 
 import grnjax as gj
+from experiments.outputs.browser import AT_REST, find, offline_tab
 from grnjax.views.report import payload
 from tests.views.examples import HOSTILE, ring, ring_edges, undirected
 
-playwright = pytest.importorskip("playwright.sync_api")
+pytest.importorskip("playwright")
 pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
-QUIET = (
-    "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync"
-)
 
 
 @pytest.fixture(scope="module")
 def tab():
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(
-            executable_path=shutil.which("chromium"), args=QUIET.split()
-        )
-        yield browser.new_page(offline=True)
-        browser.close()
+    with offline_tab() as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -55,11 +48,6 @@ def show(tab, tmp_path):
 def rows(page, table="#edge-table", columns=3):
     script = "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
     return [tuple(row[:columns]) for row in page.eval_on_selector_all(f"{table} tbody tr", script)]
-
-
-def find(page, gene):
-    page.fill("#search", gene)
-    page.press("#search", "Enter")
 
 
 def test_hostile_text_stays_text_everywhere(show):
@@ -107,7 +95,7 @@ def test_a_heading_sorts_the_table_both_ways(show):
 
 def test_clicking_a_gene_in_the_picture_narrows_the_table_to_it(show):
     page = show(ring())
-    page.wait_for_selector("canvas[aria-busy=false]")
+    page.wait_for_selector(AT_REST)
     place = page.evaluate("picture.layout.nodes.filter(n => n.gene === 2).map(n => [n.px, n.py])")
     page.click("canvas", position=dict(zip("xy", place[0], strict=True)))
     assert rows(page) == ring_edges()[1:3]

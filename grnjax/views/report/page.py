@@ -34,6 +34,7 @@ _TABLES = {
         "Not assessable",
         "These regulators hardly vary, so the data cannot show what they regulate.",
     ),
+    "kinetics": ("Kinetics", "Each target's maximal rate (alpha) and decay rate (beta)."),
     "transient": ("Transient", "How many samples of each series come before its steady state."),
     "modules": ("Modules", "Genes that respond alike, in the order in which they respond."),
     "reproducibility": (
@@ -112,7 +113,7 @@ def _alert(network: Network) -> str:
     if not network.warnings:
         return ""
     link = f'<a href="#trust">{count(len(network.warnings), "warning")}</a>'
-    return f'<p class="warning">Read the {link} before you rely on this network.</p>'
+    return f'<p class="warning">This result comes with {link}.</p>'
 
 
 def _figures(network: Network) -> str:

@@ -30,7 +30,7 @@ def charted_genes(network: Network) -> Int[np.ndarray, " charted"]:
     """The columns of the data that get a chart: all, or as many as fit, from the best edges."""
     data = network.data
     ends = listed_edges(network)[["regulator", "target"]].to_numpy().ravel()
-    ranked = pd.unique(np.r_[data.index(ends), np.arange(len(data.genes))])
+    ranked = list(dict.fromkeys([*data.index(ends), *range(len(data.genes))]))
     return np.sort(ranked[: max(MOST_LEVELS // len(data.samples), 1)])
 
 

@@ -50,13 +50,14 @@ function drawEdges(context, links, { width, head, opacity }) {
   context.lineWidth = width;
   const colours = Object.fromEntries(["+", "-", ""].map((sign) => [sign, signColour(sign)]));
   for (const link of links) {
-    const [lines, heads] = [new Path2D(), new Path2D()];
-    traceEdge(lines, heads, link, head);
+    const heads = head && new Path2D();
+    context.beginPath();
+    traceEdge(context, heads, link, head);
     context.strokeStyle = context.fillStyle = colours[link.edge.sign];
     context.globalAlpha = opacity * (link.edge.called ? 1 : 0.65);
     // Dashes are slow to draw, and cannot be seen on hairlines.
     context.setLineDash(link.edge.called || width < 0.8 ? [] : [4, 3]);
-    context.stroke(lines);
+    context.stroke();
     if (head) context.fill(heads);
   }
   context.setLineDash([]);

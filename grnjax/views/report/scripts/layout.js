@@ -100,7 +100,22 @@ class Layout {
       node.x += node.vx;
       node.y += node.vy;
     }
+    if (this.heat > 0.5) this.lieFlat();
     this.heat *= this.cooling;
+  }
+
+  /** Turns the longest axis of the well-connected genes to lie along the screen. */
+  lieFlat() {
+    let [cross, excess] = [0, 0];
+    for (const { x, y, neighbours } of this.nodes) {
+      cross += 2 * x * y * neighbours.length;
+      excess += (x * x - y * y) * neighbours.length;
+    }
+    const angle = Math.atan2(cross, excess) / 2;
+    const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+    for (const node of this.nodes) {
+      [node.x, node.y] = [cos * node.x + sin * node.y, cos * node.y - sin * node.x];
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 
 const CHARTS_PER_PAGE = 6;
 const MOST_MATCHES = 10;
+const MOST_DRAWN = 8000;
 const CROWDED = 400; // With more edges than this, a chosen gene is shown with its neighbours alone.
 
 const report = JSON.parse(byId("payload").textContent);
@@ -101,7 +102,9 @@ function showPicture() {
     drawn = drawn.filter((edge) => near.has(edge.regulator) && near.has(edge.target));
   }
   byId("no-edges").hidden = drawn.length > 0;
-  picture.show(drawn);
+  const cut = `The best ${whole(MOST_DRAWN)} edges. Choose a gene to see all of its own.`;
+  byId("picture-note").textContent = drawn.length > MOST_DRAWN ? cut : "";
+  picture.show(drawn.slice(0, MOST_DRAWN));
 }
 
 function showDetails() {

@@ -48,15 +48,19 @@ class Picture {
   }
 
   /** A large layout settles over many frames, so that the page answers meanwhile. */
-  redraw() {
+  redraw(due = 0) {
     this.canvas.setAttribute("aria-busy", true);
     cancelAnimationFrame(this.frame);
     this.frame = requestAnimationFrame(() => {
       const deadline = performance.now() + 80;
       while (!this.layout.settled && performance.now() < deadline) this.layout.step();
-      this.draw(devicePixelRatio);
+      if (this.layout.settled || performance.now() > due) {
+        this.draw(devicePixelRatio);
+        // Drawing thousands of edges costs more than moving them, so it is done less often.
+        due = performance.now() + this.layout.links.length / 8;
+      }
       if (this.layout.settled) this.canvas.setAttribute("aria-busy", false);
-      else this.redraw();
+      else this.redraw(due);
     });
   }
 
