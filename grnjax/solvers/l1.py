@@ -64,7 +64,7 @@ def l1_solve(
     Args:
         basis: that of an earlier solution of the same shape, to start from.
         algorithm: "admm" iterates on one inverse that a batch shares, then hands over to the
-            simplex. "auto" takes it for large programs that have no `basis` to start from.
+            simplex. "auto" turns to it when a large program with no `basis` proves to be dense.
         hardware: what to shape the work for, by default the default device.
     """
     dtype = jnp.result_type(matrix, y, float)
@@ -93,9 +93,10 @@ def l1_solve(
     start = start._replace(
         columns=jnp.where(jnp.isinf(take(penalty, start.columns)), FREE, start.columns)
     )
-    if algorithm == "admm" or (algorithm == "auto" and basis is None and _admm_pays(design)):
-        start = admm_basis(design, program, start)
-    outcome = simplex(design, program, start, max_pivots)
+    admm = partial(admm_basis, design, program)
+    shortcut = admm if algorithm == "auto" and basis is None and _admm_pays(design) else None
+    start = admm(start) if algorithm == "admm" else start
+    outcome = simplex(design, program, start, max_pivots, shortcut)
 
     value = _vertex(matrix / design.scale, y, outcome.basis) / design.scale
     residual = dot(matrix, value) - y
@@ -123,5 +124,6 @@ def _vertex(
 
 
 def _admm_pays(design: Design) -> bool:
+    """ADMM's inverse is dear for many more columns than rows. A GPU makes its products cheap."""
     rows, columns = design.rows.shape
-    return min(rows, columns) >= (64 if design.wide else 256) and columns <= 2 * rows
+    return min(rows, columns) > (64 if design.wide else 256) and columns <= 4 * rows

@@ -16,7 +16,6 @@ ITERATIONS = 200
 RELAXATION = 1.6
 # The weight of v = w against that of a column in A v − y = r.
 COUPLING = 0.1
-STIFFNESS = 1.0
 
 
 def admm_basis(design: Design, program: Program, start: Basis) -> Basis:
@@ -30,7 +29,7 @@ def admm_basis(design: Design, program: Program, start: Basis) -> Basis:
     def iterate(_: Array, state: tuple[Array, ...]) -> tuple[Array, ...]:
         r, w, row_dual, column_dual = state
         # The step follows the size of the residuals, which makes it free of units.
-        reach = STIFFNESS * (weight * jnp.abs(r)).sum() / weight.sum() + 1e-3 * jnp.abs(y).mean()
+        reach = (weight * jnp.abs(r)).sum() / weight.sum() + 1e-3 * jnp.abs(y).mean()
         step = reach / weight.mean()
         v = dot(design.columns, y + r - step * row_dual) + coupling * w - step * column_dual
         v = dot(shared, v)

@@ -3,6 +3,7 @@
 Every basis is feasible, so any is a warm start.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
@@ -26,17 +27,28 @@ class Outcome(NamedTuple):
 
 
 def simplex(
-    design: Design, program: Program, start: Basis, max_pivots: int | None = None
+    design: Design,
+    program: Program,
+    start: Basis,
+    max_pivots: int | None = None,
+    shortcut: Callable[[Basis], Basis] | None = None,
 ) -> Outcome:
-    """Solve from `start`, in few slots for as long as the solution is sparse enough."""
+    """Solve from `start`, in few slots for as long as the solution is sparse enough.
+
+    Args:
+        shortcut: gives a better basis to go on from, should the solution turn out to be dense.
+    """
     slots = len(start.rows)
     if max_pivots is None:
         max_pivots = 1000 + 5 * len(program.y) + 100 * slots  # many times what a cold start needs
     value, zero = jnp.zeros_like(program.penalty), jnp.int32(0)
     outcome = Outcome(start, value, -program.y, zero, jnp.array(False))
-    for width in [*(width for width in (32, 128) if 2 * width < slots), slots]:
+    for width in (width for width in (32, 128) if 2 * width < slots):
         outcome = _descend(design, program, outcome, width, max_pivots)
-    return outcome
+    if shortcut is not None:
+        basis = lax.cond(outcome.optimal, lambda basis: basis, shortcut, outcome.basis)
+        outcome = outcome._replace(basis=basis)
+    return _descend(design, program, outcome, slots, max_pivots)
 
 
 def _descend(

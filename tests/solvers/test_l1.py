@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from jax.test_util import check_grads
 from scipy.optimize import linprog
 
 from grnjax import l1_solve
@@ -79,11 +78,28 @@ def test_the_objective_equals_highs_from_a_cold_or_a_foreign_start(kind, seed, w
     assert_optimal(solve(*posed, foreign, wide), *posed)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_admm_with_its_simplex_finish_equals_highs(kind):
+    for seed in range(4):
+        posed = program(kind, seed)
+        foreign = solve(*program("plain", seed + 1)).basis if seed % 2 else None
+        assert_optimal(solve(*posed, foreign, algorithm="admm"), *posed)
+
+
+def test_admm_leaves_the_simplex_little_to_do_and_keeps_an_optimal_start():
+    cases = [program("plain", seed) for seed in range(6)]
+    alone = [solve(*posed) for posed in cases]
+    helped = sum(solve(*posed, algorithm="admm").pivots for posed in cases)
+    assert helped < sum(solution.pivots for solution in alone) / 2
+    assert solve(*cases[0], alone[0].basis, algorithm="admm").pivots == 0
+
+
 @pytest.mark.parametrize("kind", ["plain", "ties", "exact", "clipped"])
-def test_more_genes_than_samples_outgrow_the_small_basis(kind):
+def test_more_genes_than_samples_outgrow_the_small_basis_and_turn_to_admm(kind):
     for seed in range(3):
         posed = program(kind, seed, rows=70, genes=150)
-        assert_optimal(solve(*posed), *posed)
+        solution = l1_solve(*posed[:4], penalty=posed[4], hardware=Hardware(wide=True))
+        assert_optimal(solution, *posed)
 
 
 def test_a_warm_start_from_the_optimum_needs_no_pivot():
@@ -118,17 +134,26 @@ def test_bad_input_is_reported(part, bad):
     assert solution.status == L1Status.INVALID and not np.any(solution.value)
 
 
-def test_the_pivot_limit_is_reported():
-    solution = solve(*program("plain", 0), max_pivots=2)
-    assert solution.status == L1Status.PIVOT_LIMIT and solution.pivots == 2
-
-
 def test_derivatives_match_finite_differences():
-    def outputs(*posed):
-        return solve(*posed)[:2]
+    rng = np.random.default_rng(0)
+    posed, mixture = program("plain", 0), rng.normal(size=9)
+    posed[4][-1] = 0.1
 
-    *posed, penalty = program("plain", 0)
-    check_grads(jax.jit(outputs), (*posed, penalty + 0.1), order=1, eps=1e-7, atol=1e-5, rtol=1e-5)
+    def loss(*posed):
+        solution = solve(*posed)
+        return solution.value @ mixture + solution.objective
+
+    for part, gradient in enumerate(jax.jit(jax.grad(loss, range(5)))(*posed)):
+        nudge = 1e-7 * rng.normal(size=gradient.shape)
+        ends = [
+            loss(*posed[:part], posed[part] + way * nudge, *posed[part + 1 :]) for way in (1, -1)
+        ]
+        assert (gradient * nudge).sum() == pytest.approx((ends[0] - ends[1]) / 2, rel=1e-5)
+
+
+def test_the_pivot_limit_is_reported():
+    solution = solve(*program("plain", 0), wide=True, max_pivots=2)
+    assert solution.status == L1Status.PIVOT_LIMIT and solution.pivots == 2
 
 
 def test_a_float32_batch_follows_the_callers_dtype():

@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
     Attributes:
         score: signed: its share of the target's regulation times the root of its t statistic, both
             averaged over the first steps of the path.
-        t: the size of its t statistic at the chosen C, given the other regulators in use.
+        t: the size of its t statistic at the chosen C, allowing for autocorrelation.
         stable: whether every fold gives it one sign at the chosen C.
     """
 
@@ -85,18 +85,23 @@ def _weigh(
     total = (size * ~own).sum(-1, keepdims=True) + own * size
     share = (weights / np.maximum(total, 1e-9))[:RANKED_STEPS].mean((0, 1))
     fits = zip(path.alpha[:, 0], path.weights[:, 0], strict=True)
-    ts = np.array([_t_statistics(standardised, gene, beta, *fit) for fit in fits])
-    ts *= np.isfinite(gene.penalty[:-1])
+    ts, lags = zip(*(_t_statistics(standardised, gene, beta, *fit) for fit in fits), strict=True)
+    ts = np.array(ts) * np.isfinite(gene.penalty[:-1])
     t = ts[:RANKED_STEPS].mean(0)
     # The small constant lets `t` rank the regulators that no fit used.
     score = (np.abs(share) + 0.003) * np.sqrt(np.abs(t)) * np.sign(np.where(share == 0, t, share))
-    return Evidence(score, np.abs(ts[chosen]), np.abs(np.sign(weights[chosen]).mean(0)) == 1)
+    # Neighbouring residuals that agree are fewer independent points than they seem.
+    deflated = np.abs(ts[chosen]) * np.sqrt((1 - lags[chosen]) / (1 + lags[chosen]))
+    return Evidence(score, deflated, np.abs(np.sign(weights[chosen]).mean(0)) == 1)
 
 
 def _t_statistics(
     standardised: np.ndarray, gene: Gene, beta: float, alpha: float, weights: np.ndarray
-) -> Float[np.ndarray, " regulator"]:
-    """Each regulator's t in a least-squares fit of S, linearised at the L1 solution."""
+) -> tuple[Float[np.ndarray, " regulator"], float]:
+    """Each regulator's t, and the residuals' autocorrelation, in a least-squares fit of S.
+
+    The fit is linearised at the L1 solution. A regulator not in use is tested as if added alone.
+    """
     rows = np.asarray(gene.known) > 0
     levels, level, slope = standardised[rows], gene.level[rows], gene.slope[rows]
     used, drive = np.flatnonzero(weights[:-1]), levels @ weights[:-1]
@@ -106,7 +111,7 @@ def _t_statistics(
     response = slope + beta * level - alpha * activity + gain * drive
     model = np.column_stack([effects[:, used], gain, level, np.ones(len(level))])
     if len(level) <= model.shape[1]:
-        return np.zeros(levels.shape[1])
+        return np.zeros(levels.shape[1]), 0.0
     model /= np.maximum(np.linalg.norm(model, axis=0), 1e-300)
     inverse = np.linalg.inv(model.T @ model + 1e-9 * np.eye(model.shape[1]))
     estimate = inverse @ (response @ model)
@@ -116,4 +121,4 @@ def _t_statistics(
     novel = np.maximum(size - (overlap * (inverse @ overlap)).sum(0), 1e-6 * size)
     t = residual @ effects / np.sqrt(novel * variance + 1e-300)
     t[used] = (estimate / np.sqrt(np.diag(inverse) * variance + 1e-300))[: len(used)]
-    return t
+    return t, np.clip(residual[1:] @ residual[:-1] / (residual @ residual + 1e-300), 0, 0.9)
