@@ -20,12 +20,14 @@ class Transitions:
     Attributes:
         levels: at the earlier time.
         intervals: the time to the later one; 1 where slopes are known.
+        series: a number for each row's series, ascending.
         measured: for each gene, the number of rows that rest on no gap.
     """
 
     levels: Float[np.ndarray, "row gene"]
     slopes: Float[np.ndarray, "row gene"]
     intervals: Float[np.ndarray, " row"]
+    series: Int[np.ndarray, " row"]
     measured: Int[np.ndarray, " gene"]
 
     @classmethod
@@ -41,7 +43,7 @@ class Transitions:
             last = np.where(np.isnan(ends), pooled.levels, ends)
             ends = np.where(follows, np.roll(pooled.levels, -1, 0), last)
             slopes = (ends - pooled.levels) / intervals[:, None]
-        return cls(pooled.levels, slopes, intervals, known.sum(0))
+        return cls(pooled.levels, slopes, intervals, pooled.series, known.sum(0))
 
     @cached_property
     def flat(self) -> Bool[np.ndarray, " gene"]:
@@ -65,5 +67,6 @@ class Transitions:
             units.to_model(self.levels) * ~self.flat,
             self.slopes / units.scale * units.time * ~self.flat,
             self.intervals / units.time,
+            self.series,
             self.measured,
         )

@@ -56,16 +56,34 @@ class Regression:
         norms[norms <= PIVOT * np.sum(inputs**2, 0)] = np.inf
         return fit.error - (fit.residuals @ new) ** 2 / norms
 
+    def held_out_error(
+        self, subset: Sequence[int], response: int, folds: Int[np.ndarray, " row"]
+    ) -> float:
+        """The squared error when each run of equal `folds` is predicted from all other rows."""
+        design, wanted = self._design(subset, response)[0], self.responses[:, response, None]
+        _, starts, fold = np.unique(folds, return_index=True, return_inverse=True)
+        grams = np.add.reduceat(design[:, :, None] * design[:, None], starts)
+        moments = np.add.reduceat(design * wanted, starts)[..., None]
+        others = grams.sum(0) - grams + PIVOT * np.eye(design.shape[1])
+        coefficients = np.linalg.solve(others, moments.sum(0) - moments)[fold, :, 0]
+        return float(np.sum((wanted[:, 0] - np.sum(design * coefficients, 1)) ** 2))
+
     def _fit(self, subset: Sequence[int], response: int, wanted: np.ndarray) -> Fit:
+        design, norms = self._design(subset, response)
+        scaled = np.linalg.lstsq(design, wanted, rcond=PIVOT**0.5)[0]
+        return Fit((scaled.T / norms).T, wanted - design @ scaled)
+
+    def _design(
+        self, subset: Sequence[int], response: int
+    ) -> tuple[Float[np.ndarray, "row term"], Float[np.ndarray, " term"]]:
+        """The columns at length 1, and the lengths that they had."""
         linear = [self.inputs[:, member] for member in subset]
         pairs = [a * b for a, b in combinations(linear, 2)] if self.products else []
         own = [] if self.own is None else [self.own[:, response]]
         design = np.array([np.ones_like(self.weights), *linear, *pairs, *own]) * self.weights
         norms = np.sqrt(np.einsum("ij,ij->i", design, design))
         norms[norms == 0] = 1
-        scaled = np.linalg.lstsq(design.T / norms, wanted, rcond=PIVOT**0.5)[0]
-        coefficients = (scaled.T / norms).T
-        return Fit(coefficients, wanted - design.T @ coefficients)
+        return design.T / norms, norms
 
 
 class Greedy(NamedTuple):

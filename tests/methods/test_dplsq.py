@@ -148,6 +148,15 @@ def test_defaults_choose_the_edits_that_repair_a_network(benchmark):
     assert (edits["gain"] > 0).all() and edits["gain"].is_monotonic_decreasing
 
 
+def test_products_are_fitted_only_where_they_predict_held_out_series():
+    def uses_products(data):
+        return gj.DPLSQ().prepare(gj.Problem.of(data))[0].search.regression.products
+
+    assert uses_products(quadratic(noise=0.2).data)
+    for noise in (0, 0.3):
+        assert not uses_products(gj.synthetic.scale_free(series=20, points=10, noise=noise).data)
+
+
 def test_independent_decaying_genes_get_hardly_any_edges():
     data = gj.synthetic.null("autoregressive", 10, series=20, points=10).data
     assert len(infer(data, gj.DPLSQ()).called) <= 1

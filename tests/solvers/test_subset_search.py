@@ -60,6 +60,18 @@ def test_forward_selection_equals_refitting_at_each_step():
         assert picks[step, j] == others[np.argmin(refitted)]
 
 
+def test_held_out_error_equals_refitting_without_each_fold():
+    fits, folds, expected = regression(False), np.repeat([0, 2, 5], [10, 13, 17]), 0
+    design = (
+        np.column_stack([np.ones(40), fits.inputs[:, :2], fits.own[:, 0]]) * fits.weights[:, None]
+    )
+    wanted = fits.responses[:, 0]
+    for out in folds == np.unique(folds)[:, None]:
+        coefficients = np.linalg.lstsq(design[~out], wanted[~out])[0]
+        expected += np.sum((wanted[out] - design[out] @ coefficients) ** 2)
+    assert fits.held_out_error([0, 1], 0, folds) == pytest.approx(expected)
+
+
 @given(st.integers(0, 1000), st.none() | st.integers(0, 3), st.none() | st.integers(0, 6))
 def test_allocation_equals_brute_force(seed, first, second):
     losses = np.random.default_rng(seed).normal(size=(4, 2, 3))

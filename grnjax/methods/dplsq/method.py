@@ -28,7 +28,7 @@ class DPLSQ(AbstractMethod[Plan, Progress]):
         max_additions: the most that it may gain (K). None is 3, or 2 where completing a network
             with 3 would take more than 20 seconds.
         decay: whether to fit d, which counts as no edge.
-        products: whether to fit the a_pq. None asks the criterion, on a quick greedy network.
+        products: whether to fit the a_pq. None does so if they predict held-out series better.
         criterion: "bic" is an extended Bayesian information criterion, which no gene's scale can
             sway. "squares" is the total squared error, which cannot choose the counts: it gives
             each target of an empty network `max_additions` regulators, and otherwise takes a

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Int
 
 from grnjax.errors import InputError, listing, require
 from grnjax.methods.problem import Problem
@@ -41,7 +41,8 @@ def make_plan(method: "DPLSQ", problem: Problem) -> Plan:
     search = search_with(bool(method.products), most_added)
     # Products only add to the work, so the greedy trial is not needed to refuse.
     if method.products is None and (may_narrow or search.seconds < 3600 * method.max_hours):
-        search = search_with(_products_help(search.loss, search.addable | given), most_added)
+        products = _products_help(search.regression, search.addable | given, transitions.series)
+        search = search_with(products, most_added)
     if may_narrow and search.seconds > _QUICK_SECONDS:
         narrower = search_with(search.regression.products, 2)
         if (totals[1] or 0) <= sum(start.most_added for start in narrower.starts):
@@ -121,21 +122,28 @@ def _search(
     return SubsetSearch(loss, starts, addable, problem.hardware)
 
 
-def _products_help(loss: Loss, allowed: Bool[np.ndarray, "regulator target"]) -> bool:
-    """Whether products lower the criterion for most regulated targets, after forward selection.
+def _products_help(
+    plain: Regression,
+    allowed: Bool[np.ndarray, "regulator target"],
+    series: Int[np.ndarray, " row"],
+) -> bool:
+    """Whether products predict held-out series better for a third of the targets.
 
-    Summing the gains instead would let a few targets with outliers decide for all.
+    Each target takes three regulators by forward selection. The fit to the same rows would not
+    tell, as products also mimic whatever sets one series apart, such as a hidden stimulus.
     """
-    picks = select_greedily(loss.regression, allowed, 3).picks.T
-    plain = Loss(loss.regression, "extended-bic", loss.rows, 0 * loss.sizes, allowed.sum(0))
-    curved = replace(plain, regression=replace(loss.regression, products=True))
-    regulated = helped = 0
-    for j, (picked, count) in enumerate(zip(picks, plain.candidates, strict=True)):
-        sets = [picked[:size] for size in range(min(count, 3) + 1)]
-        losses = [plain.of(subset, (), j) for subset in sets]
-        helps = any(curved.of(subset, (), j) < min(losses) for subset in sets[2:])
-        helped, regulated = helped + helps, regulated + (helps or min(losses) < losses[0])
-    return helped > regulated / 2
+    curved, rows = replace(plain, products=True), len(series)
+    if rows < 5 * curved.terms(3):
+        return False
+    folds = series if len(np.unique(series)) > 2 else np.arange(rows) * 6 // rows
+    picks, totals = select_greedily(plain, allowed, 3).picks.T, np.sum(plain.responses**2, 0)
+    helped = 0
+    for j, (picked, count) in enumerate(zip(picks, allowed.sum(0), strict=True)):
+        without, within = (
+            fits.held_out_error(picked[:count], j, folds) for fits in (plain, curved)
+        )
+        helped += without - within > 1e-9 * totals[j]
+    return bool(helped > np.count_nonzero(totals) / 3)
 
 
 def _check_totals(
