@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 
 import grnjax as gj
 from experiments.outputs.browser import AT_REST, find, offline_tab
@@ -99,6 +100,17 @@ def test_clicking_a_gene_in_the_picture_narrows_the_table_to_it(show):
     place = page.evaluate("picture.layout.nodes.filter(n => n.gene === 2).map(n => [n.px, n.py])")
     page.click("canvas", position=dict(zip("xy", place[0], strict=True)))
     assert rows(page) == ring_edges()[1:3]
+
+
+def test_the_saved_picture_has_both_colours_of_edge(show):
+    page = show(ring())
+    page.wait_for_selector(AT_REST)
+    with page.expect_download() as download:
+        page.click("#save-picture")
+    pixels = 255 * imread(download.value.path(), format="png")[..., :3].reshape(-1, 3)
+    for colour in ((0, 114, 178), (213, 94, 0)):
+        # More than the key alone would give.
+        assert (np.abs(pixels - colour).max(1) < 30).sum() > 3000
 
 
 def test_a_chart_places_data_and_fit_at_their_levels_and_skips_gaps(show):

@@ -69,10 +69,13 @@ def to_networkx(graph: Graph) -> Any:
 
 
 def to_decoupler(graph: Graph) -> pd.DataFrame:
-    """Columns `source`, `target` and `weight`: the score's size, negative for a repression."""
+    """Columns `source`, `target` and `weight`: the score, negated for a repression."""
+    sizes = pd.Series([edge["score"] for *_, edge in graph.edges], dtype=float)
+    if sizes.min() < 0:  # a negative score would read as the opposite sign
+        sizes = sizes.rank(pct=True)
     rows = [
-        (source, target, abs(edge["score"]) * (-1 if edge["sign"] == "-" else 1))
-        for source, target, edge in graph.edges
+        (source, target, -size if edge["sign"] == "-" else size)
+        for (source, target, edge), size in zip(graph.edges, sizes, strict=True)
     ]
     if not graph.directed:
         rows += [(target, source, weight) for source, target, weight in rows if source != target]

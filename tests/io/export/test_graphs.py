@@ -90,6 +90,15 @@ def test_the_decoupler_table_has_signed_weights_and_runs_no_formula(tmp_path):
     assert list(written["source"]) == [f"'{g}" if g[0] == "=" else g for g in HOSTILE]
 
 
+def test_negative_scores_keep_their_order_and_signs_for_decoupler():
+    net = ring()
+    weight = gj.export(replace(net, edges=net.edges.eval("score = score - 0.9")), "decoupler")[
+        "weight"
+    ]
+    assert (np.diff(abs(weight)) < 0).all()
+    np.testing.assert_array_equal(np.sign(weight), (-1) ** np.arange(len(HOSTILE)))
+
+
 def test_threshold_and_top_replace_the_calls():
     net = ring()
     assert triples(gj.export(net, "networkx", top=2)) == ring_edges()[:2]

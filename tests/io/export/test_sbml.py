@@ -115,3 +115,11 @@ def test_products_of_genes_follow_the_closed_form(tmp_path):
     path = gj.export(model, tmp_path / "model.xml", start={"G3": 4, "G1": 2, "G2": 1})
     assert complaints(path) == []
     np.testing.assert_allclose(run(path, [0, 1])[1], [2 / 3, np.exp(-2), 4], rtol=1e-6)
+
+
+def test_roadrunners_repressilator_gives_back_its_three_repressions(data_folder):
+    from experiments.outputs.repressilator import MRNAS, repressilator
+
+    data = repressilator(data_folder / "sbml" / "BIOMD0000000012.xml", MRNAS, series=5, noise=0.1)
+    found = gj.infer(data).called.query("sign == '-'")
+    assert sorted(found["regulator"] + found["target"]) == ["XY", "YZ", "ZX"]

@@ -36,7 +36,9 @@ class Courses {
       chart.append(...this.paths(row, series, box));
       if (first) {
         const name = shortened(series.name, Math.floor(box.width / 6.5));
-        chart.append(shape("text", { x: box.x, y: top - 7 }, name, shape("title", {}, series.name)));
+        chart.append(
+          shape("text", { x: box.x, y: top - 7 }, name, shape("title", {}, series.name)),
+        );
       }
       if (last && !series.steady) chart.append(...this.timeAxis(series, box, bottom + 14));
     });
@@ -63,7 +65,10 @@ class Courses {
         ]);
     const dots = (list) => list.map((point) => `M${point}h0`).join("");
     const dashes = (list) => list.map(([x, y]) => `M${x - size},${y}h${2 * size}`).join("");
-    const line = (list) => meanByTime(list).map((point, i) => `${i ? "L" : "M"}${point}`).join("");
+    const line = (list) =>
+      meanByTime(list)
+        .map((point, i) => `${i ? "L" : "M"}${point}`)
+        .join("");
     const measured = points(this.levels);
     const fit = this.fit ? points(this.fit) : [];
     const size = Math.min(5, Math.max(2.5, box.width / samples.length / 1.5));

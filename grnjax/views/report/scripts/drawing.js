@@ -1,7 +1,7 @@
 // Drawing a laid-out network on a canvas. Nodes carry their screen position as `px` and `py`.
 
 const FONT = getComputedStyle(document.body).fontFamily;
-const MOST_LABELS = 400;
+const MOST_LABELS = 150;
 
 function effectOf(sign, directed) {
   if (sign) return sign === "+" ? "activates" : "represses";
@@ -36,8 +36,17 @@ function traceEdge(lines, heads, { from, to, edge, twoWay }, head) {
     else lines.lineTo(...end);
   }
   if (!head) return;
-  const bar = [[0, 0.6], [0, -0.6], [0.27, -0.6], [0.27, 0.6]];
-  const arrow = [[0, 0], [1, -0.42], [1, 0.42]];
+  const bar = [
+    [0, 0.6],
+    [0, -0.6],
+    [0.27, -0.6],
+    [0.27, 0.6],
+  ];
+  const arrow = [
+    [0, 0],
+    [1, -0.42],
+    [1, 0.42],
+  ];
   const [cos, sin] = [head * Math.cos(angle), head * Math.sin(angle)];
   (edge.sign === "-" ? bar : arrow).forEach(([back, side], corner) => {
     const point = [tip[0] - back * cos - side * sin, tip[1] - back * sin + side * cos];
@@ -85,7 +94,8 @@ const SIDES = [2, 0, 4, 6, 1, 3, 5, 7].map((eighth) => (eighth * Math.PI) / 4);
 function sidesByRoom(node) {
   const taken = node.neighbours.map(({ px, py }) => Math.atan2(py - node.py, px - node.px));
   if (node.loop) taken.push(-0.4 * Math.PI, -0.5 * Math.PI, -0.6 * Math.PI);
-  const crowding = (side) => taken.reduce((sum, edge) => sum + Math.exp(4 * Math.cos(edge - side)), 0);
+  const crowding = (side) =>
+    taken.reduce((sum, edge) => sum + Math.exp(4 * Math.cos(edge - side)), 0);
   return SIDES.map((side) => [crowding(side), side])
     .sort((a, b) => a[0] - b[0])
     .map(([, side]) => [Math.cos(side), Math.sin(side)]);
@@ -94,10 +104,11 @@ function sidesByRoom(node) {
 /** Labels the nodes in order, each on a side where it covers no earlier label and no node. */
 function drawLabels(context, nodes, names, size) {
   const boxOf = ({ px, py, radius }) => [px - radius, py - radius, 2 * radius, 2 * radius];
-  const overlap = ([x, y, width, height], [left, top, across, down]) =>
-    x < left + across && left < x + width && y < top + down && top < y + height;
+  const overlap = ([x, y, width, height], [left, top, wide, high]) =>
+    x < left + wide && left < x + width && y < top + high && top < y + height;
   const discs = nodes.slice(0, MOST_LABELS).map(boxOf);
   const labels = [];
+  const across = context.canvas.clientWidth;
   Object.assign(context, { textBaseline: "top", lineJoin: "round", lineWidth: 3.5 });
   Object.assign(context, { strokeStyle: "white", fillStyle: colour("ink") });
   // Among thousands of genes, a few names are of more use than a carpet of them.
@@ -113,6 +124,7 @@ function drawLabels(context, nodes, names, size) {
         width,
         size,
       ])
+      .filter(([left]) => left >= 0 && left + width <= across)
       .filter((box) => !labels.some((label) => overlap(box, label)));
     const box = free.find((box) => !discs.some((disc) => overlap(box, disc))) ?? free[0];
     if (!box) continue;

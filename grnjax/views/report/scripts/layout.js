@@ -127,7 +127,12 @@ function bounds(nodes) {
     top = Math.min(top, y);
     bottom = Math.max(bottom, y);
   }
-  return { x: (left + right) / 2, y: (top + bottom) / 2, width: right - left, height: bottom - top };
+  return {
+    x: (left + right) / 2,
+    y: (top + bottom) / 2,
+    width: right - left,
+    height: bottom - top,
+  };
 }
 
 /** Barnes and Hut's tree, in which distant genes act as one mass. */

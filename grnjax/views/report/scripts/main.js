@@ -24,7 +24,11 @@ const passes = (edge) => (state.threshold === null ? edge.called : edge.score >=
 const isOwn = (edge) => edge.regulator === state.gene || edge.target === state.gene;
 
 const geneLink = (gene) =>
-  element("button", { class: "gene", title: genes[gene], onclick: () => choose(gene) }, genes[gene]);
+  element(
+    "button",
+    { class: "gene", title: genes[gene], onclick: () => choose(gene) },
+    genes[gene],
+  );
 
 /** A cell such as "A or B" or "A, B", cut into names and what stands between them. */
 const partsOf = (text) => (geneNumbers.has(text) ? [text] : text.split(/(, | or | \+ | -> | → )/));
@@ -45,7 +49,11 @@ const furtherTables = report.tables.map(({ columns }, number) => {
 
 function edgeColumns() {
   const { regulator, target, score, sign, called } = report.edges;
-  const named = (name, numbers) => ({ name, values: numbers.map((gene) => genes[gene]), show: linkGenes });
+  const named = (name, numbers) => ({
+    name,
+    values: numbers.map((gene) => genes[gene]),
+    show: linkGenes,
+  });
   const effects = sign.map((value) => effectOf(value, directed));
   return [
     named(directed ? "regulator" : "gene", regulator),
@@ -110,7 +118,10 @@ function showPicture() {
 function showDetails() {
   const listed = state.gene === null ? state.shown : state.shown.filter(isOwn);
   const note = state.gene === null ? "" : `The edges of ${genes[state.gene]}.`;
-  edgeTable.show(listed.map((edge) => edge.row), note);
+  edgeTable.show(
+    listed.map((edge) => edge.row),
+    note,
+  );
   showPanel(listed);
   showCourses();
   furtherTables.forEach(showFurtherTable);
@@ -121,7 +132,9 @@ function showFurtherTable(table) {
   const name = genes[state.gene];
   const all = [...(table.columns[0]?.values ?? []).keys()];
   const names = (value) => typeof value === "string" && partsOf(value).includes(name);
-  const own = name ? all.filter((row) => table.columns.some(({ values }) => names(values[row]))) : [];
+  const own = name
+    ? all.filter((row) => table.columns.some(({ values }) => names(values[row])))
+    : [];
   table.show(own.length ? own : all, own.length ? `The rows that name ${name}.` : "");
 }
 
@@ -149,7 +162,8 @@ function showPanel(listed) {
 /** The rows of a further table, as objects. */
 function recordsOf(name) {
   const columns = report.tables.find((table) => table.name === name)?.columns ?? [];
-  const record = (row) => Object.fromEntries(columns.map(({ name, values }) => [name, values[row]]));
+  const record = (row) =>
+    Object.fromEntries(columns.map(({ name, values }) => [name, values[row]]));
   return (columns[0]?.values ?? []).map((_, row) => record(row));
 }
 
@@ -162,7 +176,9 @@ function factsOf(gene) {
       .filter((row) => row.target === genes[gene])
       .map((row) => [linkGenes(row.regulators), row.probability]),
     asTarget: report.targets.includes(gene) ? "" : "Not tested: it was not taken as a target.",
-    asRegulator: report.regulators.includes(gene) ? asRegulator : "Not tested: it is not a listed regulator.",
+    asRegulator: report.regulators.includes(gene)
+      ? asRegulator
+      : "Not tested: it is not a listed regulator.",
   };
 }
 
@@ -205,7 +221,10 @@ function showCourses() {
   const charted = [...chartedGenes()].filter(([gene]) => courses.rows.has(gene));
   const row = ([gene, role], place, page) => {
     const explained = courses.explainedOf(gene);
-    const notes = [role, explained === null ? "" : `R² ${explained < 0 ? "< 0" : explained.toFixed(2)}`];
+    const notes = [
+      role,
+      explained === null ? "" : `R² ${explained < 0 ? "< 0" : explained.toFixed(2)}`,
+    ];
     const small = notes.map((note) => element("small", {}, note));
     const label = element("div", { class: "label" }, geneLink(gene), ...small);
     const chart = courses.chart(gene, host.clientWidth, place === 0, place === page.length - 1);
@@ -213,7 +232,8 @@ function showCourses() {
   };
   paginate(host, charted, CHARTS_PER_PAGE, (page) => element("div", {}, ...page.map(row)));
   byId("courses-order").hidden = state.gene !== null;
-  const title = state.gene === null ? "All genes" : `${genes[state.gene]}, and the genes joined to it`;
+  const title =
+    state.gene === null ? "All genes" : `${genes[state.gene]}, and the genes joined to it`;
   const wide = host.firstChild.scrollWidth > host.clientWidth;
   byId("courses-title").textContent = wide ? `${title}. Scroll sideways for more series.` : title;
 }

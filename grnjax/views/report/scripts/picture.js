@@ -69,7 +69,7 @@ class Picture {
     const { view, layout } = this;
     if (view.follows && layout.nodes.length) {
       const box = bounds(layout.nodes);
-      const scale = Math.min((width - 110) / box.width, (height - 120) / box.height, 3.5);
+      const scale = Math.min((width - 110) / box.width, (height - 120) / box.height, 5.5);
       Object.assign(view, { x: box.x, y: box.y, scale });
     }
     const room = Math.min(1, Math.max(0.15, view.scale));
@@ -108,7 +108,8 @@ class Picture {
       drawNodes(context, nodes, this.chosen, 0.2);
       const own = links.filter(({ from, to }) => from === focus || to === focus);
       drawEdges(context, own, { ...style, width: Math.max(1, style.width), opacity: 1 });
-      front = [...new Set([focus, ...focus.neighbours])];
+      const near = new Set(focus.neighbours);
+      front = [focus, ...nodes.filter((node) => near.has(node))];
     } else {
       drawEdges(context, links, style);
     }
@@ -134,7 +135,8 @@ class Picture {
       grip = { node: this.nodeAt(event), x: event.offsetX, y: event.offsetY, moved: false };
       canvas.setPointerCapture(event.pointerId);
     };
-    canvas.onpointermove = (event) => (grip ? this.drag(grip, event) : this.hover(this.nodeAt(event)));
+    canvas.onpointermove = (event) =>
+      grip ? this.drag(grip, event) : this.hover(this.nodeAt(event));
     canvas.onpointerup = () => {
       if (grip && !grip.moved) this.onChoose(grip.node?.gene ?? null);
       grip = null;
