@@ -28,12 +28,15 @@ def yeast1():
     return gj.read(folder / "timeseries.tsv"), folder / "gold_signed.tsv"
 
 
-def main(count=100):
+def defaults():
     data, gold = yeast1()
     scores = gj.score(gj.infer(data, gj.Kimura(), progress="off"), gold)
     names = ("aupr", "auroc", "chance", *MEASURES)
     show("The defaults, all 100 genes", [{name: getattr(scores, name) for name in names}])
 
+
+def table_5(count=100):
+    data, gold = yeast1()
     targets, rows = list(np.random.default_rng(0).permutation(data.genes)[:count]), []
     for C, paper in TABLE_5.items():
         method = gj.Kimura.published(C=C, span=6)
@@ -45,4 +48,5 @@ def main(count=100):
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    defaults()
+    table_5(*map(int, sys.argv[1:]))

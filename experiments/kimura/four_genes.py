@@ -33,7 +33,7 @@ def main():
         rows.append(row | {"weights within 0.5, of 40": recovered})
     show("Kimura's method", rows)
 
-    rows = []
+    rows, benchmarks = [], benchmarks[:3]
     for name, method, paper in (
         ("BPTTLS", gj.BPTTLS.published(), "6.38 ± 5.52"),
         ("BPTTGA", gj.BPTTGA.published(generations=5000), "0.006 ± 0.011"),
@@ -45,10 +45,10 @@ def main():
                 "method": name,
                 "objective": f"{np.mean(errors):.3g} ± {np.std(errors):.3g}",
                 "in the paper": paper,
-                "weights within 0.5, of 40": (weight_errors(networks, benchmarks) < 0.5).sum(),
+                "weights within 0.5, of 12": (weight_errors(networks, benchmarks) < 0.5).sum(),
             }
         )
-    show("Trajectory fits, as published", rows)
+    show("Trajectory fits as published, on three of the data sets", rows)
 
 
 if __name__ == "__main__":

@@ -148,7 +148,7 @@ def test_derivatives_match_finite_differences():
         ends = [
             loss(*posed[:part], posed[part] + way * nudge, *posed[part + 1 :]) for way in (1, -1)
         ]
-        assert (gradient * nudge).sum() == pytest.approx((ends[0] - ends[1]) / 2, rel=1e-5)
+        np.testing.assert_allclose((gradient * nudge).sum(), (ends[0] - ends[1]) / 2, rtol=1e-5)
 
 
 def test_the_pivot_limit_is_reported():

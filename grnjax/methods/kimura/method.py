@@ -29,7 +29,7 @@ RETRIES = 3
 """How many of them may go to looking again for an exact fit."""
 EXACT_SLOPES = 64
 """How much larger C starts where the slopes are known, and so hold no noise to guard against."""
-CONVINCING_T = 2.5
+CONVINCING_T = 3.0
 """Regulators are chosen from many, so this is above the usual 2."""
 
 
