@@ -192,10 +192,10 @@ class Fit(AbstractMethod[Shared, State]):
 def _doubts(table: pd.DataFrame, state: State) -> Iterator[str]:
     if not state.converged:
         yield "was still improving when training stopped. Allow more rounds."
-    baseline = table["baseline_error"]
+    tested = table.loc[table["baseline_error"] > 1e-6 * table["size"]]
     if (table[["error", "held_out_error"]].max(axis=1) > 1e3 * table["size"]).any():
         yield "blows up when it runs through the series. The hill and vohradsky models cannot."
-    elif (table["held_out_error"] / baseline.where(baseline > 1e-6 * table["size"])).median() > 1:
+    elif (tested["held_out_error"] > tested["baseline_error"]).mean() > 0.5:
         yield "predicts most genes' held-out data no better than their mean. Do not rely on it."
 
 
@@ -212,7 +212,7 @@ def _slopes(data: Expression, hidden: Bool[np.ndarray, " sample"]) -> tuple[Poin
 def _pace(points: Points, slopes: Rows) -> float:
     """A first guess at the decay rate: how fast the genes move, for how far they move."""
     ratios = np.sqrt((pd.DataFrame(slopes) ** 2).mean()) / pd.DataFrame(points.levels).std()
-    return float(np.clip(np.nan_to_num(ratios[ratios > 0].median(), nan=0.5), 0.01, 1))
+    return float(np.clip(np.median(ratios[ratios > 0]) if (ratios > 0).any() else 0.5, 0.01, 1))
 
 
 def _errors(genes: tuple[str, ...], shared: Shared, state: State) -> pd.DataFrame:

@@ -19,6 +19,7 @@ Vector = Float[np.ndarray, " entry"]
 GAINS = (0.0, 0.05, 0.15, 0.3, 0.5, 0.8)
 MOST_STEPS = 64
 _EVALUATIONS = 40
+_TEMPER = 20
 _SLOPE_ROUNDS = 4
 _LARGEST_BLOCK = 48
 # Errors below this share of a gene's size count as none.
@@ -130,6 +131,8 @@ def shoot(
     noise = _noise(courses, errors, counts)
     # Beyond three standard deviations, a measurement's pull fades.
     weight = counts / np.maximum(noise**2, counts * errors**2 / 9)
+    temper = _temper(courses, noise[0], estimate.gain)
+    weight, noise = weight / temper, noise * np.sqrt(temper)
     if jitter is not None:
         target = target + jitter * noise / np.sqrt(np.maximum(counts, 1))
     shots = _shots(courses, estimate, used)
@@ -157,7 +160,7 @@ def _mean(values: Rows, known: Bool[np.ndarray, "row gene"]) -> Float[np.ndarray
 
 def _noise(courses: Courses, errors: Rows, counts: Rows) -> Rows:
     """The standard deviation of one measurement's error: per gene, and apart for steady states."""
-    unit = courses.linked(courses.size) - courses.linked(courses.size / 2)
+    unit = _half_size(courses)
     squares, noise = counts * (errors / unit) ** 2, np.empty_like(errors)
     for rows in (slice(courses.timed), slice(courses.timed, None)):
         known = counts[rows] > 0
@@ -168,6 +171,22 @@ def _noise(courses: Courses, errors: Rows, counts: Rows) -> Rows:
         variance = (known.sum(0) * variance + 4 * usual) / (known.sum(0) + 4)
         noise[rows] = unit * np.sqrt(variance + _PRECISION**2)
     return noise
+
+
+def _half_size(courses: Courses) -> Float[np.ndarray, " gene"]:
+    """Half of each gene's size, on the scale on which errors are measured."""
+    return courses.linked(courses.size) - courses.linked(courses.size / 2)
+
+
+def _temper(
+    courses: Courses, noise: Float[np.ndarray, " gene"], gain: Float[np.ndarray, " gene"]
+) -> Float[np.ndarray, " gene"]:
+    """How many of a gene's measurements count as one.
+
+    Large errors that need a high gain are the model's own, and they recur from point to point.
+    Counted in full, they would overrule the prior and be explained by strong false feedback.
+    """
+    return 1 + _TEMPER * gain * np.minimum(noise / (0.1 * _half_size(courses)), 1) ** 2
 
 
 def _with_fine_grid(setup: Setup, estimate: Estimate, used: Bool[np.ndarray, " row"]) -> Estimate:
