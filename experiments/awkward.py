@@ -22,7 +22,7 @@ SHORT_SEARCH = {"generations": 20}
 def awkward_inputs():
     """Keyword arguments of `infer`, by the name of what is awkward. Most share one shape."""
     data = gj.synthetic.realistic(genes=4, series=4, times=np.linspace(0, 6, 9)).data
-    first, second, *_, last = data.genes
+    first, second = data.genes[:2]
 
     def with_last(values):
         return replace(data, levels=np.column_stack([data.levels[:, :-1], values]))
