@@ -54,7 +54,7 @@ def levenberg_marquardt(
     *,
     max_steps: Int[ArrayLike, ""] = 100,
     rtol: float = 1e-10,
-    atol: float = 0.0,
+    atol: Float[ArrayLike, ""] = 0.0,
 ) -> Minimum:
     """Minimise the cost that `expand` models, within `lower <= point <= upper`.
 

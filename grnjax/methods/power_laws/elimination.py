@@ -1,6 +1,6 @@
 """A gene's equation from its slopes: SPEM's search, then a joint fit that sheds leaves in turn."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -21,6 +21,8 @@ from grnjax.solvers.levenberg import Quadratic, levenberg_marquardt, solve_posit
 
 _RATE_RANGE = 8.0
 """How far a log rate may lie from that of the gene's typical slope."""
+_EXACT = 1e-3
+"""A tolerance below this says that the slopes have no noise to overfit."""
 _CROWDED_ERROR = 0.2
 """The relative error assumed of a fit with so many leaves that it could match any slopes."""
 
@@ -38,9 +40,9 @@ class _Path(NamedTuple):
 
     gene: Regression
     limits: Limits
-    leaves: Bool[Array, "2 regulator"]
-    degradation: Float[Array, " 1+regulator"]
-    typical_slope: Float[Array, ""]
+    leaves: Bool[Any, "2 regulator"]
+    degradation: Float[Any, " 1+regulator"]
+    typical_slope: Float[Any, ""]
 
 
 def eliminate(
@@ -90,7 +92,9 @@ def criteria(
     sizes = leaves.sum((1, 2))
     price = np.sum(leaves * prices + (fits[..., 1:] / ORDER_SPREAD) ** 2, (1, 2))
     others = np.delete(leaves.any(1), gene, axis=1).sum(1)
-    fitting = (others <= max_regulators) & (_has_room(sizes, count) | (sizes == sizes.min()))
+    fitting = (others <= max_regulators) & (
+        _has_room(sizes, count, tolerance) | (sizes == sizes.min())
+    )
     best = np.argmin(np.where(fitting, misfit + price, np.inf))
     values = independent_share(errors[best] / np.sqrt(variance[best])) * misfit + price
     # The larger fits still say in which order the leaves were shed.
@@ -105,12 +109,13 @@ def leaf_counts(most: int) -> list[int]:
     return sizes
 
 
-def _has_room(leaves: Array | np.ndarray, rows: Array | int) -> Array | np.ndarray:
-    return 2 * (leaves + 2) <= rows
+def _has_room(leaves: Any, rows: Any, tolerance: Any) -> Any:
+    """Whether the rows pin the parameters down: two for each, or little over one if exact."""
+    return (1.2 + 0.8 * (tolerance > _EXACT)) * (leaves + 2) <= rows
 
 
 @eqx.filter_jit
-def _follow_all(design: Array, paths: _Path, tolerance: Array, hardware: Hardware) -> Array:
+def _follow_all(design: Array, paths: _Path, tolerance: Any, hardware: Hardware) -> Array:
     def follow(path: _Path) -> Array:
         return _follow(design, path, tolerance)
 
@@ -132,7 +137,7 @@ def _follow(design: Array, path: _Path, tolerance: Array) -> Float[Array, "size 
 
     def refit(carry: tuple[Array, Array], next_size: Array) -> tuple[tuple[Array, Array], Array]:
         point, kept = carry
-        floor = jnp.where(_has_room(kept.sum() - 2, count), tolerance, _CROWDED_ERROR)
+        floor = jnp.where(_has_room(kept.sum() - 2, count, tolerance), tolerance, _CROWDED_ERROR)
 
         def expand(point: Array) -> Quadratic:
             flows = jnp.exp(point.reshape(2, -1) @ design.T) * gene.weights
@@ -151,8 +156,9 @@ def _follow(design: Array, path: _Path, tolerance: Array) -> Float[Array, "size 
         return _shed(fit.point, kept, fit.model.curvature, prices, next_size), fit.point
 
     kept = flat(1.0, path.leaves) > 0
-    box = ((bound * kept).reshape(2, -1)[1] for bound in (lower, upper))
-    start = search_degradation(design, gene, feasible(design, gene, path.degradation), *box, 60)
+    low, high = ((bound * kept).reshape(2, -1)[1] for bound in (lower, upper))
+    first = feasible(design, gene, path.degradation)
+    start = search_degradation(design, gene, first, low, high, 60)
     sizes = jnp.array([*leaf_counts(path.leaves.size)[1:], 0])
     points = jax.lax.scan(refit, (jnp.nan_to_num(start).ravel(), kept), sizes)[1]
     return points.reshape(len(sizes), 2, -1)

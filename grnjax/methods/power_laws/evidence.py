@@ -37,7 +37,7 @@ def independent_share(residuals: Float[np.ndarray, "... time"]) -> float:
 
 def edges_of(leaves: Leaves, system: System) -> Bool[np.ndarray, "*batch gene regulator"]:
     """The pairs that have a leaf in either term. A gene's own decay is no edge."""
-    return (leaves & ~system.self_degradation).any(-2)
+    return np.logical_or.reduce(leaves & ~system.self_degradation, axis=-2)
 
 
 def edge_scores(

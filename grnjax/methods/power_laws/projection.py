@@ -1,6 +1,6 @@
 """SPEM's search: over the degradation term alone, with production given by regression."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -14,9 +14,9 @@ _SMALLEST_PRODUCTION = 1e-10
 class Regression(NamedTuple):
     """One gene's slopes. `projector` takes the logs of its production to (ln α, g)."""
 
-    slopes: Float[Array, " row"]
-    weights: Float[Array, " row"]
-    projector: Float[Array, "1+regulator row"]
+    slopes: Float[Any, " row"]
+    weights: Float[Any, " row"]
+    projector: Float[Any, "1+regulator row"]
 
 
 def projector(

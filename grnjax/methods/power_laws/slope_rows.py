@@ -1,6 +1,6 @@
 """The regression that each gene poses once its slopes are known."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -19,9 +19,9 @@ class SlopeRows(NamedTuple):
         weights: the factor on each residual; zero where the gene has no usable slope.
     """
 
-    design: Float[np.ndarray, "row 1+regulator"]
-    slopes: Float[np.ndarray, "gene row"]
-    weights: Float[np.ndarray, "gene row"]
+    design: Float[Any, "row 1+regulator"]
+    slopes: Float[Any, "gene row"]
+    weights: Float[Any, "gene row"]
 
     @classmethod
     def of(cls, system: System, estimator: Estimator, *, weighted: bool) -> "SlopeRows":

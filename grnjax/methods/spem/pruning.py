@@ -1,6 +1,6 @@
 """The published procedure: random starts, and a loop that prunes small degradation orders."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -27,15 +27,15 @@ THRESHOLD_SLACK = 1e-3
 
 
 class Box(NamedTuple):
-    max_rate: Float[np.ndarray, ""]
-    max_order: Float[np.ndarray, ""]
-    threshold: Float[np.ndarray, ""]
+    max_rate: Float[Any, ""]
+    max_order: Float[Any, ""]
+    threshold: Float[Any, ""]
 
 
 class Start(NamedTuple):
     gene: Regression
-    allowed: Bool[np.ndarray, " regulator"]
-    degradation: Float[np.ndarray, " 1+regulator"]
+    allowed: Bool[Any, " regulator"]
+    degradation: Float[Any, " 1+regulator"]
 
 
 def starting_points(
@@ -98,7 +98,8 @@ def _prune(design: Array, start: Start, box: Box) -> tuple[Array, Array]:
 
     nothing = jnp.zeros((2, design.shape[1]))
     first = (start.degradation, start.allowed, nothing, jnp.array(jnp.inf), jnp.array(True))
-    return jax.lax.while_loop(lambda carry: carry[-1], one_round, first)[2:4]
+    _, _, best, score, _ = jax.lax.while_loop(lambda carry: carry[-1], one_round, first)
+    return best, score
 
 
 def cleaned_up(

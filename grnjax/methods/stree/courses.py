@@ -1,6 +1,6 @@
 """The measured series as padded arrays, with the weight of every value."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
@@ -25,13 +25,13 @@ class Courses(NamedTuple):
         series: each series' place in the data.
     """
 
-    intervals: Float[np.ndarray, "interval series"]
-    levels: Float[np.ndarray, "time gene series"]
-    weights: Float[np.ndarray, "time gene series"]
-    starts: Float[np.ndarray, "gene series"]
-    free: Float[np.ndarray, "gene series"]
-    drive: Float[np.ndarray, "interval gene series"]
-    series: Int[np.ndarray, " series"]
+    intervals: Float[Any, "interval series"]
+    levels: Float[Any, "time gene series"]
+    weights: Float[Any, "time gene series"]
+    starts: Float[Any, "gene series"]
+    free: Float[Any, "gene series"]
+    drive: Float[Any, "interval gene series"]
+    series: Int[Any, " series"]
 
     @classmethod
     def of(cls, system: System, *, scaled: bool) -> "Courses":
@@ -65,6 +65,6 @@ class Courses(NamedTuple):
         return cls(intervals, np.nan_to_num(levels), weights, logs[0], free, drive, np.array(used))
 
     @property
-    def count(self) -> int:
+    def value_count(self) -> int:
         """The number of measured values."""
         return max(int((self.weights > 0).sum()), 1)

@@ -29,8 +29,8 @@ _RK4_SHARES = np.array([[1 / 2, 1 / 6], [1 / 2, 1 / 3], [1, 1 / 3], [0, 1 / 6]])
 class Stepping(NamedTuple):
     """A step is `reach` over the fastest rate, or as long as `most` steps an interval demand."""
 
-    reach: Float[np.ndarray, ""]
-    most: Int[np.ndarray, ""]
+    reach: Float[Any, ""]
+    most: Int[Any, ""]
 
 
 def simulate(
@@ -163,4 +163,4 @@ def _rk4(field: Callable[[Any], Any], state: Any, size: Array) -> Any:
 
         return (moved(state, shares[0]), moved(total, shares[1])), None
 
-    return jax.lax.scan(stage, (state, state), _RK4_SHARES.astype(size.dtype))[0][1]
+    return jax.lax.scan(stage, (state, state), jnp.asarray(_RK4_SHARES, size.dtype))[0][1]

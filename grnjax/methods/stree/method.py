@@ -174,7 +174,7 @@ class STree(AbstractMethod[Setup, _Search]):
     def step(self, shared: Setup, state: _Search) -> _Search:
         count = 1
         if self.search == "hill-climb":
-            count += _VALUES_PER_STEP // (self.offspring * shared.objective.courses.count)
+            count += _VALUES_PER_STEP // (self.offspring * shared.objective.courses.value_count)
         for _ in range(count):
             if self.progress(shared, state) < 1:
                 state = self._generation(shared, state)

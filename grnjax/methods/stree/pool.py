@@ -122,7 +122,8 @@ def pool_network(
 def _unexplained(problem: Problem, predicted: np.ndarray) -> Float[np.ndarray, " target"]:
     """The share of each target's variance that the prediction leaves."""
     levels = pd.DataFrame(problem.data.levels[:, problem.targets])
-    return np.asarray(((levels - predicted) ** 2).mean() / levels.var().where(levels.var() > 0))
+    variance = np.asarray(levels.var())
+    return np.asarray(((levels - predicted) ** 2).mean()) / np.where(variance > 0, variance, np.inf)
 
 
 def _predicted(problem: Problem, setup: Setup, best: Trees) -> Float[np.ndarray, "sample target"]:

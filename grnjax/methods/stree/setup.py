@@ -60,7 +60,7 @@ class Setup(NamedTuple):
         spread = _terms(
             0 * usual + evidence.RATE_SPREAD, 0.0 * rules.allowed + evidence.ORDER_SPREAD
         )
-        size = np.sum((courses.weights * courses.levels) ** 2) / courses.count
+        size = np.sum((courses.weights * courses.levels) ** 2) / courses.value_count
         objective = Objective(
             courses,
             _stepping(system),
@@ -70,7 +70,7 @@ class Setup(NamedTuple):
             precision=scaled / spread**2,
             start_range=np.asarray(3.0 * scaled),
         )
-        prices = evidence.leaf_prices(system, max(courses.count // system.size, 2))
+        prices = evidence.leaf_prices(system, max(courses.value_count // system.size, 2))
         equations = None
         if method.search == "gradient":
             equations = _slope_equations(rows, rules, prices, problem.hardware)
@@ -166,7 +166,7 @@ def _slope_equations(
     )
     fits = elimination.eliminate(rows, limits, genes, 2, _SLOPE_TOLERANCE, hardware)
     best = []
-    for gene, own in zip(genes, fits, strict=True):
+    for gene, own in enumerate(fits):
         values = elimination.criteria(rows, gene, own, prices[gene], _SLOPE_TOLERANCE, len(genes))
         own = own[np.argsort(values)]
         firsts = np.sort(np.unique(own != 0, axis=0, return_index=True)[1])

@@ -1,6 +1,6 @@
 """A tree's parameters, by the paper's hill climb or by Levenberg-Marquardt."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax
@@ -88,7 +88,7 @@ def expand_all(objective: Objective, terms: Terms, starts: np.ndarray) -> Quadra
 
 
 def _with_error(objective: Objective, trees: Trees, error: Array) -> Trees:
-    count, values = objective.courses.count, np.array(error, float)
+    count, values = objective.courses.value_count, np.array(error, float)
     return trees._replace(error=values, misfit=count * np.log(values / count + objective.floor))
 
 
@@ -131,7 +131,7 @@ def _climb(
 
 @eqx.filter_jit
 def _polish_all(
-    objective: Objective, batch: tuple, max_steps: Array, hardware: Hardware
+    objective: Objective, batch: tuple, max_steps: Any, hardware: Hardware
 ) -> tuple[Array, Array, Array]:
     measured = objective.courses.starts.T.ravel()
 
