@@ -60,7 +60,7 @@ class Alone:
     def __init__(
         self, points: Points, offsets: Float[np.ndarray, "point offset"], *, alike: bool
     ) -> None:
-        self.grid = Grid(points, offsets, alike, NOISES, DECAYS)
+        self.grid = Grid(points, offsets, alike, np.zeros(len(points)), NOISES, DECAYS)
 
     @cached_property
     def laws(self) -> list[Law]:

@@ -1,4 +1,4 @@
-"""The prior on edges.
+"""The prior on edges, and how far the likelihood is trusted.
 
 The odds of an edge are its cause's *popularity* times the *weight* of the pair's *class*. A class
 gathers the pairs of which the same is known: whether the prior network lists them, and how far the
@@ -11,25 +11,28 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from grnjax.methods.bayes.columns import REGULATOR, Columns
+from grnjax.methods.bayes.columns import FAMILIES, REGULATOR, Columns
 from grnjax.methods.bayes.levels import Levels
+from grnjax.methods.bayes.points import Points
 from grnjax.methods.problem import Problem
 
 DEGREE = 1.5
 """The number of regulators that a gene is expected to have."""
-STIMULUS_ODDS, STIMULUS_SHAPE, STIMULUS_CLASS = 0.05, 3.0, 0.5
+HUB_SHAPE = 0.6
+FEW_POINTS = 60
+"""With fewer, targets are not independent witnesses: one lucky regulator would win them all."""
+
 Z_EDGES = (1.5, 2.5, 3.5, 5.0, 8.0)
-Z_ODDS = 0.7
-Z_LOW = 0.2
-Z_POWERS = (0, 0.15, 0.4, 0.7, 0.9, 1.0)
-Z_SHAPE, Z_LEAN, Z_MOST = 3.0, 0.9, 10.0
-BASE_SHAPE, MOST = 2.0, 1.0
+"""The bins of a target's z-score in its regulator's strains."""
+UNMOVED_WEIGHT, MOVED_ODDS = 0.35, 0.7
+Z_LADDER = (0, 0.15, 0.4, 0.7, 0.9, 1.0)
+"""How far each bin's weight starts from that of the unmoved towards the moved, on a log scale."""
 PRIOR_WEIGHT, PRIOR_SHAPE = 20.0, 0.7
-PRIOR_LEAN = 0.9
-FORBIDDEN, PLAIN = 0, 4
+SIGN_TRUST = 0.9
+
+FORBIDDEN, PLAIN = 0, len(FAMILIES)
 """The classes between these are those of the other families of causes."""
 RESPONSES = len(Z_EDGES) + 2
-CLASSES = PLAIN + 2 * RESPONSES
 CERTAIN = 100
 """`lean` is stored in hundredths."""
 
@@ -42,6 +45,8 @@ class Beliefs(NamedTuple):
         pairs: how many targets each cause has in each class.
         most_odds: a cap for each class, so that no prior settles an edge without the data.
         hubs: the regulators, the shape of whose popularity is learnt.
+        caution: what the log likelihood is divided by, even if the model fits.
+        repetition: a further divisor for series that repeat each other, and so repeat the misfit.
     """
 
     classes: Int[Array, "target cause"]
@@ -55,17 +60,13 @@ class Beliefs(NamedTuple):
     hubs: Bool[Array, " cause"]
     family: Int[Array, " cause"]
     kinds: Bool[Array, "family kind"]
-
-
-def twins(levels: Levels) -> Int[np.ndarray, " gene"]:
-    """A number for each gene, which copies of one gene share."""
-    probe = np.random.default_rng(0).standard_normal((2, len(levels.standard)))
-    marks = (probe @ np.nan_to_num(levels.standard)).round(6).T
-    return np.unique(marks + 0.0, axis=0, return_inverse=True)[1].ravel()
+    caution: Float[Array, ""]
+    repetition: Float[Array, ""]
 
 
 def build_beliefs(
     problem: Problem,
+    points: Points,
     levels: Levels,
     columns: Columns,
     responses: Float[np.ndarray, "regulator target"],
@@ -74,59 +75,55 @@ def build_beliefs(
     use_prior: bool,
 ) -> Beliefs:
     """`order` gives the target of each row, or -1 for padding."""
+    regulators, family = len(responses), np.maximum(columns.family, 0)
+    classes = np.tile(family.astype(np.int8), (len(order), 1))
+    lean = np.zeros_like(classes)
+    by_pair = _classify(problem, levels, responses, use_prior)
+    classes[:, :regulators], lean[:, :regulators] = (matrix.T[order] for matrix in by_pair)
+    classes *= ((order >= 0) & levels.varying[problem.targets][order])[:, None]
+
+    usual, evenness = min(DEGREE / regulators, 0.3), 1 + (FEW_POINTS / len(points)) ** 2
+    # The mean and shape of the popularity of regulators, hidden and known stimuli, and drivers.
+    popularity = np.array([(usual, HUB_SHAPE * evenness), (0.05, 3), (0.3, 1), (0.5, 1)])
+    moved = UNMOVED_WEIGHT * (MOVED_ODDS / usual / UNMOVED_WEIGHT) ** np.array(Z_LADDER)
+    # The mean and shape of each class's weight, and its cap on the odds.
+    others = [(1, 1, 0), (1, 0.5, 20), (1, 1, 20), (1, 1, 20)]
+    unlisted = [(1, 2 * evenness, 1), *((weight, 3, 0.6) for weight in moved)]
+    listed = [(PRIOR_WEIGHT * weight, PRIOR_SHAPE, 1) for weight, _, _ in unlisted]
+    weight = np.array([*others, *unlisted, *listed])
+
+    pairs = np.stack([(classes == number).sum(0, float) for number in range(len(weight))], 1)
+    pairs[:, FORBIDDEN] = 0
+    kinds = columns.kinds.copy()
+    kinds[REGULATOR, columns.mrna_kinds :] &= use_prior
+    # Strains count twice: as rows of the regression, and through their z-scores.
+    caution = 1 + 10 / len(points) + 0.3 * np.isfinite(responses[:, 0]).mean()
+    repetition = 1 + 0.75 * levels.repetition(points)
+    priors = *popularity[family].T, *weight.T, columns.family == REGULATOR, family, kinds
+    return Beliefs._make((classes, lean, pairs, *priors, np.array(caution), np.array(repetition)))
+
+
+def _classify(
+    problem: Problem, levels: Levels, responses: Float[np.ndarray, "regulator target"], prior: bool
+) -> tuple[Int[np.ndarray, "regulator target"], Int[np.ndarray, "regulator target"]]:
+    """Each pair's class and lean."""
     tested = np.isfinite(responses[:, 0])
     classes, lean = np.full(responses.shape, PLAIN, np.int8), np.zeros(responses.shape, np.int8)
     z = responses[tested]
     classes[tested] += 1 + np.searchsorted(Z_EDGES, np.abs(z))
-    lean[tested] = CERTAIN * Z_LEAN * np.tanh(z * np.abs(z) / 6)
-    if use_prior and problem.prior is not None:
+    lean[tested] = CERTAIN * SIGN_TRUST * np.tanh(z * np.abs(z) / 6)
+    if prior and problem.prior is not None:
         known = problem.prior.locate(problem.regulator_names, problem.target_names)
         classes[known["row"], known["column"]] += RESPONSES
         signed = known.loc[known["sign"] != 0]
-        lean[signed["row"], signed["column"]] = CERTAIN * PRIOR_LEAN * signed["sign"].to_numpy()
+        lean[signed["row"], signed["column"]] = CERTAIN * SIGN_TRUST * signed["sign"].to_numpy()
     for row, name in enumerate(problem.regulator_names):
         if name in problem.regulator_signs:
             lean[row] = CERTAIN * problem.regulator_signs[name]
-    copy = twins(levels)
     classes *= problem.allowed(self_edges=False)
-    classes *= copy[problem.regulators, None] != copy[problem.targets]
+    classes *= levels.twins[problem.regulators, None] != levels.twins[problem.targets]
     classes *= levels.varying[problem.regulators, None]
-
-    regulators, family = len(classes), np.maximum(columns.family, 0)
-    table = np.tile(family.astype(np.int8), (len(order), 1))
-    table[:, :regulators] = classes.T[order]
-    table *= ((order >= 0) & levels.varying[problem.targets][order])[:, None]
-    leans = np.zeros_like(table)
-    leans[:, :regulators] = lean.T[order]
-    pairs = np.stack([(table == number).sum(0, float) for number in range(CLASSES)], 1)
-    pairs[:, FORBIDDEN] = 0
-
-    usual = min(DEGREE / regulators, 0.3)
-    by_response = np.r_[1, Z_LOW * (Z_ODDS / usual / Z_LOW) ** np.array(Z_POWERS)]
-    most = np.r_[MOST, np.full(RESPONSES - 1, Z_MOST)]
-    kinds = columns.kinds.copy()
-    kinds[REGULATOR, columns.mrna_kinds :] &= use_prior
-    return Beliefs(
-        table,
-        leans,
-        pairs,
-        np.array([usual, STIMULUS_ODDS, 0.3, 0.5])[family],
-        np.array([1.0, STIMULUS_SHAPE, 1.0, 1.0])[family],
-        np.r_[1, 1, 1, 1, by_response, PRIOR_WEIGHT * by_response],
-        np.r_[
-            1,
-            STIMULUS_CLASS,
-            1,
-            1,
-            BASE_SHAPE,
-            [Z_SHAPE] * (RESPONSES - 1),
-            [PRIOR_SHAPE] * RESPONSES,
-        ],
-        np.r_[0, 20, 20, 20, most, most],
-        columns.family == REGULATOR,
-        family,
-        kinds,
-    )
+    return classes, lean
 
 
 def prior_weight(beliefs: Beliefs, weight: Float[np.ndarray, " class"]) -> float | None:

@@ -5,11 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
-from scipy.sparse.csgraph import connected_components
 
 from grnjax.data.expression import Expression
 from grnjax.errors import listing
-from grnjax.methods.bayes.beliefs import twins
 from grnjax.methods.bayes.levels import Levels
 from grnjax.methods.problem import Problem
 
@@ -58,8 +56,7 @@ def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
             f"One value each of {listing(genes[levels.stray.any(0)])} lies far outside the gene's "
             "range, and was treated as missing."
         )
-    copy = twins(levels)
-    copied = (np.bincount(copy)[copy] > 1) & levels.varying
+    copied = (np.bincount(levels.twins)[levels.twins] > 1) & levels.varying
     if copied.any() and len(data.samples) > 3:
         yield (
             f"Some genes are exact copies of others: {listing(genes[copied])}. Copies share their "
@@ -85,17 +82,20 @@ def _confounded(data: Expression) -> bool:
     batch, setting = (np.unique(part, return_inverse=True)[1] for part in zip(*visits, strict=True))
     table = np.zeros((batch.max() + 1, setting.max() + 1))
     table[batch, setting] = 1
-    return connected_components(table @ table.T)[0] > 1
+    linked = np.arange(len(table)) == 0
+    for _ in table:
+        linked = table @ (linked @ table) > 0
+    return not linked.all()
 
 
 def about_result(
     probability: Float[np.ndarray, "regulator target"],
     called: Bool[np.ndarray, "regulator target"],
     silent: pd.DataFrame,
-    discount: float,
+    inflation: float,
     crowded: float,
 ) -> Iterator[str]:
-    """`discount` divided the evidence; `crowded` is the share of targets with no free slot."""
+    """`crowded` is the share of targets with no free slot."""
     if not called.any():
         yield (
             "These data cannot decide any single edge: the likeliest has a probability of "
@@ -111,10 +111,10 @@ def about_result(
             f"Not assessable as regulators, since their mRNA hardly varies: "
             f"{listing(silent['regulator'])}. They may still act through their proteins."
         )
-    if discount > 2:
+    if inflation > 2:
         yield (
             "Genes move together in ways that the model does not explain, so the evidence was "
-            f"divided by {discount:.1f}. Expect more false calls than the probabilities imply."
+            f"divided by {inflation:.1f}. Expect more false calls than the probabilities imply."
         )
     if crowded > 0.5:
         yield (

@@ -4,7 +4,6 @@ from functools import partial
 from typing import NamedTuple
 
 import jax
-import jax.flatten_util
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Float32, Int, PRNGKeyArray
@@ -15,18 +14,10 @@ from grnjax.methods.bayes.regression import Regression
 from grnjax.methods.bayes.slots import Holdings, Odds, Outcome, choose, redraw_noise, redraw_slots
 
 OPTIONS = 4
-KNOBS = dict(
-    base=1.25,
-    own=0.0,
-    all=1.0,
-    conc=1e4,
-    table=1.0,
-    fam=1.0,
-    grid=1.0,
-    hub=0.4,
-    hubsd=0.8,
-    sign=1e9,
-)
+"""How many grid points a target weighs in a sweep, its present one included."""
+HABIT_PRIOR = 6.0
+"""How many edges of either sign a regulator's habit of activating or repressing starts from."""
+INFLATION_MEMORY = 0.8
 
 
 class Shape(NamedTuple):
@@ -46,12 +37,18 @@ class Kept(NamedTuple):
 
 
 class Walker(NamedTuple):
-    """`chance` and `signed` are sums over the sweeps since the warm-up."""
+    """A chain's state.
+
+    Attributes:
+        inflation: a running mean of the squared z-scores of the causes that targets do not hold.
+            It is 1 if the model is right, and the evidence is divided by it if it is more.
+        habit: the mean sign of each regulator's edges, shrunk towards 0.
+        chance: a sum over the sweeps since the warm-up, as is `signed`.
+    """
 
     held: Holdings
     hierarchy: Hierarchy
-    inflation: Float[Array, " target"]
-    discount: Float[Array, ""]
+    inflation: Float[Array, ""]
     habit: Float32[Array, " cause"]
     chance: Float32[Array, "target cause"]
     signed: Float32[Array, "target cause"]
@@ -59,26 +56,19 @@ class Walker(NamedTuple):
 
 
 def start(tables: Regression, beliefs: Beliefs, slots: int, draws: int, grid: int) -> Walker:
+    """The empty network. It is made of NumPy arrays, so that nothing is compiled for it."""
     (targets, causes), grids, ridges = beliefs.classes.shape, len(tables.norms), len(tables.ridges)
 
     def holdings(*lead: int) -> Holdings:
         fills = ((-1, slots), (0, slots), (grid,), (ridges // 2,))
-        return Holdings(*(np.full((*lead, *tail), fill, np.int32) for fill, *tail in fills))
+        return Holdings._make(np.full((*lead, *tail), fill, np.int32) for fill, *tail in fills)
 
-    kinds = np.asarray(beliefs.kinds) / np.asarray(beliefs.kinds).sum(1, keepdims=True)
-    shares = kinds, kinds[np.asarray(beliefs.family)], np.ones(grids), np.ones(ridges)
+    shares = np.asarray(beliefs.kinds, float), np.ones(grids), np.ones(ridges)
     estimates = np.zeros((draws, targets, slots), np.float32)
     sums = np.zeros((targets, causes), np.float32)
-    return Walker(
-        holdings(targets),
-        Hierarchy(beliefs.popularity, beliefs.weight, *shares),
-        np.ones(targets),
-        np.ones(()),
-        np.zeros(causes, np.float32),
-        sums,
-        sums,
-        Kept(holdings(draws, targets), estimates, estimates, estimates[..., 0].copy()),
-    )
+    kept = Kept._make((holdings(draws, targets), estimates, estimates, estimates[..., 0]))
+    hierarchy = Hierarchy._make((beliefs.popularity, beliefs.weight, *shares))
+    return Walker._make((holdings(targets), hierarchy, np.ones(()), sums[0], sums, sums, kept))
 
 
 @partial(jax.jit, static_argnames="shape")
@@ -87,20 +77,17 @@ def advance(
     beliefs: Beliefs,
     walker: Walker,
     key: PRNGKeyArray,
-    span: Int[Array, " 4"],
-    knobs: Array,
+    span: Int[np.ndarray, " 4"],
     shape: Shape,
 ) -> Walker:
     """Run the sweeps numbered from `span[0]` up to `span[1]`.
 
-    `span[2]` sweeps are warm-up, and every `span[3]`th draw after them is kept.
+    The first `span[2]` of a chain are warm-up, and every `span[3]`th draw after them is kept.
     """
     begin, end, warm_up, thinning = span
 
     def sweep(number: Array, walker: Walker) -> Walker:
-        moved, outcome = _sweep(
-            tables, beliefs, walker, jax.random.fold_in(key, number), knobs, shape
-        )
+        moved, outcome = _sweep(tables, beliefs, walker, jax.random.fold_in(key, number), shape)
         counts = number >= warm_up
         place = jnp.maximum(number - warm_up, 0) // thinning % len(walker.kept.weights)
         draw = Kept(moved.held, outcome.weights, outcome.errors, outcome.variance)
@@ -113,81 +100,67 @@ def advance(
     return jax.lax.fori_loop(begin, end, sweep, walker)
 
 
-def likelihood_power(inflation, real, knobs):
-    typical = jnp.exp(
-        (jnp.log(jnp.maximum(inflation, 0.1)) * real).sum() / jnp.maximum(real.sum(), 1)
-    )
-    return 1 / (
-        knobs[0]
-        * jnp.maximum(inflation / typical, 0.5) ** knobs[1]
-        * jnp.maximum(typical, 1) ** knobs[2]
-    )
-
-
 def _sweep(
-    tables: Regression, beliefs: Beliefs, walker: Walker, key: PRNGKeyArray, knobs, shape: Shape
+    tables: Regression, beliefs: Beliefs, walker: Walker, key: PRNGKeyArray, shape: Shape
 ) -> tuple[Walker, Outcome]:
     (targets, causes), slots = beliefs.classes.shape, walker.held.cause.shape[1]
     blocks, shared = len(tables.views), walker.hierarchy
-    for_shared, for_kinds, for_slots, for_noise = _uniforms(
+    for_shared, *for_blocks = _uniforms(
         key,
         (3, 1 + sum(part.size for part in shared)),
         (blocks, shape.offers, causes),
         (blocks, slots, 3, targets // blocks),
         (blocks, 5, targets // blocks, OPTIONS),
     )
-    real = beliefs.classes.any(1)
-    power = likelihood_power(walker.inflation, real, knobs)
-    log_popularity, log_weight = jnp.log(shared.popularity), jnp.log(shared.weight)
+    power = 1 / (beliefs.caution * jnp.maximum(walker.inflation, beliefs.repetition))
     log_popularity, log_weight, log_most = (
-        part.astype(jnp.float32)
-        for part in (log_popularity, log_weight, jnp.log(beliefs.most_odds))
+        jnp.log(part).astype(jnp.float32)
+        for part in (shared.popularity, shared.weight, beliefs.most_odds)
     )
 
     def sweep_block(inputs: tuple) -> tuple[Holdings, Outcome]:
-        (rows, held, classes, lean, power), view, for_kinds, for_slots, for_noise = inputs
+        (rows, held, classes, lean), view, for_kinds, for_slots, for_noise = inputs
         seen = tables._replace(index=tables.index[view])
-        grid, ridge = _noise_options(
-            held, for_noise[:4], len(shared.grid), len(shared.ridge), shape
-        )
+        sizes = len(shared.grid) // shape.noises, shape.noises, len(shared.ridge)
+        grid, ridge = _noise_options(held, sizes, for_noise[:4])
         log_prior = jnp.log(shared.grid[grid] * shared.ridge[ridge])
         held, fit = redraw_noise(
             seen, rows, held, (grid, ridge), log_prior, power, for_noise[4, :, 0]
         )
-        log_odds = jnp.minimum(log_popularity + log_weight[classes], log_most[classes])
         odds = Odds(
-            log_odds, jnp.where(lean == 0, walker.habit, lean.astype(jnp.float32) / CERTAIN), power
+            jnp.minimum(log_popularity + log_weight[classes], log_most[classes]),
+            jnp.where(lean == 0, walker.habit, lean.astype(jnp.float32) / CERTAIN),
+            power,
         )
-        kinds = choose(shared.kinds, for_kinds)
+        kinds = choose(shared.kinds[beliefs.family], for_kinds)
         return redraw_slots(seen, rows, held, fit, odds, kinds, for_slots)
 
-    by_target = jnp.arange(targets), walker.held, beliefs.classes, beliefs.lean, power
+    by_target = jnp.arange(targets), walker.held, beliefs.classes, beliefs.lean
     by_block = jax.tree.map(lambda x: x.reshape(blocks, -1, *x.shape[1:]), by_target)
-    results = jax.lax.map(sweep_block, (by_block, tables.views, for_kinds, for_slots, for_noise))
+    results = jax.lax.map(sweep_block, (by_block, tables.views, *for_blocks))
     held, outcome = jax.tree.map(lambda x: x.reshape(targets, *x.shape[2:]), results)
+    real = beliefs.classes.any(1)
+    logs = jnp.log(jnp.maximum(outcome.inflation, 0.1))
+    inflation = jnp.exp((logs * real).sum() / jnp.maximum(real.sum(), 1))
     return walker._replace(
         held=held,
-        hierarchy=redraw_hierarchy(shared, beliefs, held, real, for_shared, knobs),
-        habit=(beliefs.hubs * outcome.signed.sum(0) / (outcome.chance.sum(0) + knobs[9])).astype(
-            jnp.float32
-        ),
-        discount=1 / power.mean(),
-        inflation=0.8 * walker.inflation + 0.2 * outcome.inflation,
+        hierarchy=redraw_hierarchy(shared, beliefs, held, real, for_shared),
+        inflation=INFLATION_MEMORY * walker.inflation + (1 - INFLATION_MEMORY) * inflation,
+        habit=beliefs.hubs * outcome.signed.sum(0) / (outcome.chance.sum(0) + HABIT_PRIOR),
     ), outcome
 
 
 def _noise_options(
-    held: Holdings, uniforms: Float[Array, "4 target option"], grids: int, ridges: int, shape: Shape
+    held: Holdings, sizes: tuple[int, int, int], uniforms: Float[Array, "4 target option"]
 ) -> tuple[Int[Array, "target option"], Int[Array, "target option"]]:
-    """The present grid point and ridge, and others that differ in a random set of coordinates."""
-    present = held.grid // shape.noises, held.grid % shape.noises, held.ridge
-    sizes = grids // shape.noises, shape.noises, ridges
+    """The present decay, noise and ridge, then others in which a random set of those is redrawn."""
+    present = held.grid // sizes[1], held.grid % sizes[1], held.ridge
     moving = (uniforms[3, :, :3] < 0.5).T[:, :, None] & (jnp.arange(OPTIONS) > 0)
     decay, noise, ridge = (
         jnp.where(moves, (uniform * size).astype(jnp.int32), now[:, None])
         for now, size, moves, uniform in zip(present, sizes, moving, uniforms[:3], strict=True)
     )
-    return decay * shape.noises + noise, ridge
+    return decay * sizes[1] + noise, ridge
 
 
 def _uniforms(key: PRNGKeyArray, *shapes: tuple[int, ...]) -> list[Array]:

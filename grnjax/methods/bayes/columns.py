@@ -15,18 +15,18 @@ from grnjax.methods.bayes.points import Points
 from grnjax.methods.bayes.proxies import Proxies
 from grnjax.methods.problem import Problem
 
-LAGS = (0.0, 1.1, 2.8)
+LAGS = (0.0, 0.8, 2.4)
 """The mean delay from a regulator's mRNA to its protein, in steps."""
 CENTRES = (None, -1.0, 0.0, 1.0)
 """Where a saturating response is steepest, in a range that runs from -2 to 2. `None` is linear."""
 KINDS = 20
 REGULATOR, HIDDEN_STIMULUS, KNOWN_STIMULUS, DRIVER = FAMILIES = range(4)
 STEP_HEIGHT = 3.0
-STEEP = 1.0
+"""A stimulus is expected to do as much as a regulator that moves by this many deviations."""
 BACKGROUND = 0.02
+"""The share of a regulator's highest level below which its changes matter little."""
 CARRY = 0.4
-QUIET = 0.0
-TOP = 0.01
+"""The share of an edge's effect that shows between replicates, most of whose scatter is noise."""
 
 
 class Kinds(NamedTuple):
@@ -91,10 +91,6 @@ def build_columns(
     genes = problem.regulators
     natural = None if levels.natural is None else levels.natural[:, genes]
     kinds = _responses(points, levels.course[:, genes], natural, LAGS, CENTRES)
-    signal = np.sqrt(np.maximum(1 - levels.noise[genes] ** 2, 0.05)) ** QUIET
-    kinds = kinds._replace(
-        values=kinds.values * signal[:, None, None], slope=kinds.slope * signal[:, None]
-    )
     mrna = add(kinds._replace(deviations=deviations[:, genes]))
     stimuli = add(_hidden_stimuli(points)), add(_known_stimuli(problem, points))
     by_driver_fold = [add(proxies(weights, (None,))) for weights in drivers.weights]
@@ -153,17 +149,14 @@ def _responses(
         if natural is not None:
             protein = np.log(protein + BACKGROUND * natural.max(0) + 1e-300)
         level = level - level.mean(0)
-        low, high = np.quantile(protein, [TOP, 1 - TOP], axis=0)
-        place = (
-            4
-            * (protein - (low + high) / 2)
-            / np.maximum(high - low, 1e-3 * np.ptp(protein, axis=0) + 1e-9)
-        )
+        low, high = np.quantile(protein, [0.01, 0.99], axis=0)
+        span = np.maximum(high - low, 1e-3 * np.ptp(protein, axis=0) + 1e-9)
+        place = 4 * (protein - (low + high) / 2) / span
         for centre in centres:
             if centre is None:
                 response = protein / (protein.std(0) + 1e-9)
             else:
-                response = 1.5 * np.tanh(STEEP * (place - centre))
+                response = 1.5 * np.tanh(place - centre)
             response = response - response.mean(0)
             columns.append(points.over_intervals(response).T.astype(np.float32))
             slopes.append((response * level).mean(0) / (level.var(0) + 1e-9))

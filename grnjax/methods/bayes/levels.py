@@ -1,10 +1,11 @@
 """From the user's levels to standardised ones with roughly Gaussian noise, and back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Bool, Float, Int
 
 from grnjax.data.expression import Expression
 from grnjax.errors import require
@@ -20,8 +21,6 @@ from grnjax.methods.bayes.points import Points
 
 OFFSETS = (0.05, 0.3, 1.5, 30.0)
 """Added before the logarithm, as a share of the gene's mean. The last is nearly no transform."""
-DENOISE = 0.0
-GLOBAL = 0
 
 
 class Transform(NamedTuple):
@@ -58,6 +57,7 @@ class Levels:
         noise: the standard deviation of a measurement, as a share of the gene's own.
         offsets: the patterns whose size is free for each gene.
         alike: whether all series start from one state.
+        stray: the values that were treated as gaps.
         size_spread: the standard deviation of the log library sizes that were removed.
     """
 
@@ -73,15 +73,30 @@ class Levels:
     stray: Bool[np.ndarray, "sample gene"]
     size_spread: float
 
+    @cached_property
+    def twins(self) -> Int[np.ndarray, " gene"]:
+        """A number for each gene, which the copies of one gene share."""
+        probe = np.random.default_rng(0).standard_normal((2, len(self.standard)))
+        marks = (probe @ np.nan_to_num(self.standard)).round(6).T
+        return np.unique(marks + 0.0, axis=0, return_inverse=True)[1].ravel()
+
     def unrest(self, points: Points) -> Float[np.ndarray, " point"]:
-        """How far genes have moved since the start of each point's series, relative to usual."""
+        """How far genes have moved beyond noise since the start of each point's series."""
+        if not points.timed.any():
+            return np.zeros(len(points))
         moved = ((self.course - self.course[points.first][points.series]) ** 2).mean(1)
-        moved = (
-            np.maximum(moved - np.quantile(moved[~points.first], 0.1) * 0.8, 0)
-            if points.timed.any()
-            else moved
-        )
+        moved = np.maximum(moved - 0.8 * np.quantile(moved[~points.first], 0.1), 0)
         return np.sqrt(moved / max(moved.mean(), 1e-12))
+
+    def repetition(self, points: Points) -> float:
+        """How many other series repeat a typical one, each counted by its squared correlation."""
+        member = points.series[:, None] == np.unique(points.series[points.timed])
+        centred = self.course - member @ (member.T @ self.course / member.sum(0)[:, None])
+        simultaneous = centred @ centred.T * (points.times[:, None] == points.times)
+        products = member.T @ simultaneous @ member
+        norms = np.sqrt(np.diag(products)) + 1e-12
+        alike = np.maximum(products / norms / norms[:, None] - np.eye(len(norms)), 0) ** 2
+        return float(alike.sum(1) @ member.sum(0) / len(points))
 
     def restore(self, standard: Samples) -> Samples:
         """In the user's units; NaN for a gene that does not vary."""
@@ -131,7 +146,7 @@ def standardise(data: Expression, points: Points) -> Levels:
     from_one_state = Alone(points, offsets, alike=True).fit(standard)
     alike = bool(from_one_state.evidence.sum() > lone.evidence.sum())
     lone = from_one_state if alike else lone
-    course = lone.filled - DENOISE * lone.weighted / points.replicates[:, None]
+    course = lone.filled
 
     def widen(values: np.ndarray) -> np.ndarray:
         full = np.zeros((*values.shape[:-1], len(varying)))
@@ -170,8 +185,6 @@ def _offsets(
         jacobian = np.nansum(slopes, 0) - alone.grid.offsets.shape[1] * np.nanmean(slopes, 0)
         evidence.append(alone.fit(transform.apply(levels)).evidence + jacobian)
     likelihood = np.exp(np.array(evidence) - np.max(evidence, 0))
-    if GLOBAL:
-        return options[np.median(np.log(likelihood + 1e-300), 1).argmax()]
     shares = np.ones((len(options), 1))
     for _ in range(20):
         posterior = shares * likelihood / (shares * likelihood).sum(0)

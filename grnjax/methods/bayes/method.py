@@ -114,15 +114,15 @@ class Bayes(AbstractMethod[Shared, State]):
             sizes.targets, sizes.target_bytes(plan.offers), NARROW_BLOCK
         )
         layout = Layout.of(columns.views[problem.targets], widest)
-        grid = noise.Grid(
-            points, levels.offsets, levels.alike, noise.NOISES, unrest=levels.unrest(points)
-        )
+        grid = noise.Grid(points, levels.offsets, levels.alike, levels.unrest(points))
         standard = untouched(data, levels.standard)[:, problem.targets[layout.order]]
         tables = tabulate(grid, columns, Pooled.of(grid, standard), layout.views)
         moved = responses(problem, points, levels)
         tasks = [False] * plan.chains + [True] * plan.blind_chains
         beliefs = tuple(
-            build_beliefs(problem, levels, columns, moved, layout.order, use_prior=not blind)
+            build_beliefs(
+                problem, points, levels, columns, moved, layout.order, use_prior=not blind
+            )
             for blind in sorted(set(tasks))
         )
         return Shared(tables, jax.device_put(beliefs), plan, layout, grid, levels, columns), tasks
@@ -143,7 +143,6 @@ class Bayes(AbstractMethod[Shared, State]):
             state.walker,
             state.key,
             np.array([state.done, end, plan.warm_up, plan.thinning]),
-            np.array(list(chain.KNOBS.values()), float),
             chain.Shape(plan.offers, len(shared.grid.noises)),
         )
         return state._replace(walker=walker, done=end)
@@ -154,8 +153,6 @@ class Bayes(AbstractMethod[Shared, State]):
     def finish(
         self, problem: Problem, shared: Shared, states: list[State]
     ) -> Network | list[State]:
-        global LAST
-        LAST = shared, states
         plan = shared.plan
         seeing, blind = states[: plan.chains], states[plan.chains :]
         by_chain = [_mean(problem, shared, [state], "chance") for state in seeing]
@@ -185,7 +182,7 @@ class Bayes(AbstractMethod[Shared, State]):
         states: list[State],
         probability: Float[np.ndarray, "regulator target"],
     ) -> Network:
-        _, beliefs, _, layout, grid, levels, columns = shared
+        *_, layout, grid, levels, columns = shared
         data, walkers = problem.data, [state.walker for state in states]
         sample = Sample.of(walkers, layout.rows, columns.index, columns.views[problem.targets])
         draws = sample.draws(len(problem.regulators), grid, columns)
@@ -199,7 +196,7 @@ class Bayes(AbstractMethod[Shared, State]):
             levels.course[:, problem.targets], grid, columns
         )
         predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
-        discount = float(np.mean([np.asarray(walker.discount) for walker in walkers]))
+        inflation = float(np.mean([np.asarray(walker.inflation) for walker in walkers]))
         crowded = (sample.kept.held.cause >= 0).all(2).mean()
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
@@ -210,7 +207,7 @@ class Bayes(AbstractMethod[Shared, State]):
             predicted=predicted[:, problem.targets],
             tables={name: table for name, table in tables.items() if len(table)},
             warnings=(
-                *cautions.about_result(probability, called, silent, discount, crowded),
+                *cautions.about_result(probability, called, silent, inflation, crowded),
                 *cautions.about_data(data, levels, (columns.family == DRIVER).sum()),
             ),
         )

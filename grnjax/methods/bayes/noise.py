@@ -19,12 +19,13 @@ Square = Float[np.ndarray, "point point"]
 
 
 class Noise(NamedTuple):
-    """Variances of unexplained transcription per step, relative to the measurement variance.
+    """Variances of what no cause explains, relative to the measurement variance.
 
     Attributes:
-        bursts: white in time.
-        drift: smooth in time, such as a gene's own transient response to a treatment.
+        bursts: transcription that is white in time.
+        drift: transcription that is smooth in time.
         common: the same in every series, such as the misfit that replicate cultures share.
+        transient: the gene's own response to a treatment, largest where most genes have moved.
     """
 
     bursts: float = 0.0
@@ -46,19 +47,18 @@ NOISES = (
     Noise(0.1, transient=20),
 )
 DECAYS = 6
-FAST, SLOW = 2.5, 0.083
-MEMORY, COMMON_MEMORY = 3.0, 1.5  # in sampling points, since people sample densely where it matters
-FREE = 1e6  # the variance of an offset that the data alone set
-START = 100.0
-GAIN = 1.0
-OWN_MEMORY = 1.5
+FASTEST, SLOWEST = 2.5, 0.083  # per short step, and per mean step
+# In sampling points rather than in time, since people sample densely where things move fast.
+LONG_MEMORY, SHORT_MEMORY = 3.0, 1.5
+OFFSET_VARIANCE, START_VARIANCE = 1e6, 100.0
 
 
 class Law(NamedTuple):
     """A gene's distribution at one grid point, for a measurement variance of 1.
 
     Attributes:
-        response: the level that a unit of weight on a column causes.
+        gain: the shift of the set point that a unit of weight causes.
+        response: the levels that a unit of weight on a column causes.
         volume: half the log determinant of the covariance, without its free offsets.
     """
 
@@ -68,35 +68,35 @@ class Law(NamedTuple):
     volume: float
 
 
-class Fit(NamedTuple):
-    """Genes under one `Law`, with their gaps integrated out."""
-
-    filled: Float[np.ndarray, "point gene"]
-    weighted: Float[np.ndarray, "point gene"]
-    squares: Float[np.ndarray, " gene"]
-    volume: Float[np.ndarray, " gene"]
-
-
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Attributes:
-    offsets: patterns whose size is free for each gene: the basal level, and batches.
-    alike: whether all series start from one state.
+    """Each decay rate with each kind of noise.
+
+    Attributes:
+        offsets: patterns whose size is free for each gene: the basal level, and batches.
+        alike: whether all series start from one state.
+        unrest: the size of a `Noise.transient` at each point.
     """
 
     points: Points
     offsets: Float[np.ndarray, "point offset"]
     alike: bool
-    noises: tuple[Noise, ...]
+    unrest: Float[np.ndarray, " point"]
+    noises: tuple[Noise, ...] = NOISES
     decay_count: int = DECAYS
-    unrest: Float[np.ndarray, " point"] | None = None
 
     @cached_property
     def decays(self) -> Float[np.ndarray, " decay"]:
         steps = self.points.intervals[~self.points.first]
         if not len(steps):
             return np.ones(1)
-        return np.geomspace(FAST / np.quantile(steps, 0.2), SLOW / steps.mean(), self.decay_count)
+        fastest, slowest = FASTEST / np.quantile(steps, 0.2), SLOWEST / steps.mean()
+        return np.geomspace(fastest, slowest, self.decay_count)
+
+    @property
+    def gains(self) -> Float[np.ndarray, " decay"]:
+        """A weight is a change per step, which moves a slow gene's set point further."""
+        return -1 / np.expm1(-self.decays)
 
     def __len__(self) -> int:
         return len(self.decays) * len(self.noises)
@@ -106,61 +106,63 @@ class Grid:
         """Where a chain starts: with little noise, so that it tries regulators first."""
         return len(self.decays) // 2 * len(self.noises) + 1
 
-    def gains(self) -> Float[np.ndarray, " decay"]:
-        """The shift of the set point that a unit of weight causes."""
-        return (-np.expm1(-self.decays)) ** -GAIN
-
     def starts(self, decay: float) -> Float[np.ndarray, "point start"]:
         """What is left of an initial excess: one that all series share, then each one's own."""
         points = self.points
-        series = np.unique(points.series[points.timed]) if not self.alike else np.zeros(0)
+        series = np.zeros(0) if self.alike else np.unique(points.series[points.timed])
         within = np.c_[points.timed, points.series[:, None] == series]
         return np.exp(-decay * points.times)[:, None] * within
 
     def laws(self) -> Iterator[Law]:
-        """Each decay rate with each kind of noise."""
         points = self.points
         apart = np.abs(points.times[:, None] - points.times)
-        drift = points.together * np.exp(
-            -0.5 * ((points.rank[:, None] - points.rank) / MEMORY) ** 2
-        )
         clock = np.searchsorted(np.unique(points.times), points.times)
         clock = clock * points.rank.max() / max(clock.max(), 1)
-        common = np.exp(-0.5 * ((clock[:, None] - clock) / COMMON_MEMORY) ** 2)
-        common *= np.outer(points.timed, points.timed)
-        unrest = np.zeros(len(points)) if self.unrest is None else self.unrest
-        transient = (
-            points.together
-            * np.exp(-0.5 * ((points.rank[:, None] - points.rank) / OWN_MEMORY) ** 2)
-            * np.outer(unrest, unrest)
-        )
-        offsets = FREE * self.offsets @ self.offsets.T
-        for decay, gain in zip(self.decays, self.gains(), strict=True):
-            relaxation = points.relaxation(decay)
-            response = gain * relaxation
-            kept = -np.expm1(-decay)
-            parts = (
-                points.together * np.exp(-decay * apart) / -np.expm1(-2 * decay),
-                relaxation @ drift @ relaxation.T / kept**2,
-                relaxation @ common @ relaxation.T / kept**2,
-                transient,
-            )
-            starts = self.starts(decay)
-            baseline = offsets + START * starts @ starts.T
+        drift = points.together * _smooth(points.rank / LONG_MEMORY)
+        common = np.outer(points.timed, points.timed) * _smooth(clock / SHORT_MEMORY)
+        transient = points.together * _smooth(points.rank / SHORT_MEMORY)
+        transient *= np.outer(self.unrest, self.unrest)
+        fixed = OFFSET_VARIANCE * self.offsets @ self.offsets.T + np.diag(1 / points.replicates)
+        free_volume = self.offsets.shape[1] * np.log(OFFSET_VARIANCE) / 2
+        for decay, gain in zip(self.decays, self.gains, strict=True):
+            response, starts = gain * points.relaxation(decay), self.starts(decay)
+            baseline = fixed + START_VARIANCE * starts @ starts.T
+            bursts = points.together * np.exp(-decay * apart) / -np.expm1(-2 * decay)
+            smooth = (response @ drive @ response.T for drive in (drift, common))
+            parts = bursts, *smooth, transient
             for noise in self.noises:
-                covariance = baseline + np.diag(1 / points.replicates)
-                for variance, part in zip(noise, parts, strict=True):
-                    if variance:
-                        covariance += variance * part
-                precision, volume = _invert(covariance)
-                volume -= self.offsets.shape[1] * np.log(FREE) / 2
-                yield Law(gain, response, precision, volume)
+                terms = (size * part for size, part in zip(noise, parts, strict=True) if size)
+                precision, volume = _invert(sum(terms, baseline))
+                yield Law(gain, response, precision, volume - free_volume)
+
+
+def _smooth(places: Float[np.ndarray, " point"]) -> Square:
+    correlation = np.exp(-0.5 * (places[:, None] - places) ** 2)
+    # Subnormal numbers would slow every product.
+    return correlation * (correlation > 1e-30)
 
 
 def _invert(covariance: Square) -> tuple[Square, float]:
-    factor, _ = lapack.dpotrf(covariance, lower=True)
-    half, _ = lapack.dpotri(factor, lower=True)
-    return half + np.tril(half, -1).T, float(np.log(np.diag(factor)).sum())
+    factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    volume = float(np.log(np.diag(factor)).sum())
+    half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    precision = half + half.T
+    np.fill_diagonal(precision, np.diag(half))
+    return precision, volume
+
+
+class Fit(NamedTuple):
+    """Genes under one `Law`, with their gaps integrated out.
+
+    Attributes:
+        filled: the levels, with each gap at its expected value.
+        weighted: the precision times those.
+    """
+
+    filled: Float[np.ndarray, "point gene"]
+    weighted: Float[np.ndarray, "point gene"]
+    squares: Float[np.ndarray, " gene"]
+    volume: Float[np.ndarray, " gene"]
 
 
 class Gaps:

@@ -10,6 +10,7 @@ from grnjax.methods.bayes.alone import Alone, Samples
 from grnjax.methods.bayes.points import Points
 
 SIZE_SPREADS = np.geomspace(0.01, 2, 24)
+SIZE_ROUNDS = 4
 LEAST_SPREAD, LEAST_EVIDENCE, LEAST_GENES = 0.05, 10.0, 8
 
 
@@ -91,7 +92,7 @@ def size_factors(logs: Samples, alone: Alone) -> Float[np.ndarray, " sample"] | 
     # A steady state may truly shift most genes, so it cannot show that sizes differ.
     telling = points.weights[points.timed].any(0) | (not points.timed.any())
     sizes = np.zeros(samples)
-    for _ in range(4):
+    for _ in range(SIZE_ROUNDS):
         cleaned = logs - sizes[:, None]
         lone = alone.fit(cleaned)
         trust = 1 / np.maximum(lone.variance, 0.2 * np.median(lone.variance))

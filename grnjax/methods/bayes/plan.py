@@ -50,9 +50,11 @@ class Sizes(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Attributes:
-    blind_chains: further chains that ignore the prior network.
-    stride: the sweeps in one step.
+    """How long to sample.
+
+    Attributes:
+        blind_chains: further chains that ignore the prior network.
+        stride: the sweeps in one step.
     """
 
     offers: int
@@ -69,9 +71,9 @@ class Plan(NamedTuple):
         offers = offers or (2 if sizes.causes <= 64 else 1)
         seconds = sizes.sweep_seconds(offers)
         chains = chains or (4 if seconds < 0.25 else 2)
-        sweeps = sweeps or int(
-            np.clip(0.3 / seconds, 100, 300) if seconds < 4 else max(400 / seconds, 40)
-        )
+        # A tiny problem can afford steadier figures, and a genome must end within minutes.
+        affordable = np.clip(0.3 / seconds, 100, 300) if seconds < 4 else max(400 / seconds, 40)
+        sweeps = sweeps or int(affordable)
         most = sweeps * int(np.clip(LONGEST_RUN_SECONDS / (sweeps * seconds), 1, 4))
         return cls(offers, chains, 2 * prior, sweeps, most, max(int(STEP_SECONDS / seconds), 1))
 

@@ -11,6 +11,7 @@ from grnjax.data.expression import Expression
 MOST_TIMES = 100
 """A series with more distinct times, such as cells along a pseudotime, is binned to this many."""
 MEMORY = 0.5
+"""A typical decay rate per step."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ class Sample(NamedTuple):
         kept, step = self.kept, grid.points.step
         on = (kept.held.cause >= 0) & (kept.held.cause < regulators)
         decay = kept.held.grid // len(grid.noises)
-        scale = (on * columns.slope[self.columns] * grid.gains()[decay, None]).astype(np.float32)
+        scale = (on * columns.slope[self.columns] * grid.gains[decay, None]).astype(np.float32)
         return Draws(
             np.where(on, kept.held.cause, -1),
             kept.weights * scale,
@@ -87,7 +87,7 @@ class Sample(NamedTuple):
         kept, points = self.kept, grid.points
         chosen = np.unique(np.linspace(0, len(self.columns) - 1, PREDICTING_DRAWS).astype(int))
         total = np.zeros(course.shape)
-        for number, (decay, gain) in enumerate(zip(grid.decays, grid.gains(), strict=True)):
+        for number, (decay, gain) in enumerate(zip(grid.decays, grid.gains, strict=True)):
             response = gain * points.relaxation(decay)
             baseline = np.c_[grid.offsets, grid.starts(decay)]
             fit_baseline = np.linalg.pinv(baseline)

@@ -13,7 +13,7 @@ from grnjax.methods.bayes.levels import Levels
 from grnjax.methods.problem import Problem
 
 MOST_DRIVERS, LEAST_GENES = 4, 16
-LEAST_SHARE, LEAST_TOTAL = 0.1, 0.6
+LEAST_SHARE, LEAST_TOTAL = 0.1, 0.85
 PRIOR_FOLDS = 4
 LEAST_COHERENCE = 4.0  # standard errors
 ACTIVITY_RIDGE = 0.5

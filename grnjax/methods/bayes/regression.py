@@ -23,19 +23,21 @@ RIDGES = (0.01, 0.1, 0.3, 1.0)
 
 
 class Regression(NamedTuple):
-    """Attributes:
-    weighted: `column Rᵀ P R`.
-    norms: the diagonal of the Gram matrix.
-    levels: `target P R`, whose product with a column is their cross moment.
-    squares: `target P target`.
+    """A row is a point or, after those, a replicate's departure from its point.
+
+    Attributes:
+        weighted: `column Rᵀ P R`.
+        norms: the diagonal of the Gram matrix.
+        levels: `target P R`, whose product with a column is their cross moment.
+        squares: `target P target`.
     """
 
-    columns: Float32[Array, "column point"]
+    columns: Float32[Array, "column row"]
     index: Int[Array, "view cause kind"]
     views: Int[Array, " block"]
-    weighted: Float32[Array, "grid column point"]
+    weighted: Float32[Array, "grid column row"]
     norms: Float32[Array, "grid column"]
-    levels: Float32[Array, "grid target point"]
+    levels: Float32[Array, "grid target row"]
     squares: Float[Array, "grid target"]
     volume: Float[Array, "grid target"]
     freedom: Float[Array, " target"]
@@ -54,8 +56,8 @@ def tabulate(
     squares, volume = np.empty((2, len(grid), count))
     for number, law in enumerate(grid.laws()):
         fit = gaps.fit(law, targets.means)
-        response, precision = law.response.astype(np.float32), law.precision.astype(np.float32)
         metric = law.response.T @ law.precision @ law.response
+        metric *= np.abs(metric) > 1e-20  # subnormal numbers are slow
         weighted[number, :, :points] = columns.values[:, :points] @ metric.astype(np.float32)
         weighted[number, :, points:] = law.gain**2 * columns.values[:, points:]
         levels[number, :, :points] = fit.weighted.T @ law.response

@@ -36,14 +36,16 @@ class Odds(NamedTuple):
 
     log_odds: Float32[Array, "target cause"]
     lean: Float32[Array, "target cause"]
-    power: Float[Array, " target"]
+    power: Float[Array, ""]
 
 
 class Outcome(NamedTuple):
-    """Attributes:
-    chance: the conditional probability of each cause, whose mean over sweeps is its posterior.
-    signed: likewise, that of a positive weight less that of a negative one.
-    inflation: the mean squared z-score of the causes not held: 1 if the noise model is right.
+    """What a sweep learnt.
+
+    Attributes:
+        chance: the conditional probability of each cause, whose mean over sweeps is its posterior.
+        signed: likewise, that of a positive weight less that of a negative one.
+        inflation: the mean squared z-score of the causes not held: 1 if the noise model is right.
     """
 
     chance: Float32[Array, "target cause"]
@@ -73,7 +75,7 @@ def redraw_noise(
     held: Holdings,
     proposed: tuple[Int[Array, "target option"], Int[Array, "target option"]],
     log_prior: Float[Array, "target option"],
-    power: Float[Array, " target"],
+    power: Float[Array, ""],
     uniform: Float[Array, " target"],
 ) -> tuple[Holdings, Solution]:
     """Choose among options for the grid point and ridge, the first being the present ones."""
@@ -90,17 +92,19 @@ def redraw_noise(
     fits = solve(gram, cross.astype(float), squares, tables.ridges[ridge])
     evidence = -tables.volume[grid, targets[:, None]] - fits.volume
     evidence -= tables.freedom[targets, None] / 2 * jnp.log(fits.residual)
-    option = choose(jax.nn.softmax(power[:, None] * evidence + log_prior), uniform)
+    option = choose(jax.nn.softmax(power * evidence + log_prior), uniform)
     fit = Solution(*(pick(part, option) for part in fits))
     fit = fit._replace(inverse=fit.inverse * on[:, :, None] * on[:, None, :])
     return held._replace(grid=pick(grid, option), ridge=pick(ridge, option)), fit
 
 
 class _Working(NamedTuple):
-    """Attributes:
-    rows: the Gram entries of each held column with each offered one.
-    norms: what the held columns leave of each offered column's square, with the ridge.
-    cross: what they leave of its product with the target.
+    """The state between two slots.
+
+    Attributes:
+        rows: the Gram entries of each held column with each offered one.
+        norms: what the held columns leave of each offered column's square, with the ridge.
+        cross: what they leave of its product with the target.
     """
 
     held: Holdings
@@ -154,7 +158,9 @@ def redraw_slots(
         # tanh(0.85 z) is within 0.02 of 2 Φ(z) - 1.
         sign = jnp.tanh(z * each(0.85 * jnp.sqrt(freedom * odds.power)))
         agreement = jnp.maximum(1 + lean * sign, 1e-30)
-        return prior - each(odds.power / 2) * fall + jnp.log(agreement), (sign + lean) / agreement
+        return prior - (odds.power / 2).astype(f32) * fall + jnp.log(agreement), (
+            sign + lean
+        ) / agreement
 
     def redraw(state: _Working, inputs: tuple[Array, Array]) -> tuple[_Working, tuple]:
         slot, uniform = inputs

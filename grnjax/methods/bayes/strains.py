@@ -8,9 +8,9 @@ from grnjax.methods.bayes.nuisances import quantile
 from grnjax.methods.bayes.points import Points
 from grnjax.methods.problem import Problem
 
-NOISE_WEIGHT = 8.0
+NOISE_WEIGHT = 40.0
 """How many strains the gene's measurement noise is worth, when its usual spread is estimated."""
-NOISE_SCALE = 1.3
+NOISE_SCALE = 1.1
 
 
 def responses(
