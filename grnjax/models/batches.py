@@ -1,6 +1,8 @@
 """Many solves from the host, in float64, with a stiff solver for the runs that need one."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from operator import itemgetter
 from typing import Any
 
@@ -102,10 +104,16 @@ def _solve(
     batches = np.resize(np.arange(count), (-(-count // size), size))
     with jax.enable_x64(True):
         model = jax.tree.map(lambda x: jax.device_put(x) if eqx.is_array(x) else x, model)
-        parts = [
-            _batch(solve, setting, model, shared, jax.tree.map(itemgetter(batch), runs))
-            for batch in batches
-        ]
+
+    def solved(batch: np.ndarray) -> Solution:
+        with jax.enable_x64(True):
+            chosen = jax.tree.map(itemgetter(batch), runs)
+            return jax.device_get(_batch(solve, setting, model, shared, chosen))
+
+    # The first batch compiles alone. One run is too small for XLA to spread over the cores.
+    parts = [solved(batches[0])]
+    with ThreadPoolExecutor(1 if hardware.wide else os.cpu_count()) as pool:
+        parts += pool.map(solved, batches[1:])
     return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
 
 

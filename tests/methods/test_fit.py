@@ -1,0 +1,194 @@
+"""Fitting, on data that scipy integrated. Most cases share their shapes, and so their code."""
+
+import io
+from dataclasses import replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.integrate import solve_ivp
+from scipy.special import expit
+from typer.testing import CliRunner
+
+import grnjax as gj
+from grnjax.cli.app import app
+from grnjax.methods.fit import predict
+from grnjax.methods.fit.courses import Courses
+from grnjax.methods.fit.families import Wiring, first_guess, in_user_units
+from grnjax.models.conditions import Conditions
+from grnjax.solvers.quasi_newton import Whitening, descend, group
+
+WEIGHT = np.array([[0, 3.0, 0], [0, 0, -2.5], [2.0, -1.5, 0]])
+BIAS, RATE, DECAY = np.array([-1, -1, 2.0]), np.array([2, 1.5, 2.5]), np.array([1, 0.7, 1.3])
+GENES = ("G1", "G2", "G3")
+EDGES = gj.KnownEdges.from_matrix(WEIGHT, GENES)
+
+
+def integrated(field, starts, times):
+    solve = lambda x: solve_ivp(field, times[[0, -1]], x, t_eval=times, rtol=1e-10, atol=1e-12)  # noqa: E731
+    return gj.Expression.from_series((times, solve(start).y.T) for start in starts)
+
+
+def measured(data, noise=0.03):
+    rng = np.random.default_rng(1)
+    return replace(data, levels=data.levels + noise * rng.normal(size=data.levels.shape))
+
+
+@pytest.fixture(scope="module")
+def clean():
+    field = lambda t, x: RATE * expit(x @ WEIGHT + BIAS) - DECAY * x  # noqa: E731
+    starts = np.random.default_rng(0).uniform(0, 2, (5, 3))
+    return integrated(field, starts, np.array([0, 0.1, 0.25, 0.5, 0.8, 1.1, 1.5, 2, 2.5, 3.5]))
+
+
+@pytest.fixture(scope="module")
+def network(clean):
+    problem = gj.Problem.of(measured(clean))
+    return problem.network(np.abs(WEIGHT), called=WEIGHT != 0, signs=WEIGHT)
+
+
+@pytest.fixture(scope="module")
+def fitted(network):
+    return gj.fit_network(network, ensemble=3)
+
+
+def test_noise_free_data_with_gaps_and_uneven_times_give_back_the_parameters(clean):
+    gaps = np.random.default_rng(2).random(clean.levels.shape) < 0.15
+    model = gj.fit(replace(clean, levels=np.where(gaps, np.nan, clean.levels)), edges=EDGES)
+    np.testing.assert_allclose(model.weight, WEIGHT, rtol=1e-3)
+    np.testing.assert_allclose([model.bias, model.max_rate, model.decay], [BIAS, RATE, DECAY], 1e-3)
+    np.testing.assert_allclose(predict(model, clean), clean.levels, atol=1e-4)
+
+
+def test_held_out_errors_are_near_the_noise_and_never_see_their_data(fitted, network):
+    errors = fitted.tables["fit"]
+    assert errors["held_out_error"].between(0.01, 0.08).all()
+    assert (errors["baseline_error"] > errors["held_out_error"]).all() and not fitted.warnings
+    noise = np.random.default_rng(3).uniform(size=network.data.levels.shape)
+    hopeless = gj.fit_network(replace(network, data=replace(network.data, levels=noise)))
+    assert (hopeless.tables["fit"]["held_out_error"] > 0.15).all()
+
+
+def test_an_ensemble_spreads_about_the_truth(fitted):
+    decays = np.array([member.decay for member in fitted.ensemble])
+    assert (decays.std(0) > 1e-3).all()
+    np.testing.assert_allclose(decays.mean(0), DECAY, rtol=0.3)
+
+
+def test_units_do_not_change_the_answer(fitted, network):
+    data, scale = network.data, np.array([1e-12, 50, 1e9])
+    series = tuple(replace(s, times=3600 * s.times) for s in data.series)
+    scaled = replace(data, levels=data.levels * scale, series=series)
+    model = gj.fit(replace(network, data=scaled))
+    expected = predict(fitted.fitted, data)
+    np.testing.assert_allclose(predict(model, scaled) / scale, expected, atol=2e-3)
+
+
+@pytest.mark.filterwarnings("ignore:The fitted model")
+@pytest.mark.parametrize("level", [0.0, 5.0, -3.0, np.nan])
+def test_a_constant_or_empty_gene_leaves_a_sound_model(network, level):
+    data = replace(network.data, levels=network.data.levels * [1, 0, 1] + [0, level, 0])
+    predicted = predict(gj.fit(replace(network, data=data)), data)
+    assert np.isfinite(predicted).all()
+    assert np.abs(predicted - data.levels)[:, 2].mean() < 0.25
+    if np.isfinite(level):
+        np.testing.assert_allclose(predicted[:, 1], level, atol=0.02)
+
+
+def test_perturbed_series_and_steady_states_are_trained_on_as_such():
+    factors, times = np.array([[1, 1, 1], [0, 1, 1], [1, 2, 1], [1, 1, 0.3]]), np.arange(8) / 2
+    parts = [
+        integrated(
+            lambda t, x, f=f: f * RATE * expit(x @ WEIGHT + BIAS) - DECAY * x,
+            [[0.1, 2, 0.2]],
+            np.append(times, 60),
+        ).levels
+        for f in factors
+    ]
+    series = tuple(gj.Series(f"s{k}", 9 * k + np.arange(8), times) for k in range(4))
+    data = gj.Expression(np.vstack(parts), GENES, series, perturbation=factors.repeat(9, 0))
+    model = gj.fit(measured(data, 0.003), edges=EDGES)
+    np.testing.assert_allclose(model.decay, DECAY, rtol=0.05)
+
+
+class Brusselator(gj.AbstractModel):
+    rates: jax.Array
+
+    def vector_field(self, t, x, stimuli):
+        a, b = self.rates
+        flow = x[0] ** 2 * x[1] - b * x[0]
+        return jnp.stack([a - x[0] + flow, -flow])
+
+
+def test_a_users_oscillator_is_fitted_to_one_long_noisy_series_from_a_poor_guess():
+    def field(t, x):
+        flow = x[0] ** 2 * x[1] - 2.5 * x[0]
+        return [1 - x[0] + flow, -flow]
+
+    data = measured(integrated(field, [[1, 1]], np.arange(0, 80, 0.4)), 0.2)
+    model = gj.fit(data, Brusselator(np.array([2.0, 1.0])))
+    np.testing.assert_allclose(model.rates, [1, 2.5], rtol=0.01)
+
+
+@pytest.mark.parametrize("kind", ["hill", "hill-protein", "vohradsky", "s-system", "linear"])
+def test_a_model_in_the_users_units_has_the_same_dynamics(kind, x64):
+    rng = np.random.default_rng(0)
+    belief = np.vstack([WEIGHT != 0, np.ones(3)])
+    levels, doses = rng.uniform(0.2, 1, (4, 3)), Conditions(stimuli=np.ones((4, 1)))
+    courses = Courses(np.zeros((4, 1)), levels, np.ones((4, 3)), doses, np.ones(3), np.ones(3))
+    guess = first_guess(kind, Wiring(belief, -belief), courses, 9, 0.5, 2).model
+    units = gj.Units(scale=[0.01, 30, 4], time=7)
+    model = in_user_units(guess, belief > 0, units, GENES, ("uv",))
+    state, dose = guess.initial_state(levels[0]), Conditions(stimuli=[0.4])
+    scale = np.resize(units.scale, len(state))
+    assert model.units == gj.Units()
+    np.testing.assert_allclose(model(0, state * scale, dose), guess(0, state, dose) * scale / 7)
+
+
+def test_whitened_descent_solves_an_ill_conditioned_ridge_regression():
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(200, 12)) @ np.kron(np.eye(3), np.vander([1, 2, 3, 4])) * 100
+    target = design @ rng.normal(size=12) / 3
+
+    def evaluate(point):
+        residual = design @ point - target
+        return (residual @ residual + point @ point) / 2, residual @ design + point
+
+    cost, gradient = evaluate(np.zeros(12))
+    blocks = group(np.arange(12) // 4, 8)
+    whitening = Whitening.of(rng.normal(size=(16, 200)) @ design, gradient, blocks)
+    point, _ = descend(
+        evaluate, np.zeros(12), cost, gradient, whitening, evaluations=60, tolerance=0
+    )
+    exact = np.linalg.solve(design.T @ design + np.eye(12), target @ design)
+    np.testing.assert_allclose(point, exact, atol=1e-4)
+
+
+def test_the_commands_add_a_model_to_a_folder_and_simulate_it(network, fitted, tmp_path):
+    def table(*words):
+        result = CliRunner().invoke(app, [*words, str(tmp_path)], catch_exceptions=False)
+        return pd.read_csv(io.StringIO(result.stdout), sep="\t")
+
+    network.save(tmp_path)
+    with pytest.raises(gj.InputError, match="grnjax fit"):
+        table("simulate")
+    pd.testing.assert_frame_equal(table("fit"), fitted.tables["fit"], check_dtype=False)
+    course = table("simulate", "--knockout", "G1")
+    assert list(course) == ["time", *GENES]
+    decayed = course["G1"][0] * np.exp(-gj.load(tmp_path).fitted.decay[0] * course["time"])
+    np.testing.assert_allclose(course["G1"], decayed, atol=1e-5)
+
+
+def test_bad_requests_name_their_remedy(network):
+    snapshot = gj.Expression.from_series([([0], np.ones((1, 3)))])
+    for source, options, message in [
+        (network, {"model": "hil"}, "Did you mean 'hill'"),
+        (network, {"holdout": 0.9}, "holdout must be"),
+        (network, {"model": Brusselator((1.0, 2.0))}, "no parameters"),
+        (network.data, {}, "Give edges="),
+        (snapshot, {"edges": EDGES}, "two or more distinct times"),
+    ]:
+        with pytest.raises(gj.InputError, match=message):
+            gj.fit(source, **options)
