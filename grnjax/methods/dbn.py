@@ -80,6 +80,6 @@ def _greedy(search: SubsetSearch) -> tuple[list[list[int]], np.ndarray]:
     targets = np.arange(len(limits))
     for step, table in enumerate(errors):
         table[:] = np.where(step < limits, search.loss(table, targets, 0, step + 1), np.inf)
-    empty = [search.loss.of((), (), j) for j in targets]
+    empty = [search.loss.of((), (), j) for j in range(len(limits))]
     sizes = np.vstack([empty, errors.min(1)]).argmin(0)
     return [picks[:size, j].tolist() for j, size in enumerate(sizes)], errors.min(0)

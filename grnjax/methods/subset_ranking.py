@@ -35,7 +35,7 @@ def rank_pairs(
 
     Any other pair is judged by `with_input`, the least loss of a set that holds it.
     """
-    gains, effects = np.zeros((2, *with_input.shape))
+    gains, effects = np.zeros(with_input.shape), np.zeros(with_input.shape)
     chosen, regression = np.zeros(gains.shape, bool), loss.regression
     for j, (start, subset) in enumerate(zip(starts, subsets, strict=True)):
         least = loss.of(subset, start, j)

@@ -113,8 +113,8 @@ def _refit(
     """The called edges, each pair's |t| given those, and their least-squares weights and decay."""
     regression, rows = decomposition.regression, decomposition.measured
     loss = Loss(regression, "extended-bic", rows, 0 * rows, allowed.sum(0))
-    called, (evidence, weights) = np.zeros_like(allowed), np.zeros((2, *allowed.shape))
-    decay = np.zeros(len(rows))
+    evidence, weights = np.zeros(allowed.shape), np.zeros(allowed.shape)
+    called, decay = np.zeros_like(allowed), np.zeros(len(rows))
     for j in range(len(rows)):
         candidates, proposals = np.flatnonzero(allowed[:, j]), {()}
         most = min(_MOST_CALLED, rows[j] - regression.terms(0) - 1)

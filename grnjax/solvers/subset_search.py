@@ -270,14 +270,13 @@ class SubsetSearch:
         sides = [regression.responses[:, responses]]
         if regression.own is not None:
             sides.append(regression.own[:, responses] * regression.weights[:, None])
-        block = Block(
+        arrays = (
             np.pad(regression.inputs.T, (extra_inputs, (0, 0))),
             regression.weights,
             np.pad(sides, ((0, 0), (0, 0), extra_responses)),
             np.pad(self.addable[:, responses], (extra_inputs, extra_responses)),
-            None,
         )
-        block = jax.device_put(block)
+        block = Block(*jax.device_put(arrays), pair_moments=None)
         if self._tabulates and len(responses) > 1:
             return block._replace(pair_moments=pair_moments(block))
         return block

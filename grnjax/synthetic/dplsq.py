@@ -71,6 +71,6 @@ def damaged(benchmark: Benchmark, *, false: int, missing: int, seed: int = 0) ->
         f"At most {(~taken).sum()} edges can be put in, and {len(truth)} taken out.",
     )
     pairs = np.array(genes)[random.choice(np.argwhere(~taken), false, replace=False)]
-    kept = truth.drop(random.choice(truth.index, missing, replace=False))
+    kept = truth.drop(random.choice(truth.index, missing, replace=False).tolist())
     wrong = pd.DataFrame({"regulator": pairs[:, 0], "target": pairs[:, 1]})
     return KnownEdges(pd.concat([kept.loc[:, ["regulator", "target"]], wrong]))
