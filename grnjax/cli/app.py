@@ -36,8 +36,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name in COMMANDS:
-    if Path(__file__).with_name(f"{name}.py").exists():  # TEMPORARY
-        app.command()(getattr(import_module(f"grnjax.cli.{name}"), name))
+    app.command()(getattr(import_module(f"grnjax.cli.{name}"), name))
 
 
 @app.callback(invoke_without_command=True)

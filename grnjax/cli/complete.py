@@ -5,11 +5,9 @@ from typing import Annotated
 
 from typer import Context, Option
 
-from grnjax.cli import options, run_options
-from grnjax.cli.console import progress_style, say, show_table, summarise
-from grnjax.cli.settings import build_method, read_config
-
-_PANEL = "Method"
+from grnjax.cli import method_options, options, run_options
+from grnjax.cli.console import say, show_table, summarise
+from grnjax.cli.settings import build_method
 
 
 def complete(
@@ -23,28 +21,11 @@ def complete(
     additions: Annotated[
         int | None, Option(help="Add exactly K edges. By default the data decide.", metavar="K")
     ] = None,
-    regulators: Annotated[
-        Path | None, Option(help="The genes that may regulate, one a line.")
-    ] = None,
-    targets: Annotated[Path | None, Option(help="The genes to explain, one a line.")] = None,
-    published: Annotated[
-        bool, Option("--published", help="Start from the paper's settings.", rich_help_panel=_PANEL)
-    ] = False,
-    assignments: Annotated[
-        list[str] | None,
-        Option(
-            "--set", help="Change a DPLSQ setting.", metavar="KEY=VALUE", rich_help_panel=_PANEL
-        ),
-    ] = None,
-    config: Annotated[
-        Path | None,
-        Option(
-            help="A TOML file of settings and of any of these options.",
-            callback=read_config,
-            is_eager=True,
-            rich_help_panel=_PANEL,
-        ),
-    ] = None,
+    regulators: method_options.Regulators = None,
+    targets: method_options.Targets = None,
+    published: method_options.Published = False,
+    assignments: method_options.Assignments = None,
+    config: method_options.Config = None,
     regulators_in: options.RegulatorsIn = None,
     samples: options.Samples = None,
     genes: options.Genes = None,
@@ -62,26 +43,15 @@ def complete(
 ) -> None:
     """List the edges to add to a network and to drop from it, each with what it gains."""
     import grnjax as gj
-    from grnjax.cli.reading import read_data
+    from grnjax.cli.arguments import known_edges, read_data, run_keywords
 
-    expression = read_data(context, keep=regulators)
     result = gj.complete(
-        expression,
-        gj.read_network(network, genes=expression.genes, regulators_in=regulators_in)
-        if regulators_in
-        else network,
+        read_data(context),
+        known_edges(context, network),
         build_method("dplsq", published, context.meta.get("settings", {}), assignments or ()),
         deletions=deletions,
         additions=additions,
-        regulators=regulators,
-        targets=targets,
-        seed=seed,
-        out=out,
-        overwrite=overwrite,
-        workers=workers,
-        client=scheduler,
-        memory=memory,
-        progress=progress_style(),
+        **run_keywords(context),
     )
     edits = result.tables["edits"]
     show_table(edits)

@@ -1,18 +1,15 @@
 """`grnjax demo`."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Option
-
-from grnjax.cli import run_options
+from grnjax.cli import method_options, run_options
 from grnjax.cli.console import progress_style, say, show_record, summarise
 from grnjax.methods.registry import DEFAULT_METHOD
 
 
 def demo(
     out: run_options.Out = Path("grnjax-demo"),
-    method: Annotated[str, Option(help="The method to try.", metavar="NAME")] = DEFAULT_METHOD,
+    method: method_options.Method = DEFAULT_METHOD,
     seed: run_options.Seed = 0,
     overwrite: run_options.Overwrite = False,
 ) -> None:

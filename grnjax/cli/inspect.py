@@ -20,7 +20,7 @@ def inspect(
     genes_in: options.GenesIn = None,
 ) -> None:
     """Show what is read from the files, what is changed and what is left out."""
-    from grnjax.cli.reading import read_data
+    from grnjax.cli.arguments import read_data
     from grnjax.views.summary import data_facts
 
     facts = data_facts(read_data(context))

@@ -3,13 +3,14 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from grnjax.cli import run_options
-from grnjax.cli.console import progress_style, show_result
+from grnjax.cli.console import show_result
 
 
 def repeat(
+    context: Context,
     folder: Annotated[Path, Argument(help="The folder of a finished run.", metavar="DIR")],
     out: run_options.Out,
     seed: Annotated[int | None, Option(help="Another seed than the run's own.")] = None,
@@ -20,6 +21,7 @@ def repeat(
 ) -> None:
     """Run again from the data, settings and seed that a folder records."""
     import grnjax as gj
+    from grnjax.cli.arguments import run_keywords
 
     earlier = gj.load(folder)
     network = gj.infer(
@@ -28,12 +30,6 @@ def repeat(
         regulators={name: earlier.regulator_signs.get(name, 0) for name in earlier.regulators},
         targets=earlier.targets,
         prior=earlier.prior,
-        seed=earlier.seed if seed is None else seed,
-        out=out,
-        overwrite=overwrite,
-        workers=workers,
-        client=scheduler,
-        memory=memory,
-        progress=progress_style(),
+        **{"seed": earlier.seed} | run_keywords(context),
     )
     show_result(network, out)

@@ -72,6 +72,9 @@ def describe_network(network: Network) -> list[str]:
     if activating or repressing:
         line += f": {activating:,} activating and {repressing:,} repressing"
     lines = [f"{line}."]
+    if "groups" in network.tables:
+        groups = count(len(network.tables["groups"]), "group")
+        lines.append(f"It also calls {groups} of regulators that it cannot tell apart.")
     if not network.directed:
         lines.append("Its edges have no direction, so each is listed both ways.")
     return lines

@@ -1,0 +1,40 @@
+"""The options that say what a method is asked, and with which settings."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from grnjax.cli.settings import read_config
+from grnjax.methods.registry import METHODS
+
+_METHOD, _KNOWN = "Method", "What you already know"
+
+Method = Annotated[
+    str, Option(help=f"One of {', '.join(METHODS)}.", metavar="NAME", rich_help_panel=_METHOD)
+]
+Published = Annotated[
+    bool, Option("--published", help="Start from the paper's settings.", rich_help_panel=_METHOD)
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", help="Change a setting.", metavar="KEY=VALUE", rich_help_panel=_METHOD),
+]
+Config = Annotated[
+    Path | None,
+    Option(
+        help="A TOML file of settings and of any of these options.",
+        callback=read_config,
+        is_eager=True,
+        rich_help_panel=_METHOD,
+    ),
+]
+Regulators = Annotated[
+    Path | None, Option(help="The genes that may regulate, one a line.", rich_help_panel=_KNOWN)
+]
+Targets = Annotated[
+    Path | None, Option(help="The genes to explain, one a line.", rich_help_panel=_KNOWN)
+]
+Prior = Annotated[
+    Path | None, Option(help="Known edges: an edge list or a matrix.", rich_help_panel=_KNOWN)
+]
