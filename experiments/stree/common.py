@@ -32,5 +32,6 @@ def trial(benchmark, method, seed):
         "true rank": rank or "absent",
         "true F": float(pool.error[rank - 1]) if rank else np.nan,
         "AUPR": gj.score(net, benchmark.truth).aupr,
+        "generations": max(pool.generations),
         "CPU s": time.process_time() - start,
     }

@@ -23,22 +23,24 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--generations", type=int, default=20, help="the paper's are 10,000")
+    parser.add_argument(
+        "--method", choices=["defaults", "unaided", "published"], default="defaults"
+    )
     options = parser.parse_args()
     known = {"required": REQUIRED, "factors": FACTORS}
-    paper = known | {"max_extra": 6, "max_order": 1.0, "max_rate": 3.0, "substeps": 4}
-    paper["generations"] = options.generations
-    methods = {
+    ranges = {"max_extra": 6, "max_order": 1.0, "max_rate": 3.0, "substeps": 4}
+    method = {
         "defaults": gj.STree(**known),
-        "defaults, no leaves given": gj.STree(),
-        f"published, {options.generations} generations, polished": gj.STree.published(
-            **paper, polish=20
+        "unaided": gj.STree(),
+        "published": gj.STree.published(
+            **known, **ranges, generations=options.generations, polish=5
         ),
-    }
-    rows = []
-    for seed in range(options.runs):
-        benchmark = gj.synthetic.s_system_benchmark("yeast", series=10, seed=seed)
-        rows += [{"method": name, **trial(benchmark, m, seed)} for name, m in methods.items()]
-    show("Yeast fermentation", rows)
+    }[options.method]
+    rows = [
+        trial(gj.synthetic.s_system_benchmark("yeast", series=10, seed=seed), method, seed)
+        for seed in range(options.runs)
+    ]
+    show(f"Yeast fermentation: {options.method}", rows)
     print("\nPublished: the structure is recovered, with orders below 0.01, in 79 hours.")
 
 
