@@ -23,33 +23,35 @@ def mean_scores(method, benchmarks):
     return {name: np.mean([getattr(score, name) for score in scores]) for name in MEASURES}
 
 
-def main(networks=2):
-    def simulate(genes, series):
-        seeds = range(FIRST_SEED, FIRST_SEED + networks)
-        return [gj.synthetic.kimura_random(genes, seed, series=series) for seed in seeds]
+def simulate(genes, series, networks):
+    seeds = range(FIRST_SEED, FIRST_SEED + networks)
+    return [gj.synthetic.kimura_random(genes, seed, series=series) for seed in seeds]
 
+
+def sizes(networks=2):
     methods = {"published": gj.Kimura.published(C=20, span=6), "default": gj.Kimura()}
     rows = []
     for genes, series in (10, 5), (10, 10), (10, 20), (10, 40), (20, 20), (30, 20):
-        benchmarks = simulate(genes, series)
+        benchmarks = simulate(genes, series, networks)
         for name, method in methods.items():
             setting = {"genes": genes, "series": series, "settings": name}
             rows.append(setting | mean_scores(method, benchmarks))
     show(f"Kimura's method, mean of {networks} networks", rows)
 
+
+def baselines():
     methods = {f"Kimura, C = {C}": gj.Kimura.published(C=C, span=6) for C in (5, 20, 100)}
-    for free, penalty in (0, 0.1), (0, 1), (5, 1):
+    for free, penalty in (0, 1), (5, 1):
         methods[f"least squares, I = {free}, penalty {penalty}"] = gj.LeastSquares.published(
             penalty=penalty, max_regulators=free, span=6, generations=3000
         )
     methods["BPTTLS"] = gj.BPTTLS.published()
-    methods["least squares, default"] = gj.LeastSquares()
-    methods["BPTTLS, default"] = gj.BPTTLS()
     methods["Kimura, default"] = gj.Kimura()
-    benchmarks = simulate(20, 20)[:1]
+    benchmarks = simulate(20, 20, 1)
     rows = [{"method": name} | mean_scores(method, benchmarks) for name, method in methods.items()]
     show("Against the baselines: one network of 20 genes, 20 series", rows)
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    sizes(*map(int, sys.argv[1:]))
+    baselines()

@@ -92,7 +92,7 @@ class FreeRun(NamedTuple):
         steps, shape = np.zeros((longest, len(numbers), 1)), (longest, len(numbers), len(genes))
         levels, factors = np.full(shape, np.nan), np.ones(shape)
         for place, series in enumerate(data.series[number] for number in numbers):
-            gaps = np.diff(np.unique(series.times))
+            gaps = np.diff(np.unique(series.times)).astype(float)
             rows = np.s_[: len(gaps), place]
             steps[rows] = gaps[:, None] / units.time
             levels[rows] = units.to_model(mean_by_time(series, data.levels))[1:, genes]

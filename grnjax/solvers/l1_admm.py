@@ -48,7 +48,7 @@ def admm_basis(design: Design, program: Program, start: Basis) -> Basis:
     miss = jnp.abs(dot(design.rows, w) - y) + jnp.where(weight > 0, 0, jnp.inf)
     miss = jnp.where(inside > 0, -inside, miss)
     slots = len(start.rows)
-    columns, rows = jnp.argsort(-use)[:slots], jnp.resize(jnp.argsort(miss), slots)
+    columns, rows = jnp.argsort(-use)[:slots], jnp.resize(jnp.argsort(miss), (slots,))
     kept = (use[columns] > 0) & (jnp.arange(slots) < len(y))
     return Basis(*(jnp.where(kept, index, FREE).astype(jnp.int32) for index in (rows, columns)))
 

@@ -6,7 +6,7 @@ A vertex fits as many rows exactly as it has non-zero coefficients. Only that sq
 ever inverted, so a sparse solution is cheap however many columns there are.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -34,7 +34,7 @@ class Design(eqx.Module):
     wide: bool = eqx.field(static=True)
 
     @classmethod
-    def of(cls, matrix: Float[Array, "row column"], wide: bool) -> "Design":
+    def of(cls, matrix: Float[Any, "row column"], wide: bool) -> "Design":
         """A host matrix is prepared on the host, which needs no compiling."""
         xp = matrix.__array_namespace__()
         peak = xp.abs(matrix).max(0)
@@ -65,8 +65,8 @@ class Program(NamedTuple):
 class Basis(NamedTuple):
     """The rows that a vertex fits exactly, and its non-zero columns. Unused slots hold -1."""
 
-    rows: Int[Array, " slot"]
-    columns: Int[Array, " slot"]
+    rows: Int[Any, " slot"]
+    columns: Int[Any, " slot"]
 
     @classmethod
     def empty(cls, rows: int, columns: int) -> "Basis":

@@ -58,7 +58,7 @@ def _descend(
     y, over, under, penalty = program
     rows, slots = len(y), len(start.basis.rows)
     eps, size = jnp.finfo(y.dtype).eps, jnp.abs(y).mean()
-    hair = np.random.default_rng(0).uniform(1, 2, rows + width).astype(y.dtype)
+    hair = jnp.asarray(np.random.default_rng(0).uniform(1, 2, rows + width), y.dtype)
     hair = hair * eps * jnp.where(size > 0, size, 1)
 
     def has_room(basis: Basis) -> Bool[Array, ""]:

@@ -3,10 +3,11 @@
 A generation picks one more parent than there are dimensions, learns the downhill direction from
 their reflections, and replaces them with the best of a brood scattered along it. The random numbers
 are drawn beforehand, so the rest is pure arithmetic that `jit` and `vmap` take as it is.
+The records hold NumPy arrays on the host, and JAX arrays inside `jit`.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -16,8 +17,8 @@ POPULATION_PER_DIMENSION = 20
 CHILDREN_PER_DIMENSION = 3
 STEP = 2.5
 
-Points = Float[Array, "point dimension"]
-Values = Float[Array, " point"]
+Points = Float[Any, "point dimension"]
+Values = Float[Any, " point"]
 
 
 class Box(NamedTuple):
@@ -33,23 +34,23 @@ class Population(NamedTuple):
 
     points: Points
     values: Values
-    best: Float[Array, " dimension"]
-    least: Float[Array, ""]
+    best: Float[Any, " dimension"]
+    least: Float[Any, ""]
 
     @classmethod
     def of(cls, points: np.ndarray, values: np.ndarray) -> "Population":
         """From host arrays, which may have leading batch axes."""
         values = np.where(np.isnan(values), np.inf, values)
         best = np.take_along_axis(points, values.argmin(-1)[..., None, None], -2)[..., 0, :]
-        return cls(points, values, best, values.min(-1))  # pyright: ignore[reportArgumentType]
+        return cls(points, values, best, values.min(-1))
 
 
 class Draws(NamedTuple):
     """The random numbers of a generation, or of several along a leading axis."""
 
-    parents: Int[Array, " parent"]
-    steps: Float[Array, "child dimension"]
-    scatter: Float[Array, "child parent"]
+    parents: Int[Any, " parent"]
+    steps: Float[Any, "child dimension"]
+    scatter: Float[Any, "child parent"]
 
     @classmethod
     def sample(
@@ -59,7 +60,7 @@ class Draws(NamedTuple):
         parents = rng.random((generations, size)).argsort(1)[:, :count]
         steps = rng.uniform(0, STEP, (generations, children, dimension))
         scatter = np.sqrt(3 / count) * rng.uniform(-1, 1, (generations, children, count))
-        return cls(parents, steps, scatter)  # pyright: ignore[reportArgumentType]
+        return cls(parents, steps, scatter)
 
 
 def generation(

@@ -65,7 +65,7 @@ def _by_gap_pattern(
             levels[:, curves] = values[rows[0], curves]
         elif len(rows):
             first, last = rows[0], rows[-1]
-            measured = values[np.ix_(rows, curves)]
+            measured = values[rows[:, None], curves]
             # Taking off the first value keeps a constant curve's slope exactly zero.
             fit = smooth(times[rows], measured - measured[0], times[first : last + 1])
             held = np.clip(np.arange(len(times)), first, last) - first

@@ -23,7 +23,7 @@ def kimura_four_genes(seed: int = 0, *, series: int = 3, points: int = 50) -> Be
     model = Vohradsky(weight, np.array([0, -5, 0, 0]), rate, rate)
     times = 0.5 * np.arange(points)
     levels = _courses(model, np.random.default_rng(seed).uniform(0, 1, (series, 4)), times)
-    slopes = _slopes(model, np.vstack(levels))
+    slopes = _slopes(model, levels.reshape(-1, 4))
     data = Expression.from_series(((times, course) for course in levels), slopes=slopes)
     return Benchmark(data, KnownEdges.from_matrix(weight, data.genes), model)
 

@@ -62,7 +62,7 @@ def cross_validate(
         errors = path.held_out.sum(1) + floors[member]
         chosen[member] = np.argmax(WORTHWHILE * errors <= errors.min())
         gene = Gene(*(part[member] for part in block.genes))
-        own, beta = regressors.own[:, block.targets[member]], np.exp(best[member, 1])
+        own, beta = regressors.own[:, block.targets[member]], float(np.exp(best[member, 1]))
         evidence.append(_weigh(regressors.levels, gene, beta, path, own, chosen[member]))
     return search, search.log_c + (chosen - HALVINGS) * np.log(2), stack(evidence)
 

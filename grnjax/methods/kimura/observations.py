@@ -192,7 +192,10 @@ def network_of(
         weight[regulators], mask[regulators] = fit.weight, problem.allowed(self_edges=True)
         model = Vohradsky(weight, *fit[1:], genes=genes, mask=mask, units=units)
     if not called.any():
-        warnings = (*warnings, "No edge is called: the data support none well enough.")
+        warnings = (
+            *warnings,
+            "No edge is called: the data support none well enough. Use the ranking with care.",
+        )
     return problem.network(
         np.abs(scores),
         signs=scores,

@@ -1,4 +1,7 @@
-"""The jitted part of Kimura's method: for each gene, trials of (α, β) and generations of them."""
+"""The jitted part of Kimura's method: for each gene, trials of (α, β) and generations of them.
+
+The records hold NumPy arrays on the host, and JAX arrays inside `jit`.
+"""
 
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,10 +25,10 @@ REMEMBERED = 64
 class Gene(NamedTuple):
     """One target's data. `known` is 1 where its slope is, and `penalty` is inf where forbidden."""
 
-    level: Float[Array, " point"]
-    slope: Float[Array, " point"]
-    known: Float[Array, " point"]
-    penalty: Float[Array, " column"]
+    level: Float[Any, " point"]
+    slope: Float[Any, " point"]
+    known: Float[Any, " point"]
+    penalty: Float[Any, " column"]
 
 
 class Rules(NamedTuple):
@@ -41,49 +44,49 @@ class Rules(NamedTuple):
     """
 
     design: Design
-    subsets: Float[Array, "subset point"]
+    subsets: Float[Any, "subset point"]
     box: rex.Box
-    relative: Bool[Array, ""]
-    tolerance: Float[Array, ""]
+    relative: Bool[Any, ""]
+    tolerance: Float[Any, ""]
 
 
 class Fit(NamedTuple):
     """The answer to a trial: S on the subset's points and on the others, and the weights."""
 
-    error: Float[Array, ""]
-    held_out: Float[Array, ""]
-    alpha: Float[Array, ""]
-    weights: Float[Array, " column"]
+    error: Float[Any, ""]
+    held_out: Float[Any, ""]
+    alpha: Float[Any, ""]
+    weights: Float[Any, " column"]
 
 
 class Memory(NamedTuple):
     """The latest trials with their bases, as warm starts, and counts of all so far."""
 
-    trials: Float[Array, "trial 4"]
+    trials: Float[Any, "trial 4"]
     bases: Basis
-    solved: Int[Array, ""]
-    unsolved: Int[Array, ""]
+    solved: Int[Any, ""]
+    unsolved: Int[Any, ""]
 
     @classmethod
     def empty(cls, design: Design) -> "Memory":
         basis = Basis.empty(*design.rows.shape)
         bases = jax.tree.map(lambda index: np.tile(index, (REMEMBERED, 1)), basis)
-        return cls(np.full((REMEMBERED, 4), 1e3), bases, np.int32(0), np.int32(0))  # pyright: ignore
+        return cls(np.full((REMEMBERED, 4), 1e3), bases, np.int32(0), np.int32(0))
 
 
 class Search(NamedTuple):
     population: rex.Population
-    log_c: Float[Array, ""]
+    log_c: Float[Any, ""]
     memory: Memory
 
 
 class Orders(NamedTuple):
     """One call's work for a gene: first some batches of trials, then some generations."""
 
-    trials: Float[Array, "batch member 4"]
-    batches: Int[Array, ""]
+    trials: Float[Any, "batch member 4"]
+    batches: Int[Any, ""]
     draws: rex.Draws
-    generations: Int[Array, ""]
+    generations: Int[Any, ""]
 
 
 def peak_production(gene: Gene, beta: Float[Array, "*batch"]) -> Float[Array, "*batch"]:
@@ -97,7 +100,7 @@ def negligible_error(gene: Gene) -> Float[Array, ""]:
     return 1e-12 * (gene.slope**2).sum(-1) + 1e-24 * (gene.level**2).sum(-1) + 1e-300
 
 
-def converged(population: rex.Population, gene: Gene, tolerance: Array) -> Bool[Array, ""]:
+def converged(population: rex.Population, gene: Gene, tolerance: Array | float) -> Bool[Array, ""]:
     """Whether half the members are as good as the best. It takes host arrays too."""
     margin = population.least + tolerance * (population.least + negligible_error(gene))
     near = population.values <= margin[..., None]
@@ -146,8 +149,8 @@ def _solve_batch(
         )
 
     def solve(i: Array, state: tuple[Fit, Memory]) -> tuple[Fit, Memory]:
-        fit, *solved = solve_trial(rules, gene, at(trials, i), state[1])
-        return _put(state[0], fit, i), keep(state[1], at(trials, i), *solved)
+        fit, basis, optimal = solve_trial(rules, gene, at(trials, i), state[1])
+        return _put(state[0], fit, i), keep(state[1], at(trials, i), basis, optimal)
 
     return lax.fori_loop(0, count, solve, (_blank_fits(gene, trials), memory))
 
