@@ -83,8 +83,8 @@ def _outcome(
     """The levels under each condition, of which the first is the control. NaN marks a failure."""
     starts = np.tile(model.units.to_model(start), (len(np.asarray(conditions.perturbation)), 1))
     if time is None:
-        control = jax.tree.map(lambda leaf: leaf[:1], (starts, conditions))
-        levels, status = steady_states(model, *control, hardware)
+        control = jax.tree.map(lambda leaf: leaf[:1], conditions)
+        levels, status = steady_states(model, starts[:1], control, hardware)
         # Perturb the resting cell. With several attractors, or a clamp, the start matters.
         if status[0] == Status.OK:
             starts[:] = levels[0]

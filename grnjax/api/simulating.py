@@ -111,8 +111,8 @@ def simulate(
         signal("gene", each(factors), genes, 1.0, grid),
         signal("stimulus", each(doses), names, 0.0, grid),
     )
-    lowest = np.min(getattr(conditions.perturbation, "values", conditions.perturbation))
-    require(lowest is None or lowest >= 0, "A perturbation's factor must be 0 or more.")
+    applied: Any = getattr(conditions.perturbation, "values", conditions.perturbation)
+    require(applied is None or applied.min() >= 0, "A perturbation's factor must be 0 or more.")
     levels = _solve(models, np.array(each(starts)), grid, conditions, noise, seed)
     if interval is not None:
         draws = levels.reshape(len(models), cases, runs, len(grid), -1).swapaxes(1, 2)

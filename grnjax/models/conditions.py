@@ -16,8 +16,8 @@ class Schedule(eqx.Module):
     Solvers step exactly to its jumps, which they cannot do for a plain function of time.
     """
 
-    times: Float[Array, " jump"]
-    values: Float[Array, "jump+1 ..."]
+    times: Float[Any, " jump"]
+    values: Float[Any, "jump+1 ..."]
 
     def __call__(self, t: Float[ArrayLike, ""]) -> Float[Array, "..."]:
         return jnp.asarray(self.values)[jnp.sum(jnp.asarray(self.times) <= t)]
@@ -26,8 +26,8 @@ class Schedule(eqx.Module):
 class Curve(eqx.Module):
     """A signal that is interpolated linearly between its `values` at ascending `times`."""
 
-    times: Float[Array, " time"]
-    values: Float[Array, "time ..."]
+    times: Float[Any, " time"]
+    values: Float[Any, "time ..."]
 
     def __call__(self, t: Float[ArrayLike, ""]) -> Float[Array, "..."]:
         times, values = jnp.asarray(self.times), jnp.asarray(self.values)

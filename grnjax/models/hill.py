@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.core import Tracer
 from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.errors import require
@@ -61,7 +61,7 @@ class Hill(AbstractKineticModel):
         shape = (count + len(stimuli), count)
         log_fold = log_parameter("fold", fold, shape)
         mask = log_fold != 0 if mask is None else edge_mask(mask, shape)
-        require(not isinstance(mask, jax.core.Tracer), "Under jit, give Hill a NumPy mask.")
+        require(not isinstance(mask, Tracer), "Under jit, give Hill a NumPy mask.")
         self.regulator, self.target = edges = np.array(np.nonzero(np.asarray(mask)), np.int32)
         edges = tuple(edges)
         self.log_fold = log_fold[edges]

@@ -10,6 +10,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.core import Tracer
 
 from grnjax.errors import require
 
@@ -32,7 +33,7 @@ def parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
 def log_parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     """The logarithm of a rate, which training can move freely while the rate stays positive."""
     value = parameter(name, value, shape)
-    if not isinstance(value, jax.core.Tracer):
+    if not isinstance(value, Tracer):
         require((np.asarray(value) >= 0).all(), f"{name} must not be negative.")
     xp = value.__array_namespace__()
     return xp.log(xp.maximum(value, xp.finfo(value.dtype).tiny))

@@ -53,9 +53,8 @@ class SSystem(AbstractKineticModel):
         self.free_g, self.free_h = g[:rows], h[:rows]
         self.log_alpha = log_parameter("alpha", alpha, (count,)) + logs @ g[rows:]
         self.log_beta = log_parameter("beta", beta, (count,)) + logs @ h[rows:]
-        paired = mask is not None and np.ndim(mask[0]) == 2
-        self.g_mask = edge_mask(mask[0] if paired else mask, (rows, count))
-        self.h_mask = edge_mask(mask[1] if paired else mask, (rows, count))
+        masks: Any = mask if mask is not None and np.ndim(mask[0]) == 2 else (mask, mask)
+        self.g_mask, self.h_mask = (edge_mask(part, (rows, count)) for part in masks)
 
     @property
     def alpha(self) -> Levels:
@@ -91,7 +90,7 @@ class SSystem(AbstractKineticModel):
         def power_law(rate: str, order: str, j: int) -> str:
             orders = np.asarray(getattr(self, order))[:, j]
             factors = [number(f"{rate}_{j + 1}", np.asarray(getattr(self, rate))[j])]
-            for i in np.flatnonzero(orders[:count]):
+            for i in np.flatnonzero(orders[:count]).tolist():
                 factors.append(f"{symbols[i]}^({number(f'{order}_{i + 1}_{j + 1}', orders[i])})")
             doses = weighted_terms(f"{order}_stimulus", orders[count:], symbols[count:], j, number)
             return " * ".join([*factors, f"exp({total(doses)})"] if doses else factors)

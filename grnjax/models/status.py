@@ -53,9 +53,12 @@ def _guarded(floats: Any, rest: Any, solve: Callable[[Any], Solution]) -> Soluti
 @_guarded.def_fwd
 def _forward(perturbed: Any, floats: Any, rest: Any, solve: Callable[[Any], Solution]) -> Any:
     moving, fixed = eqx.partition(floats, perturbed)
-    levels, pull_back, status = jax.vjp(
-        lambda moving: tuple(solve(eqx.combine(moving, fixed, rest))), moving, has_aux=True
-    )
+
+    def levels_and_status(moving: Any) -> tuple[Array, Array]:
+        solution = solve(eqx.combine(moving, fixed, rest))
+        return solution.levels, solution.status
+
+    levels, pull_back, status = jax.vjp(levels_and_status, moving, has_aux=True)
     return Solution(levels, status), (pull_back, status)
 
 

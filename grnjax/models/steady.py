@@ -84,7 +84,7 @@ class _Stretch(NamedTuple):
     reach: State
     winding: Array
     span: Array
-    count: Array
+    number: Array
     status: Array
 
 
@@ -115,14 +115,14 @@ def _settle(
         drifting = (path < 1.01 * reach) & (reach > 1.5 * last.reach + 10 * eps)
         still = (reach < 10 * tolerance * len(state) ** 0.5) & ~drifting
         settled = (arrived | still).all()
-        going = jnp.where(last.count < _MOST_DOUBLINGS, _RUNNING, Status.NO_STEADY_STATE)
+        going = jnp.where(last.number < _MOST_DOUBLINGS, _RUNNING, Status.NO_STEADY_STATE)
         done = _Stretch(
             states[-1],
             states.mean(0),
             reach,
             path.max() > 2 * reach.max(),
             2 * last.span,
-            last.count + 1,
+            last.number + 1,
             jnp.where(settled, Status.OK, going),
         )
         status = jnp.where(

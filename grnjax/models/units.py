@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import ArrayLike, Float
 
 from grnjax.errors import require
 
@@ -46,7 +46,7 @@ class Units:
         levels = np.asarray(levels, float)
         return ((np.exp2(levels) if self.log2 else levels) - self.offset) / self.scale
 
-    def to_user(self, levels: Float[np.ndarray, "... gene"]) -> Float[np.ndarray, "... gene"]:
+    def to_user(self, levels: Float[ArrayLike, "... gene"]) -> Float[np.ndarray, "... gene"]:
         linear = np.asarray(levels, float) * self.scale + self.offset
         if self.log2:
             return np.log2(np.maximum(linear, LOG_FLOOR * np.array(self.scale)))

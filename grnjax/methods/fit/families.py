@@ -183,7 +183,11 @@ def in_user_units(
     ratio = np.where((scale > 1e-3) & (scale < 1e6), scale, 1)
     rows = np.concatenate([ratio, np.ones(len(stimuli))])[:, None]
     kept = [np.unique(v) if np.ptp(v) == 0 else v for v in (scale / ratio, np.array(units.offset))]
-    names: Any = {"genes": genes, "stimuli": stimuli, "units": Units(*kept, log2=units.log2)}
+    names: Any = {
+        "genes": genes,
+        "stimuli": stimuli,
+        "units": Units(kept[0], kept[1], log2=units.log2),
+    }
     pace = 1 / units.time
     if isinstance(model, Hill):
         lag = None if model.protein_decay is None else model.protein_decay * pace

@@ -96,17 +96,17 @@ class Fit(AbstractMethod[Shared, State]):
         entries = np.count_nonzero(wiring.belief) if wiring and sparse else genes**2 / 20
         seconds = 3 + 1e-4 * points * (genes + entries) * (1 + len(self.wirings)) / 2
         memory = 8 * (60 * points * genes + 1000 * entries + 4 * len(self.wirings) * genes**2)
-        return Cost(seconds, memory)
+        return Cost(float(seconds), float(memory))
 
     def prepare(self, problem: Problem) -> tuple[Shared, Sequence[int]]:
         model = self.model
-        own = isinstance(model, AbstractModel)
-        units = model.units if own else working_units(problem.data.select(self.genes), model)
+        chosen = problem.data.select(self.genes)
+        units = model.units if isinstance(model, AbstractModel) else working_units(chosen, model)
         data = in_model_units(problem.data, self.genes, self.stimuli, units)
         courses, rows = arrange(data, units)
         held = held_out(courses, self.holdout, problem.seed)
         slopes = [_slopes(data, held[rows]), _slopes(data, np.zeros(len(rows), bool))]
-        if own:
+        if isinstance(model, AbstractModel):
             priors = [[vague_prior(model)]] * len(self.wirings)
             require(
                 priors[0][0].spread.any(),
@@ -115,7 +115,7 @@ class Fit(AbstractMethod[Shared, State]):
             )
         else:
             wirings = [wiring for wiring in self.wirings if wiring]
-            counts = [np.count_nonzero(wiring.belief) for wiring in wirings]
+            counts = [int(np.count_nonzero(wiring.belief)) for wiring in wirings]
             edges = [counts[0], *[max(counts)] * len(counts)]
             pace = _pace(*slopes[0])
             priors = [
@@ -196,7 +196,10 @@ def _doubts(table: pd.DataFrame, state: State) -> Iterator[str]:
     if (table[["error", "held_out_error"]].max(axis=1) > 1e3 * table["size"]).any():
         yield "blows up when it runs through the series. The hill and vohradsky models cannot."
     elif (tested["held_out_error"] > tested["baseline_error"]).mean() > 0.5:
-        yield "predicts most genes' held-out data no better than their mean. Do not rely on it."
+        yield (
+            "predicts most genes' held-out data no better than their mean. Unreported stimuli, "
+            "wrong edges or too few data can cause this. Treat its simulations as hypotheses."
+        )
 
 
 def _slopes(data: Expression, hidden: Bool[np.ndarray, " sample"]) -> tuple[Points, Rows]:

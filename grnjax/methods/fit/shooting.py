@@ -12,7 +12,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 from grnjax.methods.fit.courses import Courses
 from grnjax.models.base import AbstractKineticModel, AbstractModel, State
@@ -20,6 +20,7 @@ from grnjax.models.conditions import Conditions
 from grnjax.models.integration import advance, observed
 
 Rows = Float[Any, "row gene"]
+Entries = Float[Any, " entry"]
 
 
 class Unknowns(NamedTuple):
@@ -101,7 +102,7 @@ def _steady_levels(model: AbstractModel, courses: Courses) -> Rows:
     filled = jnp.where(courses.counts > 0, courses.levels, mean)
     genes = len(mean)
     if isinstance(model, AbstractKineticModel):
-        typical = model.initial_state(courses.size)
+        typical = model.initial_state(jnp.asarray(courses.size))
         removal = model.degradation(0.0, typical, jnp.zeros(len(model.stimuli)))
         lifetime = courses.size / removal[:genes]
     else:
@@ -110,7 +111,7 @@ def _steady_levels(model: AbstractModel, courses: Courses) -> Rows:
     def settle(level: Array, conditions: Conditions) -> Array:
         if not isinstance(model, AbstractKineticModel) and conditions.perturbation is not None:
             # The measurement already shows the clamp.
-            free = ~model.held(conditions.perturbation)
+            free = ~model.held(jnp.asarray(conditions.perturbation))
             conditions = conditions._replace(perturbation=None)
         else:
             free = 1
@@ -121,7 +122,7 @@ def _steady_levels(model: AbstractModel, courses: Courses) -> Rows:
 
 
 @eqx.filter_jit
-def forward(vector: Array, like: Unknowns, shots: Shots, steps: Array) -> Rows:
+def forward(vector: Entries, like: Unknowns, shots: Shots, steps: Int[Any, ""]) -> Rows:
     """`levels`, compiled once for any number of steps."""
     return levels(like.filled(vector), shots, steps)
 
@@ -129,7 +130,7 @@ def forward(vector: Array, like: Unknowns, shots: Shots, steps: Array) -> Rows:
 @eqx.filter_jit
 def pull_back(
     predict: Callable[[Unknowns, Any, Any], Rows],
-    vector: Array,
+    vector: Entries,
     like: Unknowns,
     inputs: Any,
     steps: int | None,

@@ -23,7 +23,7 @@ _TEMPER = 20
 _SLOPE_ROUNDS = 4
 _LARGEST_BLOCK = 48
 # Errors below this share of a gene's size count as none.
-_PRECISION = 1e-7
+_PRECISION = 5e-6
 
 
 class Setup(NamedTuple):
@@ -131,6 +131,7 @@ def shoot(
     noise = _noise(courses, errors, counts)
     # Beyond three standard deviations, a measurement's pull fades.
     weight = counts / np.maximum(noise**2, counts * errors**2 / 9)
+    exact = bool((noise[0] < 2 * _PRECISION * _half_size(courses)).all())
     temper = _temper(courses, noise[0], estimate.gain)
     weight, noise = weight / temper, noise * np.sqrt(temper)
     if jitter is not None:
@@ -139,7 +140,7 @@ def shoot(
     pull = _puller(shooting.linked_levels, setup.like, shots, estimate.steps)
     vector, done = _descend(pull, target, weight, setup, *estimate[:2], rng, tolerance)
     centre = estimate.centre if jitter is not None else _recentred(setup, vector, estimate.centre)
-    return estimate._replace(vector=vector, centre=centre), done
+    return estimate._replace(vector=vector, centre=centre), done or exact
 
 
 def run(setup: Setup, estimate: Estimate, used: Bool[np.ndarray, " row"]) -> Rows:
