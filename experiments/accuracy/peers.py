@@ -83,7 +83,7 @@ PEERS = {"correlation": Correlation, "lagged-lasso": LaggedLasso, "forests": For
 
 
 def _filled(levels):
-    return np.where(np.isnan(levels), np.nanmean(levels, axis=0), levels)
+    return np.where(np.isnan(levels), np.ma.masked_invalid(levels).mean(axis=0).filled(0), levels)
 
 
 def _standardised(levels):
