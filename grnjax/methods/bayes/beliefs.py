@@ -86,9 +86,13 @@ def build_beliefs(
     # The mean and shape of the popularity of regulators, hidden and known stimuli, and drivers.
     popularity = np.array([(usual, HUB_SHAPE * evenness), (0.05, 3), (0.3, 1), (0.5, 1)])
     moved = UNMOVED_WEIGHT * (MOVED_ODDS / usual / UNMOVED_WEIGHT) ** np.array(Z_LADDER)
+    # A strain also moves its regulator's indirect targets. Their direct regulators can compete
+    # only if they have strains too, so a few strains count for less.
+    coverage = np.isfinite(responses[:, 0]).mean()
+    moved, firmness = moved ** np.sqrt(coverage), 3 / max(coverage, 0.1) ** 2
     # The mean and shape of each class's weight, and its cap on the odds.
     others = [(1, 1, 0), (1, 0.5, 20), (1, 1, 20), (1, 1, 20)]
-    unlisted = [(1, 2 * evenness, 1), *((weight, 3, 0.6) for weight in moved)]
+    unlisted = [(1, 2 * evenness, 1), *((weight, firmness, 0.6) for weight in moved)]
     listed = [(PRIOR_WEIGHT * weight, PRIOR_SHAPE, 1) for weight, _, _ in unlisted]
     weight = np.array([*others, *unlisted, *listed])
 
@@ -97,8 +101,8 @@ def build_beliefs(
     kinds = columns.kinds.copy()
     kinds[REGULATOR, columns.mrna_kinds :] &= use_prior
     # Strains count twice: as rows of the regression, and through their z-scores.
-    caution = 1 + 10 / len(points) + 0.3 * np.isfinite(responses[:, 0]).mean()
-    repetition = 1 + 0.75 * levels.repetition(points)
+    caution = 1 + 10 / len(points) + 0.3 * coverage
+    repetition = 1 + 0.9 * levels.repetition(points)
     priors = *popularity[family].T, *weight.T, columns.family == REGULATOR, family, kinds
     return Beliefs._make((classes, lean, pairs, *priors, np.array(caution), np.array(repetition)))
 

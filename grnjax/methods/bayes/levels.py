@@ -21,6 +21,8 @@ from grnjax.methods.bayes.points import Points
 
 OFFSETS = (0.05, 0.3, 1.5, 30.0)
 """Added before the logarithm, as a share of the gene's mean. The last is nearly no transform."""
+SAME_START = 4.0
+"""A gene's variance among the series' starts, in measurement variances, that counts as none."""
 
 
 class Transform(NamedTuple):
@@ -146,7 +148,11 @@ def standardise(data: Expression, points: Points) -> Levels:
     from_one_state = Alone(points, offsets, alike=True).fit(standard)
     alike = bool(from_one_state.evidence.sum() > lone.evidence.sum())
     lone = from_one_state if alike else lone
-    course = lone.filled
+    course, starts = lone.filled, points.first & points.timed
+    if alike and starts.any():
+        # A regulator's first value sets its protein's, so its noise would linger.
+        same = course[starts].var(0) < SAME_START * lone.variance
+        course[np.ix_(starts, same)] = course[starts].mean(0)[same]
 
     def widen(values: np.ndarray) -> np.ndarray:
         full = np.zeros((*values.shape[:-1], len(varying)))

@@ -26,21 +26,23 @@ class Noise(NamedTuple):
         drift: transcription that is smooth in time.
         common: the same in every series, such as the misfit that replicate cultures share.
         transient: the gene's own response to a treatment, largest where most genes have moved.
+        start: its own initial value in each series, even where the other genes start alike.
     """
 
     bursts: float = 0.0
     drift: float = 0.0
     common: float = 0.0
     transient: float = 0.0
+    start: float = 0.0
 
 
 NOISES = (
-    Noise(0.02),
+    Noise(0.02, start=100),
     Noise(0.2),
     Noise(1.5),
     Noise(drift=0.3),
     Noise(drift=2),
-    Noise(drift=12),
+    Noise(drift=12, start=100),
     Noise(0.2, common=2),
     Noise(1.5, common=20),
     Noise(0.1, transient=3),
@@ -129,7 +131,12 @@ class Grid:
             baseline = fixed + START_VARIANCE * starts @ starts.T
             bursts = points.together * np.exp(-decay * apart) / -np.expm1(-2 * decay)
             smooth = (response @ drive @ response.T for drive in (drift, common))
-            parts = bursts, *smooth, transient
+            parts = (
+                bursts,
+                *smooth,
+                transient,
+                points.together * np.outer(starts[:, 0], starts[:, 0]),
+            )
             for noise in self.noises:
                 terms = (size * part for size, part in zip(noise, parts, strict=True) if size)
                 precision, volume = _invert(sum(terms, baseline))
