@@ -1,6 +1,7 @@
 from . import synthetic as synthetic
 from .analysis.modules import modules as modules
 from .api.completing import complete as complete
+from .api.designing import compare_designs as compare_designs
 from .api.exporting import export as export
 from .api.fitting import fit as fit
 from .api.fitting import fit_network as fit_network
@@ -12,7 +13,6 @@ from .api.reproducing import reproducibility as reproducibility
 from .api.scoring import score as score
 from .api.simulating import screen as screen
 from .api.simulating import simulate as simulate
-from .api.suggesting import compare_designs as compare_designs
 from .api.suggesting import suggest as suggest
 from .data.expression import Expression as Expression
 from .data.expression import Series as Series

@@ -18,10 +18,14 @@ _USUAL_EFFECT = 0.5
 _LEAST_RIVALRY = 0.4  # weaker correlations are mostly the noise of a few dozen draws
 
 
-def draws_of(network: Network) -> "Draws":
+def has_draws(network: Network) -> bool:
     from grnjax.methods.bayes import Draws
 
-    if not isinstance(network.details, Draws):
+    return isinstance(network.details, Draws)
+
+
+def draws_of(network: Network) -> "Draws":
+    if not has_draws(network):
         raise InputError(
             f"Planning an experiment needs a posterior, which {type(network.method).__name__} does "
             "not give. Infer the network with the default method, bayes."

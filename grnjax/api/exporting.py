@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from grnjax.api.inferring import as_network
+from grnjax.api.loading import as_network
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.io.export.cytoscape import cytoscape_json, sif, sif_attributes

@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from grnjax.api.inferring import as_network
+from grnjax.api.loading import as_network
 from grnjax.api.reading import read_network
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network

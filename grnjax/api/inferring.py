@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from grnjax.analysis.modules import modules
+from grnjax.analysis.posterior import has_draws
 from grnjax.api.reading import read, read_network, read_regulators
+from grnjax.api.suggesting import suggest
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import require
@@ -65,12 +67,8 @@ def infer(
 
     def solve(**options: Any) -> Network:
         network = run(method, problem, workers=workers, client=client, progress=progress, **options)
-        responding = modules(problem.data)
-        return replace(
-            network,
-            warnings=(*network.warnings, *_unused(method, problem)),
-            tables={**network.tables, **({"modules": responding} if len(responding) else {})},
-        )
+        warnings = (*network.warnings, *_unused(method, problem))
+        return _with_tables(replace(network, warnings=warnings))
 
     if out is None:
         return solve()
@@ -87,13 +85,13 @@ def infer(
         return network
 
 
-def as_network(source: Network | str | PathLike[str]) -> Network:
-    """A network, or the one saved in a folder."""
-    require(
-        isinstance(source, Network | str | PathLike),
-        f"Give a Network or the folder of a run, not a {type(source).__name__}.",
-    )
-    return source if isinstance(source, Network) else folders.load(source)
+def _with_tables(network: Network) -> Network:
+    """Add the analyses that are quick enough to come with every result."""
+    tables = {"modules": modules(network.data)}
+    if has_draws(network):
+        tables["suggestions"] = suggest(network)
+    found = {name: table for name, table in tables.items() if len(table)}
+    return replace(network, tables={**network.tables, **found})
 
 
 def _problem(

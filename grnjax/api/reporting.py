@@ -3,7 +3,7 @@
 from os import PathLike
 from pathlib import Path
 
-from grnjax.api.inferring import as_network
+from grnjax.api.loading import as_network
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.io.folder import REPORT

@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from grnjax.analysis.reproducibility import edge_support, hub_support, leave_out
-from grnjax.api.inferring import as_network
+from grnjax.api.loading import as_network
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, require

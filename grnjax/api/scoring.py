@@ -4,9 +4,9 @@ from os import PathLike
 from typing import Any
 
 from grnjax.analysis.scoring import Scores, compare, scores
-from grnjax.api.inferring import as_network
-from grnjax.api.reading import read_network
+from grnjax.api.loading import as_network
 from grnjax.data.network import Network
+from grnjax.io.reading.networks import read_gold
 
 
 def score(network: Network | str | PathLike[str], gold: Any, *, self_edges: bool = False) -> Scores:
@@ -18,7 +18,4 @@ def score(network: Network | str | PathLike[str], gold: Any, *, self_edges: bool
         self_edges: score a gene's regulation of itself too.
     """
     network = as_network(network)
-    genes = network.data.genes
-    listed = network.regulators if len(network.regulators) < len(genes) else None
-    reference = read_network(gold, genes=genes, regulators=listed)
-    return scores(compare(network, reference, self_edges=self_edges))
+    return scores(compare(network, read_gold(gold, network), self_edges=self_edges))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from grnjax.analysis.screen import bounds, screen_table
-from grnjax.api.inferring import as_network
+from grnjax.api.loading import as_network
 from grnjax.api.scenarios import (
     first_levels,
     numbers,

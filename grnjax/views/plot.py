@@ -15,7 +15,7 @@ from grnjax.data.expression import Expression, mean_by_time
 from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
 from grnjax.io.export.graph import chosen_edges
-from grnjax.io.reading.networks import read_network
+from grnjax.io.reading.networks import read_gold
 from grnjax.views.courses import fit_of, trajectories
 from grnjax.views.drawing import INK, SIGN_COLOURS, draw_network
 from grnjax.views.trust import score_name
@@ -278,6 +278,4 @@ def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str]:
 
 def _compare(net: Network, gold: Any, self_edges: bool) -> Comparison:
     _check(net)
-    listed = net.regulators if len(net.regulators) < len(net.data.genes) else None
-    reference = read_network(gold, net.data.genes, listed)
-    return compare(net, reference, self_edges=self_edges)
+    return compare(net, read_gold(gold, net), self_edges=self_edges)

@@ -48,7 +48,7 @@ def test_the_demo_finds_its_network_and_its_files_give_the_same_again(grnjax, tm
     assert status == 0
     assert scores["aupr"] > 5 * scores["chance"]
     assert [json.loads(line) for line in err.splitlines()][-1]["event"] == "done"
-    assert (tmp_path / "grnjax-demo" / "report.html").exists()
+    assert "Next experiments" in (tmp_path / "grnjax-demo" / "report.html").read_text("utf-8")
 
     assert grnjax("infer grnjax-demo/demo-expression.tsv --out run")[0] == 0
     again = table(grnjax("score run grnjax-demo/demo-gold.tsv")[1])["value"]

@@ -35,6 +35,13 @@ _FORBIDDEN = re.compile(r"forbid(den)?|never", re.IGNORECASE)
 _YES = ("true", "yes", "1", "1.0", "x", "forbidden")
 
 
+def read_gold(source: Any, network: Network) -> KnownEdges:
+    """Read a gold standard beside the network that it is to judge."""
+    genes = network.data.genes
+    listed = network.regulators if len(network.regulators) < len(genes) else None
+    return read_network(source, genes, listed)
+
+
 def read_network(
     source: Any,
     genes: Sequence[str] | None = None,

@@ -19,7 +19,7 @@ from grnjax.io.tsv import atomic
 from grnjax.views.courses import Fit, fit_of
 from grnjax.views.report.payload import MOST_ROWS, charted_genes, listed_edges, payload
 from grnjax.views.summary import count, describe_data, describe_network, describe_series
-from grnjax.views.trust import describe_fit, describe_scores, describe_untested, score_name
+from grnjax.views.trust import describe_fit, describe_scores, describe_untested
 
 _SCRIPTS = ("elements", "table", "layout", "drawing", "picture", "courses", "panel", "main")
 
@@ -129,15 +129,13 @@ def _figures(network: Network) -> str:
 
 
 def _next_steps(network: Network) -> str:
-    data, steps = network.data, {}
-    if (
-        "reproducibility" not in network.tables
-        and max(len(data.series), len(set(data.batches))) > 1
-    ):
-        steps["reproducibility"] = "To see what remains when each experiment is left out"
-    if "suggestions" not in network.tables and score_name(network) == "probability":
-        steps["suggest"] = "To find the knockouts that would settle most of the doubt"
-    return " ".join(f"{aim}, run <code>grnjax {verb} DIR</code>." for verb, aim in steps.items())
+    data = network.data
+    if "reproducibility" in network.tables or max(len(data.series), len(set(data.batches))) < 2:
+        return ""
+    return (
+        "To see what remains when each experiment is left out, run "
+        "<code>grnjax reproducibility DIR</code>."
+    )
 
 
 def _courses_caption(network: Network, fit: Fit | None) -> str:
