@@ -100,8 +100,9 @@ def build_beliefs(
     pairs[:, FORBIDDEN] = 0
     kinds = columns.kinds.copy()
     kinds[REGULATOR, columns.mrna_kinds :] &= use_prior
-    # Strains count twice: as rows of the regression, and through their z-scores.
-    caution = 1 + 10 / len(points) + 0.3 * coverage
+    # Along one or two trajectories, curves agree by coincidence. Strains count twice: as rows of
+    # the regression, and through their z-scores.
+    caution = 1 + 10 / len(points) + min(4 / points.first.sum() ** 3, 1) + 0.3 * coverage
     repetition = 1 + 0.9 * levels.repetition(points)
     priors = *popularity[family].T, *weight.T, columns.family == REGULATOR, family, kinds
     return Beliefs._make((classes, lean, pairs, *priors, np.array(caution), np.array(repetition)))

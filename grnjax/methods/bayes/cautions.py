@@ -41,6 +41,11 @@ def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
             "The data hold no time course, so only a perturbation or a list of regulators can "
             "show which way an edge points."
         )
+    elif len(data.series) + len(data.steady) <= 2:
+        yield (
+            "With only one or two time courses, genes that respond alike are easily mistaken for "
+            "each other's regulators. Expect more false calls than the probabilities imply."
+        )
     if _confounded(data):
         yield (
             "The batches are confounded with the conditions or times: some share none with the "

@@ -120,7 +120,7 @@ def _sweep(
 
     def sweep_block(inputs: tuple) -> tuple[Holdings, Outcome]:
         (rows, held, classes, lean), view, for_kinds, for_slots, for_noise = inputs
-        seen = tables._replace(index=tables.index[view])
+        seen = tables._replace(lookup=tables.lookup[view])
         sizes = len(shared.grid) // shape.noises, shape.noises, len(shared.ridge)
         grid, ridge = _noise_options(held, sizes, for_noise[:4])
         log_prior = jnp.log(shared.grid[grid] * shared.ridge[ridge])

@@ -97,7 +97,9 @@ class Levels:
         simultaneous = centred @ centred.T * (points.times[:, None] == points.times)
         products = member.T @ simultaneous @ member
         norms = np.sqrt(np.diag(products)) + 1e-12
-        alike = np.maximum(products / norms / norms[:, None] - np.eye(len(norms)), 0) ** 2
+        correlation = products / norms / norms[:, None] - np.eye(len(norms))
+        # Series that only relax towards one state correlate too, and are no repeats.
+        alike = correlation**2 * np.clip((correlation - 0.5) / 0.3, 0, 1)
         return float(alike.sum(1) @ member.sum(0) / len(points))
 
     def restore(self, standard: Samples) -> Samples:
@@ -191,8 +193,8 @@ def _offsets(
         jacobian = np.nansum(slopes, 0) - alone.grid.offsets.shape[1] * np.nanmean(slopes, 0)
         evidence.append(alone.fit(transform.apply(levels)).evidence + jacobian)
     likelihood = np.exp(np.array(evidence) - np.max(evidence, 0))
-    shares = np.ones((len(options), 1))
-    for _ in range(20):
-        posterior = shares * likelihood / (shares * likelihood).sum(0)
-        shares = 0.1 + posterior.sum(1, keepdims=True)
+    posterior = likelihood / likelihood.sum(0)
+    for _ in range(19):
+        weighted = (0.1 + posterior.sum(1, keepdims=True)) * likelihood
+        posterior = weighted / weighted.sum(0)
     return np.exp((posterior * np.log(options)).sum(0))

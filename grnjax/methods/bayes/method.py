@@ -92,7 +92,7 @@ class Bayes(AbstractMethod[Shared, State]):
 
     def _plan(self, problem: Problem) -> tuple[Plan, Sizes]:
         sizes = Sizes.of(problem, self.max_regulators)
-        prior = problem.prior is not None and not problem.prior.table["forbidden"].all()
+        prior = problem.prior is not None and not all(problem.prior.table["forbidden"])
         return Plan.of(sizes, self.offers, self.chains, self.sweeps, prior), sizes
 
     def cost(self, problem: Problem) -> Cost:
@@ -197,7 +197,7 @@ class Bayes(AbstractMethod[Shared, State]):
         )
         predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
         inflation = float(np.mean([np.asarray(walker.inflation) for walker in walkers]))
-        crowded = (sample.kept.held.cause >= 0).all(2).mean()
+        crowded = float((sample.kept.held.cause >= 0).all(2).mean())
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
             probability,

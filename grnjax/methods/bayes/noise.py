@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
-from scipy.linalg import lapack
+from scipy.linalg.lapack import dpotrf, dpotri  # pyright: ignore[reportAttributeAccessIssue]
 
 from grnjax.methods.bayes.points import Points
 
@@ -150,9 +150,9 @@ def _smooth(places: Float[np.ndarray, " point"]) -> Square:
 
 
 def _invert(covariance: Square) -> tuple[Square, float]:
-    factor, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    factor, _ = dpotrf(covariance.T, lower=True, overwrite_a=True)
     volume = float(np.log(np.diag(factor)).sum())
-    half, _ = lapack.dpotri(factor, lower=True, overwrite_c=True)
+    half, _ = dpotri(factor, lower=True, overwrite_c=True)
     precision = half + half.T
     np.fill_diagonal(precision, np.diag(half))
     return precision, volume

@@ -81,7 +81,7 @@ class Points:
     @cached_property
     def replicated(self) -> Bool[np.ndarray, " sample"]:
         member = self.weights > 0
-        return member[member.sum(1) > 1].any(0)
+        return member.T @ (member.sum(1) > 1)
 
     def mean(self, values: Float[np.ndarray, "sample column"]) -> Float[np.ndarray, "point column"]:
         """The mean over each point's samples, ignoring gaps."""

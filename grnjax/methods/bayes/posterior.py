@@ -67,7 +67,7 @@ class Sample(NamedTuple):
         return cls(kept, index[views[:, None], kept.held.cause, kept.held.kind])
 
     def draws(self, regulators: int, grid: Grid, columns: Columns) -> Draws:
-        kept, step = self.kept, grid.points.step
+        kept, step = jax.device_get(self.kept), grid.points.step
         on = (kept.held.cause >= 0) & (kept.held.cause < regulators)
         decay = kept.held.grid // len(grid.noises)
         scale = (on * columns.slope[self.columns] * grid.gains[decay, None]).astype(np.float32)

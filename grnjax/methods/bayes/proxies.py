@@ -71,7 +71,7 @@ def activities(problem: Problem, levels: Levels) -> Proxies:
         return Proxies.none(genes)
 
     # The last fold holds the genes that the prior does not list, so it leaves nothing out.
-    listed = links.any(1)
+    listed = np.count_nonzero(links, axis=1) > 0
     folds = np.where(listed, _deal(problem, listed, PRIOR_FOLDS), PRIOR_FOLDS)
     weights = []
     for fold in range(PRIOR_FOLDS + 1):

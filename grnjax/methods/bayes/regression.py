@@ -26,6 +26,7 @@ class Regression(NamedTuple):
     """A row is a point or, after those, a replicate's departure from its point.
 
     Attributes:
+        lookup: the column of each kind of each cause. A sweep sees only its block's view.
         weighted: `column Rᵀ P R`.
         norms: the diagonal of the Gram matrix.
         levels: `target P R`, whose product with a column is their cross moment.
@@ -33,7 +34,7 @@ class Regression(NamedTuple):
     """
 
     columns: Float32[Array, "column row"]
-    index: Int[Array, "view cause kind"]
+    lookup: Int[Array, "view cause kind"]
     views: Int[Array, " block"]
     weighted: Float32[Array, "grid column row"]
     norms: Float32[Array, "grid column"]

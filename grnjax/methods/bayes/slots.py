@@ -81,7 +81,7 @@ def redraw_noise(
     """Choose among options for the grid point and ridge, the first being the present ones."""
     grid, ridge = proposed
     on = held.cause >= 0
-    column = tables.index[held.cause, held.kind]
+    column = tables.lookup[held.cause, held.kind]
     plain = tables.columns[column] * on[..., None]
     weighted = tables.weighted[grid[:, :, None], column[:, None, :]]
     levels = tables.levels[grid, targets[:, None]]
@@ -130,7 +130,7 @@ def redraw_slots(
     (copies, causes), (count, slots) = kinds.shape, held.cause.shape
     offered_cause = jnp.tile(jnp.arange(causes, dtype=jnp.int32), copies)
     offered_kind = kinds.ravel()
-    offered = tables.index[offered_cause, offered_kind]
+    offered = tables.lookup[offered_cause, offered_kind]
     offers = tables.columns[offered].T
     log_odds = jnp.tile(odds.log_odds, copies) - jnp.log(f32(copies))
     lean = jnp.tile(odds.lean, copies)
@@ -142,7 +142,7 @@ def redraw_slots(
         return jnp.matmul(vectors, offers, precision="highest")
 
     def gram_rows(cause: Array, kind: Array) -> Array:
-        return products(tables.weighted[held.grid, tables.index[cause, kind]])
+        return products(tables.weighted[held.grid, tables.lookup[cause, kind]])
 
     def each(values: Array) -> Array:
         return values.astype(f32)[:, None]
@@ -158,6 +158,8 @@ def redraw_slots(
         # tanh(0.85 z) is within 0.02 of 2 Φ(z) - 1.
         sign = jnp.tanh(z * each(0.85 * jnp.sqrt(freedom * odds.power)))
         agreement = jnp.maximum(1 + lean * sign, 1e-30)
+        # That is too lenient far out in the tail, where it matters only if the sign is certain.
+        prior = jnp.where((jnp.abs(lean) >= 1) & (agreement < 0.1), -jnp.inf, prior)
         return prior - (odds.power / 2).astype(f32) * fall + jnp.log(agreement), (
             sign + lean
         ) / agreement
