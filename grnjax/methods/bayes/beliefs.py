@@ -21,6 +21,8 @@ DEGREE = 1.5
 HUB_SHAPE = 0.6
 FEW_POINTS = 60
 """With fewer, targets are not independent witnesses: one lucky regulator would win them all."""
+MANY_POINTS = 350
+"""With more, the model's own small errors start to look like edges."""
 
 Z_EDGES = (1.5, 2.5, 3.5, 5.0, 8.0)
 """The bins of a target's z-score in its regulator's strains."""
@@ -103,6 +105,7 @@ def build_beliefs(
     # Along one or two trajectories, curves agree by coincidence. Strains count twice: as rows of
     # the regression, and through their z-scores.
     caution = 1 + 10 / len(points) + min(4 / points.first.sum() ** 3, 1) + 0.3 * coverage
+    caution *= 1 + max(len(points) / MANY_POINTS - 1, 0) / 2
     repetition = 1 + 0.9 * levels.repetition(points)
     priors = *popularity[family].T, *weight.T, columns.family == REGULATOR, family, kinds
     return Beliefs._make((classes, lean, pairs, *priors, np.array(caution), np.array(repetition)))
