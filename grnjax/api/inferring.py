@@ -116,18 +116,18 @@ def _problem(
         prior=None if prior is None else read_network(prior, genes=data.genes, regulators=listed),
         regulator_signs={name: sign for name, sign in sorted(signs.items()) if sign},
         seed=int(seed),
-        hardware=Hardware.detect(memory and int(memory * 1e9)),
+        hardware=Hardware.detect(int(memory * 1e9) if memory else None),
     )
 
 
 def _unused(method: "AbstractMethod", problem: "Problem") -> list[str]:
     """A warning for each kind of evidence that the user gave and the method cannot use."""
-    data, prior = problem.data, problem.prior
+    data = problem.data
     given = {
         "steady states": len(data.steady) > 0,
         "perturbations": data.perturbation is not None and (data.perturbation != 1).any(),
         "stimuli": data.stimuli is not None,
-        "prior": prior is not None and not prior.table["forbidden"].all(),
+        "prior": problem.lists_prior_edges,
         "regulator signs": bool(problem.regulator_signs),
     }
     return [

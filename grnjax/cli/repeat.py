@@ -24,12 +24,14 @@ def repeat(
     from grnjax.cli.arguments import run_keywords
 
     earlier = gj.load(folder)
+    keywords = run_keywords(context)
+    keywords.setdefault("seed", earlier.seed)
     network = gj.infer(
         earlier.data,
         earlier.method,
         regulators={name: earlier.regulator_signs.get(name, 0) for name in earlier.regulators},
         targets=earlier.targets,
         prior=earlier.prior,
-        **{"seed": earlier.seed} | run_keywords(context),
+        **keywords,
     )
     show_result(network, out)

@@ -146,7 +146,8 @@ def _rebuild(name: str, fields: dict[str, Any]) -> Any:
         raise InputError(missing) from error
     if isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields"):
         return kind(**fields)
-    require(isinstance(kind, type) and dataclasses.is_dataclass(kind), missing)
+    if not (isinstance(kind, type) and dataclasses.is_dataclass(kind)):
+        raise InputError(missing)
     # A constructor may take other arguments than the fields that it stores.
     value = object.__new__(kind)
     for field in dataclasses.fields(kind):

@@ -47,6 +47,11 @@ class Problem:
     def target_names(self) -> tuple[str, ...]:
         return tuple(self.data.genes[column] for column in self.targets)
 
+    @property
+    def lists_prior_edges(self) -> bool:
+        """Whether the prior does more than forbid."""
+        return self.prior is not None and not self.prior.table["forbidden"].to_numpy().all()
+
     def allowed(self, *, self_edges: bool) -> Bool[np.ndarray, "regulator target"]:
         """The pairs that may be edges."""
         allowed = (self.regulators[:, None] != self.targets) | self_edges
