@@ -46,7 +46,7 @@ def call_groups(
         held = (draws.regulators[:, target] == candidates[:, None, None]).any(2)
         alike = np.abs(course[:, candidates].T @ course[:, candidates]) >= LEAST_LIKENESS
         for members, joint in _covers(held, alike, 1 - false_share):
-            regulators = " or ".join(names[0][row] for row in candidates[members].tolist())
+            regulators = " or ".join(names[0][int(row)] for row in candidates[members])
             rows.append((regulators, names[1][int(target)], joint))
     table = pd.DataFrame(rows, columns=pd.Index(["regulators", "target", "probability"]))
     return table.sort_values("probability", ascending=False, kind="stable", ignore_index=True)
