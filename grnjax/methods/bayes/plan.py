@@ -42,6 +42,7 @@ class Sizes(NamedTuple):
     def sweep_seconds(self, offers: int) -> float:
         """On one CPU core."""
         each = 4e-6 + 6e-9 * self.rows + offers * self.causes * (1e-8 + 4e-11 * self.rows)
+        each *= 1 + max(self.causes - 300, 0) / 3500  # as a block outgrows the cache
         return 5e-4 + self.targets * self.slots * each
 
     def target_bytes(self, offers: int) -> int:
@@ -72,7 +73,7 @@ class Plan(NamedTuple):
         seconds = sizes.sweep_seconds(offers)
         chains = chains or (4 if seconds < 0.25 else 2)
         # A tiny problem can afford steadier figures, and a genome must end within minutes.
-        affordable = np.clip(0.3 / seconds, 100, 300) if seconds < 4 else max(400 / seconds, 40)
+        affordable = np.clip(0.3 / seconds, 100, 300) if seconds < 4 else max(400 / seconds, 30)
         sweeps = sweeps or int(affordable)
         most = sweeps * int(np.clip(LONGEST_RUN_SECONDS / (sweeps * seconds), 1, 4))
         return cls(offers, chains, 2 * prior, sweeps, most, max(int(STEP_SECONDS / seconds), 1))
