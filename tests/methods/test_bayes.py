@@ -124,8 +124,10 @@ def test_nothing_is_called_without_a_network(kind):
     assert says(network, "cannot decide")
 
 
-def test_a_hidden_rhythm_is_not_taken_for_regulation():
-    network = infer(synthetic.null("drifting rhythm").data)
+@pytest.mark.parametrize(("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004)])
+def test_a_hidden_driver_is_not_taken_for_regulation(kind, seed):
+    network = infer(synthetic.null(kind, seed=seed).data)
+    assert "groups" not in network.tables
     assert network.called.empty
     assert says(network, "common patterns")
 

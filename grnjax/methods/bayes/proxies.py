@@ -14,7 +14,9 @@ from grnjax.methods.problem import Problem
 
 MOST_DRIVERS, LEAST_GENES = 4, 16
 LEAST_SHARE, LEAST_TOTAL = 0.1, 0.85
-PRIOR_FOLDS = 4
+LEAST_ALONE = 0.5  # for a pattern that has no second, since the rest is then mostly noise
+LEAST_RESIDUAL = 0.02  # of a gene's standard deviation
+DRIVER_FOLDS = PRIOR_FOLDS = 4
 LEAST_COHERENCE = 4.0  # standard errors
 ACTIVITY_RIDGE = 0.5
 
@@ -42,12 +44,18 @@ def hidden_drivers(problem: Problem, levels: Levels) -> Proxies:
     variances, patterns = np.linalg.eigh(course @ course.T)
     shares = variances[::-1][:MOST_DRIVERS] / variances.sum()
     count = int((shares >= LEAST_SHARE).sum())
-    if levels.varying.sum() < LEAST_GENES or shares[:count].sum() < LEAST_TOTAL:
+    enough = LEAST_ALONE if count == 1 else LEAST_TOTAL
+    if levels.varying.sum() < LEAST_GENES or shares[:count].sum() < enough:
         return Proxies.none(genes)
-    loadings = course.T @ patterns[:, ::-1][:, :count]
+    patterns = patterns[:, ::-1][:, :count]
+    loadings = course.T @ patterns
     loadings *= np.where((loadings**3).sum(0) < 0, -1, 1)
-    folds = _deal(problem, levels.varying, 2)
-    weights = [np.linalg.pinv(loadings * (folds != fold)[:, None]).T for fold in range(2)]
+    # Clean genes count for more, or the cleanest one would outdo the driver and be called a hub.
+    residual = course - patterns @ (patterns.T @ course)
+    trust = 1 / np.maximum(residual.std(0), LEAST_RESIDUAL)
+    folds = _deal(problem, levels.varying, DRIVER_FOLDS)
+    kept = [(trust * (folds != fold))[:, None] for fold in range(DRIVER_FOLDS)]
+    weights = [np.linalg.pinv(loadings * share).T * share for share in kept]
     return Proxies(np.array(weights), folds, np.arange(count))
 
 
