@@ -13,6 +13,7 @@ import sys
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
+from joblib.externals.loky import get_reusable_executor
 
 import grnjax as gj
 from experiments.accuracy import datasets
@@ -55,6 +56,7 @@ def bsubtilis(shrink):
     part = gj.Network(network.regulators, sample.targets, edges, network.data)
     few = sample._replace(targets=sample.targets[: max(FOREST_TARGETS // shrink, 2)])
     forests = timed(lambda: few.infer(Forests()))[1] * row["targets"] / len(few.targets)
+    get_reusable_executor().shutdown()  # or this process waits minutes for the idle workers
     peer = {"forests, seconds scaled up": forests, "speed-up": forests / row["seconds"]}
     return [row | {"AUPR": gj.score(part, sample.benchmark.truth).aupr} | peer]
 

@@ -92,8 +92,9 @@ class Bayes(AbstractMethod[Shared, State]):
 
     def _plan(self, problem: Problem) -> tuple[Plan, Sizes]:
         sizes = Sizes.of(problem, self.max_regulators)
-        prior = problem.prior is not None and not all(problem.prior.table["forbidden"])
-        return Plan.of(sizes, self.offers, self.chains, self.sweeps, prior), sizes
+        return Plan.of(
+            sizes, self.offers, self.chains, self.sweeps, problem.lists_prior_edges
+        ), sizes
 
     def cost(self, problem: Problem) -> Cost:
         plan, sizes = self._plan(problem)

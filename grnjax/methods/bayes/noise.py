@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
-from scipy.linalg.lapack import dpotrf, dpotri  # pyright: ignore[reportAttributeAccessIssue]
 
 from grnjax.methods.bayes.points import Points
 
@@ -150,12 +149,21 @@ def _smooth(places: Float[np.ndarray, " point"]) -> Square:
 
 
 def _invert(covariance: Square) -> tuple[Square, float]:
-    factor, _ = dpotrf(covariance.T, lower=True, overwrite_a=True)
-    volume = float(np.log(np.diag(factor)).sum())
-    half, _ = dpotri(factor, lower=True, overwrite_c=True)
-    precision = half + half.T
-    np.fill_diagonal(precision, np.diag(half))
-    return precision, volume
+    # NumPy alone: SciPy brings a second BLAS, and the two pools of threads slow each other down.
+    factor = np.linalg.cholesky(covariance)
+    half = _invert_lower(factor)
+    return half.T @ half, float(np.log(np.diag(factor)).sum())
+
+
+def _invert_lower(lower: Square) -> Square:
+    """By halves, since NumPy has no triangular inverse."""
+    if len(lower) <= 48:
+        return np.linalg.inv(lower)
+    cut, inverse = len(lower) // 2, np.zeros(lower.shape)
+    inverse[:cut, :cut] = top = _invert_lower(lower[:cut, :cut])
+    inverse[cut:, cut:] = bottom = _invert_lower(lower[cut:, cut:])
+    inverse[cut:, :cut] = -bottom @ lower[cut:, :cut] @ top
+    return inverse
 
 
 class Fit(NamedTuple):
