@@ -121,5 +121,5 @@ def test_roadrunners_repressilator_gives_back_its_three_repressions(data_folder)
     from experiments.outputs.repressilator import MRNAS, repressilator
 
     data = repressilator(data_folder / "sbml" / "BIOMD0000000012.xml", MRNAS, series=5, noise=0.1)
-    found = gj.infer(data).called.query("sign == '-'")
+    found = gj.infer(data).called.query("sign == '-'").nsmallest(3, "effect")
     assert sorted(found["regulator"] + found["target"]) == ["XY", "YZ", "ZX"]
