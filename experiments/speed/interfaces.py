@@ -57,9 +57,9 @@ def jobs(folder, gene):
         ),
         "score": (["score", run, gold], f"gj.score({run!r}, {gold!r})"),
         "report": (["report", run], f"gj.report({run!r})"),
-        "export": (["export", run, "--to", graph, "--overwrite"], f"gj.export({run!r}, {graph!r})"),
+        "export": (["export", run, "--to", graph], f"gj.export({run!r}, {graph!r})"),
         "suggest": (["suggest", run], f"gj.suggest({run!r})"),
-        "fit": (["fit", run, "--overwrite"], f"gj.fit(gj.load({run!r}))"),
+        "fit": (["fit", run], f"gj.fit(gj.load({run!r}))"),
         "simulate": (
             ["simulate", run, "--knockout", gene],
             f"gj.simulate({run!r}, knockout={gene!r})",
