@@ -26,9 +26,10 @@ def has_draws(network: Network) -> bool:
 
 def draws_of(network: Network) -> "Draws":
     if not has_draws(network):
+        name = network.made_by.name or "this network's method"
         raise InputError(
-            f"Planning an experiment needs a posterior, which {type(network.method).__name__} does "
-            "not give. Infer the network with the default method, bayes."
+            f"Planning an experiment needs a posterior, which {name} does not give. "
+            "Infer the network with the default method, bayes."
         )
     return network.details
 
@@ -65,17 +66,20 @@ def cascade(
     network: Network, pinned: Float[np.ndarray, "strain regulator"]
 ) -> Float[np.ndarray, "strain regulator"]:
     """Every regulator's expected shift in strains where some are `pinned` to a non-zero one."""
-    from scipy.sparse import csr_array
-
     draws, count = draws_of(network), len(network.regulators)
     rows = {name: row for row, name in enumerate(network.regulators)}
     as_regulator = np.array([rows.get(name, -1) for name in network.targets])
     held = (draws.regulators >= 0) & (as_regulator >= 0)[:, None]
-    pairs = draws.regulators[held], as_regulator[np.nonzero(held)[1]]
-    effects = csr_array((draws.effects[held] / len(held), pairs), shape=(count, count))
+    pairs = draws.regulators[held].astype(int) * count + as_regulator[np.nonzero(held)[1]]
+    pairs, of_entry = np.unique(pairs, return_inverse=True)
+    effects = np.bincount(of_entry, draws.effects[held], len(pairs)) / len(held)
+    causes, followers = np.divmod(pairs, count)
     shifts = pinned
     for _ in range(_HOPS):
-        shifts = np.where(pinned != 0, pinned, _saturated(shifts @ effects))
+        passed_on = np.array(
+            [np.bincount(followers, row[causes] * effects, count) for row in shifts]
+        )
+        shifts = np.where(pinned != 0, pinned, _saturated(passed_on))
     return shifts
 
 

@@ -46,7 +46,7 @@ def edge_support(network: Network, without: Mapping[str, Network]) -> pd.DataFra
     An edge that comes back with the opposite sign counts as absent.
     """
     edges = network.edges
-    likely = (edges["score"] >= _LIKELY) & network.method.gives_probabilities
+    likely = (edges["score"] >= _LIKELY) & network.made_by.gives_probabilities
     table = edges.loc[edges["called"] | likely, ["regulator", "target", "sign", "score"]]
     scores, calls = {}, np.zeros(len(table), int)
     for name, other in without.items():
@@ -70,7 +70,7 @@ def hub_support(network: Network, without: Mapping[str, Network]) -> pd.DataFram
 
 def out_degree(network: Network) -> pd.Series:
     """Each regulator's number of targets: expected if the scores are probabilities, else called."""
-    column = "score" if network.method.gives_probabilities else "called"
+    column = "score" if network.made_by.gives_probabilities else "called"
     weights = network.edges[column].to_numpy(float)
     counts = np.bincount(network.positions()[0], weights, len(network.regulators))
     return pd.Series(counts, pd.Index(network.regulators))

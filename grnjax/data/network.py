@@ -1,14 +1,18 @@
 """Who regulates whom, and with what confidence."""
 
+# ruff: noqa: RUF009 (a `Deferrable` is a descriptor, not a default that instances share)
+
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from numbers import Number
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float, Int, Shaped
 
+from grnjax.data.deferred import Deferrable
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
 from grnjax.errors import require, unknown_name
@@ -20,14 +24,39 @@ EDGE_COLUMNS = ("regulator", "target", "score", "sign", "called")
 MOST_EDGES = 2_000_000
 
 
+class MethodRecord(NamedTuple):
+    """A method in plain values, which can be read without importing the method."""
+
+    name: str = ""
+    settings: tuple[tuple[str, Any], ...] = ()
+    gives_probabilities: bool = False
+
+    @classmethod
+    def of(cls, method: Any) -> "MethodRecord":
+        if method is None:
+            return cls()
+        values = ((setting.name, getattr(method, setting.name)) for setting in fields(method))
+        settings = tuple((name, value) for name, value in values if _is_plain(value))
+        return cls(type(method).__name__, settings, method.gives_probabilities)
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, tuple | list):
+        return all(map(_is_plain, value))
+    return value is None or isinstance(value, Number | str)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Network:
     """The result of a method.
+
+    A loaded network rebuilds its method, models and details on first use, since they import JAX.
 
     Attributes:
         edges: a row per tested pair, best first: `regulator`, `target`, `score` (larger is surer),
             `sign` ("+", "-" or ""), `called`, then the method's own columns. Beyond two million
             pairs it holds the best of each target.
+        made_by: the name and the settings of `method`.
         model: the dynamic model that the method itself gave, if any.
         fitted: the model that `fit` trained, if any.
         ensemble: models that `fit` trained on draws from the posterior, which give intervals.
@@ -42,15 +71,16 @@ class Network:
     edges: pd.DataFrame
     data: Expression
     directed: bool = True
-    method: Any = None
+    method: Deferrable[Any] = Deferrable(None)
+    made_by: MethodRecord = field(default=MethodRecord(), init=False)
     seed: int = 0
     prior: KnownEdges | None = None
     regulator_signs: Mapping[str, int] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
-    model: "AbstractModel | None" = None
-    fitted: "AbstractModel | None" = None
-    ensemble: "tuple[AbstractModel, ...]" = ()
-    details: Any = None
+    model: "Deferrable[AbstractModel | None]" = Deferrable(None)
+    fitted: "Deferrable[AbstractModel | None]" = Deferrable(None)
+    ensemble: "Deferrable[tuple[AbstractModel, ...]]" = Deferrable(())
+    details: Deferrable[Any] = Deferrable(None)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     predicted: Float[np.ndarray, "sample target"] | None = None
 
@@ -60,6 +90,7 @@ class Network:
             f"An edge table starts with the columns {', '.join(EDGE_COLUMNS)}.",
         )
         require(np.isfinite(self.edges["score"]).all(), "Every edge needs a finite score.")
+        object.__setattr__(self, "made_by", MethodRecord.of(self.method))
 
     @property
     def called(self) -> pd.DataFrame:
@@ -96,7 +127,7 @@ class Network:
 
     def __repr__(self) -> str:
         return (
-            f"Network({type(self.method).__name__}, {len(self.regulators)} regulators, "
+            f"Network({self.made_by.name or 'no method'}, {len(self.regulators)} regulators, "
             f"{len(self.targets)} targets, {len(self.called)} edges called)"
         )
 

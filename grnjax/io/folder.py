@@ -1,6 +1,5 @@
 """The folder that holds a run: what is in it, and who may write there."""
 
-import dataclasses
 import json
 import platform
 import sqlite3
@@ -29,7 +28,7 @@ _LOCK = ".grnjax-lock"
 
 def load(folder: str | PathLike[str]) -> Network:
     """The network that `Network.save` or `infer` wrote into `folder`."""
-    folder = Path(folder)
+    folder = Path(folder).expanduser()
     record = _record(folder)
     if not (record.get("finished") and (folder / ARRAYS).is_file()):
         require(
@@ -53,20 +52,18 @@ def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = Fal
         write(network, path, "")
 
 
-def update(network: Network, folder: str | PathLike[str]) -> None:
+def update(network: Network, folder: Path) -> None:
     """Store additions, such as a fitted model, to the result in a `locked` folder."""
-    folder = Path(folder)
     _write_files(network, folder, _record(folder))
 
 
 def write(network: Network, folder: Path, identity: str) -> None:
     """Store a new result in a `locked` and claimed folder, in place of any earlier one."""
-    method = network.method
     record = {
         "program": "grnjax",
         "format_version": FORMAT_VERSION,
-        "method": type(method).__name__,
-        "settings": dataclasses.asdict(method) if method is not None else {},
+        "method": network.made_by.name,
+        "settings": dict(network.made_by.settings),
         "seed": network.seed,
         "identity": identity,
         "versions": {

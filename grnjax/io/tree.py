@@ -9,6 +9,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -18,6 +19,7 @@ import pandas as pd
 import safetensors
 import safetensors.numpy
 
+from grnjax.data.deferred import Deferrable, Deferred
 from grnjax.errors import InputError, require
 from grnjax.io.tsv import atomic
 
@@ -28,13 +30,14 @@ def write_tree(tree: Any, path: Path, label: str = "") -> None:
     """Save `tree` atomically, under a `label` that can be read without loading it."""
     arrays: Arrays = {}
     metadata = {"structure": json.dumps(_encode(tree, arrays)), "label": label}
-    with atomic(path) as partial:
-        partial.write_bytes(safetensors.numpy.save(arrays, metadata))
+    with atomic(path) as staged:
+        staged.write_bytes(safetensors.numpy.save(arrays, metadata))
 
 
 def read_tree(path: Path) -> Any:
     with _open(path) as file:
-        return _decode(json.loads(file.metadata()["structure"]), file)
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        return _decode(json.loads(file.metadata()["structure"]), arrays)
 
 
 def read_label(path: Path) -> str:
@@ -106,29 +109,29 @@ def _encode(node: Any, arrays: Arrays) -> Any:
     )
 
 
-def _decode(node: Any, file: Any) -> Any:
+def _decode(node: Any, arrays: Arrays) -> Any:
     def each(items: Any) -> list[Any]:
-        return [_decode(item, file) for item in items]
+        return [_decode(item, arrays) for item in items]
 
     match node:
         case list():
             return each(node)
         case {"scalar": name}:
-            return file.get_tensor(name)[()]
+            return arrays[name][()]
         case {"coded": name, "values": values}:
-            return np.array(each(values), object)[file.get_tensor(name)]
+            return np.array(each(values), object)[arrays[name]]
         case {"numpy": name}:
-            return file.get_tensor(name)
+            return arrays[name]
         case {"jax": name} | {"key": name}:
             import jax
 
             with jax.enable_x64(True):
-                array = jax.device_put(file.get_tensor(name))
+                array = jax.device_put(arrays[name])
             return jax.random.wrap_key_data(array) if "key" in node else array
         case {"table": names, "columns": columns}:
             return pd.DataFrame(dict(enumerate(each(columns)))).set_axis(each(names), axis=1)
         case {"class": name, "fields": fields}:
-            return _rebuild(name, dict(zip(fields, each(fields.values()), strict=True)))
+            return _rebuild(_class_named(name), fields, arrays)
         case {"tuple": items}:
             return tuple(each(items))
         case {"keys": keys, "values": values}:
@@ -136,18 +139,28 @@ def _decode(node: Any, file: Any) -> Any:
     return node
 
 
-def _rebuild(name: str, fields: dict[str, Any]) -> Any:
+def _class_named(name: str) -> Any:
     module = name.partition(":")[0]
     missing = f"This file holds a {name}. Import or define that class, then load the file again."
     require(module.startswith("grnjax.") or module in sys.modules, missing)
     try:
-        kind: Any = resolve_name(name)
+        kind = resolve_name(name)
     except (AttributeError, ImportError, ValueError) as error:
         raise InputError(missing) from error
-    if isinstance(kind, type) and issubclass(kind, tuple) and hasattr(kind, "_fields"):
+    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
+    require(isinstance(kind, type) and is_record, missing)
+    return kind
+
+
+def _rebuild(kind: Any, saved: dict[str, Any], arrays: Arrays) -> Any:
+    fields = {
+        name: Deferred(partial(_decode, node, arrays))
+        if isinstance(vars(kind).get(name), Deferrable)
+        else _decode(node, arrays)
+        for name, node in saved.items()
+    }
+    if issubclass(kind, tuple):
         return kind(**fields)
-    if not (isinstance(kind, type) and dataclasses.is_dataclass(kind)):
-        raise InputError(missing)
     # A constructor may take other arguments than the fields that it stores.
     value = object.__new__(kind)
     for field in dataclasses.fields(kind):

@@ -182,7 +182,7 @@ def calibration(
 ) -> Axes:
     """The share of edges that are true against their probability, with 95% Wilson intervals."""
     require(
-        score_name(_check(net)) == "probability",
+        _check(net).made_by.gives_probabilities,
         f"The scores of {_label(net, None)} are not probabilities, so they have no calibration. "
         "Draw precision_recall, or infer with the default method.",
     )
@@ -242,7 +242,7 @@ def _next_colour(ax: Axes) -> str:
 
 
 def _label(net: Network, label: str | None) -> str:
-    return label or ("network" if net.method is None else type(net.method).__name__)
+    return label or net.made_by.name or "network"
 
 
 def _gene_names(data: Expression, genes: str | Sequence[str]) -> list[str]:

@@ -62,7 +62,7 @@ def data_facts(data: Expression) -> pd.DataFrame:
 def describe_network(network: Network) -> list[str]:
     """What was found. How far to trust it is in `network.warnings`."""
     called = network.called
-    method = type(network.method).__name__ if network.method is not None else "The method"
+    method = network.made_by.name or "The method"
     line = (
         f"{method} calls {count(len(called), 'edge')} between "
         f"{count(len(network.regulators), 'candidate regulator')} and "

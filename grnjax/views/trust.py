@@ -9,11 +9,11 @@ from grnjax.views.summary import count
 
 
 def score_name(network: Network) -> str:
-    return "probability" if network.method and network.method.gives_probabilities else "score"
+    return "probability" if network.made_by.gives_probabilities else "score"
 
 
 def describe_scores(network: Network) -> list[str]:
-    if score_name(network) != "probability":
+    if not network.made_by.gives_probabilities:
         return [
             "Scores rank the edges: a larger one is surer. They are not probabilities, so they "
             "do not say how many of the called edges are false."

@@ -44,6 +44,15 @@ def test_a_saved_network_opens_whole(net, tmp_path, x64):
     assert (again.details.position.item(), *again.details[2:]) == (0.1, 2, {"a": [1.5, None]})
 
 
+def test_the_edges_open_without_the_class_of_the_method(net, tmp_path, monkeypatch):
+    net.save(tmp_path)
+    monkeypatch.delattr(toy, "Wander")
+    again = gj.load(tmp_path)
+    assert (again.made_by.name, len(again.edges)) == ("Wander", len(net.edges))
+    with pytest.raises(gj.InputError, match="Import or define"):
+        _ = again.method
+
+
 def test_the_edge_file_is_safe_for_a_spreadsheet(net, tmp_path):
     net.save(tmp_path)
     edges = pd.read_csv(tmp_path / "edges.tsv", sep="\t", dtype=str, keep_default_na=False)

@@ -1,6 +1,5 @@
 """Filling in the report's page. All of the user's text is escaped here."""
 
-import dataclasses
 import json
 from base64 import b64encode
 from collections import defaultdict
@@ -66,7 +65,7 @@ def report_html(network: Network) -> str:
     data, fit = network.data, fit_of(network)
     script = "\n".join(['"use strict";', *(_asset(f"scripts/{name}.js") for name in _SCRIPTS)])
     numbers = json.dumps(payload(network, fit), separators=(",", ":"), allow_nan=False)
-    method = "" if network.method is None else f", by the method {type(network.method).__name__}"
+    method = network.made_by.name and f", by the method {network.made_by.name}"
     table_links, tables = _tables(network)
     return Template(_asset("page.html")).substitute(
         byline=escape(f"Inferred with grnjax{method}"),
@@ -180,8 +179,8 @@ def _tables(network: Network) -> tuple[str, str]:
 
 def _settings(network: Network) -> str:
     settings = {"grnjax": __version__, "seed": network.seed}
-    if network.method is not None:
-        settings |= {"method": type(network.method).__name__, **dataclasses.asdict(network.method)}
+    if network.made_by.name:
+        settings |= {"method": network.made_by.name, **dict(network.made_by.settings)}
     return "".join(
         f"<div><dt>{escape(name)}</dt><dd>{escape(str(value))}</dd></div>"
         for name, value in settings.items()
