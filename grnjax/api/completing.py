@@ -1,20 +1,18 @@
 """Correcting a network that the user already has."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from grnjax.api.inferring import infer
 from grnjax.data.network import Network
 from grnjax.errors import require
-
-if TYPE_CHECKING:
-    from grnjax.methods.base import AbstractMethod
+from grnjax.methods.dplsq import DPLSQ
 
 
 def complete(
     data: Any,
     network: Any,
-    method: "AbstractMethod | None" = None,
+    method: DPLSQ | None = None,
     *,
     deletions: int | None = None,
     additions: int | None = None,
@@ -33,8 +31,6 @@ def complete(
         additions: exactly how many edges to add, likewise.
         options: those of `infer`, such as `regulators` and `out`.
     """
-    from grnjax.methods.dplsq import DPLSQ
-
     method = DPLSQ() if method is None else method
     require(isinstance(method, DPLSQ), f"Only gj.DPLSQ() completes a network, not {method!r}.")
     require(network is not None, "Give the network to complete, or call infer to start from none.")

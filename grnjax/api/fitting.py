@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from grnjax.api.loading import as_network
-from grnjax.api.reading import read_network
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import listing, require
 from grnjax.io import folder as folders
+from grnjax.io.reading.networks import read_network
 from grnjax.methods.fit.families import Kind
 from grnjax.methods.fit.method import WARNING, Fit
 from grnjax.methods.fit.wiring import drawn_edges, layout, trusted_edges

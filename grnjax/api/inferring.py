@@ -1,31 +1,35 @@
 """From data to a network."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from grnjax.analysis.modules import modules
 from grnjax.analysis.posterior import has_draws
-from grnjax.api.reading import read, read_network, read_regulators
+from grnjax.api.reading import read
 from grnjax.api.suggesting import suggest
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.io import folder as folders
+from grnjax.io.reading.name_lists import read_regulators
+from grnjax.io.reading.networks import read_network
+from grnjax.methods.base import AbstractMethod
+from grnjax.methods.problem import Problem
 from grnjax.methods.registry import DEFAULT_METHOD, method_class
+from grnjax.run.checkpoint import identity
 from grnjax.run.progress import Style, resolve, tell
+from grnjax.run.runner import run
+from grnjax.solvers.hardware import Hardware
 from grnjax.views.report import write_report
-
-if TYPE_CHECKING:
-    from grnjax.methods.base import AbstractMethod
-    from grnjax.methods.problem import Problem
 
 
 def infer(
     data: Any,
-    method: "AbstractMethod | str" = DEFAULT_METHOD,
+    method: AbstractMethod | str = DEFAULT_METHOD,
     *,
     regulators: Any = None,
     targets: Any = None,
@@ -54,16 +58,14 @@ def infer(
         memory: the budget in GB. The default is three quarters of the device's memory.
         progress: a "bar", "json" lines or "off"; "auto" is a bar in a terminal or notebook.
     """
-    from grnjax.methods.base import AbstractMethod
-    from grnjax.run.checkpoint import identity
-    from grnjax.run.runner import run
-
     method = method_class(method)() if isinstance(method, str) else method
     require(
         isinstance(method, AbstractMethod),
         f"{method!r} is not a method. Give a value such as gj.Kimura(), with its brackets.",
     )
-    problem = _problem(read(data), regulators, targets, prior, seed, memory)
+    regulators = list(regulators) if isinstance(regulators, Iterator) else regulators
+    data = read(data, keep=regulators)
+    problem = _problem(data, regulators, targets, prior, seed, memory)
 
     def solve(**options: Any) -> Network:
         network = run(method, problem, workers=workers, client=client, progress=progress, **options)
@@ -96,10 +98,7 @@ def _with_tables(network: Network) -> Network:
 
 def _problem(
     data: Expression, regulators: Any, targets: Any, prior: Any, seed: int, memory: float | None
-) -> "Problem":
-    from grnjax.methods.problem import Problem
-    from grnjax.solvers.hardware import Hardware
-
+) -> Problem:
     require(
         isinstance(seed, int | np.integer) and 0 <= seed < 2**32,
         f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.",
@@ -120,7 +119,7 @@ def _problem(
     )
 
 
-def _unused(method: "AbstractMethod", problem: "Problem") -> list[str]:
+def _unused(method: AbstractMethod, problem: Problem) -> list[str]:
     """A warning for each kind of evidence that the user gave and the method cannot use."""
     data = problem.data
     given = {

@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from grnjax.data.expression import Expression
 from grnjax.errors import listing, require, unknown_name
 from grnjax.io.reading.arrays import read_array
-from grnjax.io.reading.assembly import assemble, concatenate, stack
+from grnjax.io.reading.assembly import assemble
+from grnjax.io.reading.covariates import set_apart
 from grnjax.io.reading.design import read_design
+from grnjax.io.reading.joining import concatenate, stack
 from grnjax.io.reading.knockouts import read_knockouts
-from grnjax.io.reading.name_lists import check_names, read_names
-from grnjax.io.reading.name_lists import read_regulators as read_regulators
-from grnjax.io.reading.networks import read_network as read_network
+from grnjax.io.reading.name_lists import TYPED, check_names, read_names
 from grnjax.io.reading.sample_sheet import design_for, names_in, read_sheet
 from grnjax.io.reading.scale import SCALES, with_scale
 from grnjax.io.reading.selection import most_changing, only, without_flat_genes
 from grnjax.io.reading.sources import stem
-from grnjax.io.reading.table import Hints
+from grnjax.io.reading.table import Hints, Sheet, Table
 from grnjax.io.reading.tables import read_tables
 
 
@@ -74,84 +74,104 @@ def read(
         scales = {part.scale for part in parts}
         require(len(scales) == 1, f"Data on the scales {listing(scales)} cannot be joined.")
         notes += [note for part in parts for note in part.notes]
+        choice = _Choice.of(genes, keep, parts)
     else:
-        parts, names, scale = _read_parts(
-            sources, samples, genes, time, scale, _listed(sheet), decimal, genes_in, notes
-        )
-        genes = None if isinstance(sources[0], np.ndarray) else genes
+        about = None if samples is None else read_sheet(samples, decimal, notes)
+        column = time if isinstance(time, str) else None
+        with ExitStack() as files:
+            if all(isinstance(source, np.ndarray) for source in sources):
+                tables, about = [read_array(array, time, genes, about) for array in sources], None
+                choice = _Choice.of(None, keep, tables)
+            else:
+                require(
+                    time is column,
+                    "time= names a column. Only an array takes the times themselves.",
+                )
+                hints = Hints(column, genes_in, sheets=tuple(_listed(sheet)), decimal=decimal)
+                if about is not None:
+                    hints = replace(hints, time=None, sample_names=names_in(about))
+                tables = [
+                    table for one in sources for table in read_tables(one, hints, files, notes)
+                ]
+                choice = _Choice.of(genes, keep, tables)
+                tables = [set_apart(one, choice.listed, about is not None, notes) for one in tables]
+            scale = scale or _stated_scale(tables)
+            parts, names = _assemble_all(tables, about, column, notes)
     strains = [read_knockouts(one, parts[0].genes, decimal, notes) for one in _listed(knockouts)]
     data = concatenate([*parts, *strains], [*names, *["knockouts"] * len(strains)], notes)
 
-    measured = set(data.genes)
-    kept = set() if keep is None else set(read_names(keep, measured)[0])
-    chosen = None if genes is None else _chosen(genes, data, notes)
+    chosen = choice.measured(data, notes)
     if not any(given):
-        data = without_flat_genes(data, kept.union(chosen or ()), notes)
-    if not any(given) or scale is not None or (strains and data.scale == "counts"):
-        data = with_scale(data, scale or (data.scale if any(given) else None), notes)
+        data = with_scale(without_flat_genes(data, choice.listed, notes), scale, notes)
+    elif scale is not None or (strains and data.scale == "counts"):
+        data = with_scale(data, scale or data.scale, notes)
     if chosen is not None:
         data = only(data, set(chosen), notes).select(chosen)
     if top is not None:
-        data = only(data, most_changing(data, top) | kept, notes)
+        data = only(data, most_changing(data, top) | choice.kept, notes)
     notes = tuple(dict.fromkeys(notes))
     return data if notes == data.notes else replace(data, notes=notes)
+
+
+class _Choice(NamedTuple):
+    """The names in `genes=`, with what to call that list in a message, and those in `keep=`."""
+
+    wanted: list[str] | None
+    origin: str
+    kept: set[str]
+
+    @classmethod
+    def of(cls, genes: Any, keep: Any, parts: Sequence[Table | Expression]) -> "_Choice":
+        known = {gene for part in parts for gene in part.genes}
+        kept = set() if keep is None else set(read_names(keep, known)[0])
+        if genes is None:
+            return cls(None, "", kept)
+        names, origin = read_names(genes, known)
+        require(names, f"{origin} names no gene. Put one name on each line.")
+        return cls(list(names), origin, kept)
+
+    @property
+    def listed(self) -> set[str]:
+        return self.kept.union(self.wanted or ())
+
+    def measured(self, data: Expression, notes: list[str]) -> list[str] | None:
+        """The wanted genes that the data have."""
+        if self.wanted is None:
+            return None
+        known = set(data.genes)
+        absent = [name for name in self.wanted if name not in known]
+        if self.origin == TYPED:
+            data.index(absent)  # names that were typed out are meant, so a slip is an error
+        check_names(self.origin, self.wanted, data.genes)
+        if absent:
+            notes.append(f"{self.origin} names genes that were not measured: {listing(absent)}.")
+        return [name for name in self.wanted if name in known]
 
 
 def _listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
 
-def _read_parts(
-    sources: list[Any],
-    samples: Any,
-    genes: Any,
-    time: Any,
-    scale: str | None,
-    sheets: list[str],
-    decimal: str | None,
-    genes_in: str | None,
-    notes: list[str],
-) -> tuple[list[Expression], list[str], str | None]:
-    """The data and the name of each table, and their scale if the user or the files state it."""
-    sheet = None if samples is None else read_sheet(samples, decimal, notes)
-    column = time if isinstance(time, str) else None
-    with ExitStack() as files:
-        if all(isinstance(source, np.ndarray) for source in sources):
-            tables, sheet = [read_array(array, time, genes, sheet) for array in sources], None
-        else:
-            require(
-                time is column, "time= names a column. Only an array takes the times themselves."
-            )
-            hints = (
-                Hints(column, genes_in) if sheet is None else Hints(None, genes_in, names_in(sheet))
-            )
-            tables = [
-                t for s in sources for t in read_tables(s, hints, sheets, decimal, files, notes)
-            ]
-        stated = {table.scale for table in tables}
-        require(
-            scale or "perhaps ct" not in stated,
-            f"{tables[0].source} mentions qPCR cycles, which fall as expression rises. Use --scale "
-            "ct if the values are cycles, and else --scale linear or log (in Python, scale=).",
-        )
-        require(scale or len(stated) == 1, "The files are on different scales. Put them on one.")
-        if sheet is None:
-            designs = [read_design(table.sheet, table.names, column, notes) for table in tables]
-        else:
-            tables = [stack(tables, notes)]
-            designs = [design_for(tables[0], sheet, column, notes)]
-        parts = [assemble(*pair, notes) for pair in zip(tables, designs, strict=True)]
-    return parts, [stem(table.source) for table in tables], scale or stated.pop()
+def _stated_scale(tables: list[Table]) -> str | None:
+    """What the files themselves say that their values are, if anything."""
+    stated = {table.scale for table in tables}
+    require(
+        "perhaps ct" not in stated,
+        f"{tables[0].source} mentions qPCR cycles, which fall as expression rises. Use --scale "
+        "ct if the values are cycles, and else --scale linear or log (in Python, scale=).",
+    )
+    require(len(stated) == 1, "The files are on different scales. Put them on one.")
+    return stated.pop()
 
 
-def _chosen(genes: Any, data: Expression, notes: list[str]) -> list[str]:
-    measured = set(data.genes)
-    names, origin = read_names(genes, measured)
-    require(names, f"{origin} names no gene. Put one name on each line.")
-    absent = [name for name in names if name not in measured]
-    if absent and origin == "the list":
-        data.index(absent)  # names that were typed out are meant, so a slip is an error
-    check_names(origin, list(names), data.genes)
-    if absent:
-        notes.append(f"{origin} names genes that were not measured: {listing(absent)}.")
-    return [name for name in names if name in measured]
+def _assemble_all(
+    tables: list[Table], about: Sheet | None, time: str | None, notes: list[str]
+) -> tuple[list[Expression], list[str]]:
+    """The data and the name of each table. A sample sheet joins them into one."""
+    if about is None:
+        designs = [read_design(table.sheet, table.names, time, notes) for table in tables]
+    else:
+        tables = [stack(tables, notes)]
+        designs = [design_for(tables[0], about, time, notes)]
+    parts = [assemble(*pair, notes) for pair in zip(tables, designs, strict=True)]
+    return parts, [stem(table.source) for table in tables]

@@ -1,10 +1,11 @@
-"""Infer a network again, without each experiment."""
+"""Infer a network again: as it was, or without each experiment."""
 
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 from grnjax.analysis.reproducibility import edge_support, hub_support, leave_out
+from grnjax.api.inferring import infer
 from grnjax.api.loading import as_network
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
@@ -12,6 +13,36 @@ from grnjax.errors import InputError, require
 from grnjax.io import folder as folders
 from grnjax.run.progress import Style
 from grnjax.views.report import write_report
+
+_NO_METHOD = "This network names no method. Make it with `infer`."
+
+
+def repeat(
+    network: Network | str | PathLike[str],
+    data: Expression | None = None,
+    *,
+    seed: int | None = None,
+    **options: Any,
+) -> Network:
+    """Infer again with a network's method, regulators, targets and prior.
+
+    Args:
+        network: a `Network`, or the folder of a run.
+        data: other data on the same genes. The default is the network's own.
+        seed: another seed than the network's own.
+        options: those of `infer` that say where and how to run, such as `out` and `workers`.
+    """
+    network = as_network(network)
+    require(network.method is not None, _NO_METHOD)
+    return infer(
+        network.data if data is None else data,
+        network.method,
+        regulators={name: network.regulator_signs.get(name, 0) for name in network.regulators},
+        targets=network.targets,
+        prior=network.prior,
+        seed=network.seed if seed is None else seed,
+        **options,
+    )
 
 
 def reproducibility(
@@ -43,11 +74,11 @@ def reproducibility(
 
 
 def _with_support(network: Network, folds: int, options: dict[str, Any]) -> Network:
-    require(network.method is not None, "This network names no method. Make it with `infer`.")
+    require(network.method is not None, _NO_METHOD)
     without = {}
     for name, data in leave_out(network.data, folds).items():
         try:
-            without[name] = _infer_again(network, data, **options)
+            without[name] = repeat(network, data, **options)
         except InputError as error:
             raise InputError(f"Too little is left without {name}. {error}") from error
     tables = {
@@ -55,21 +86,3 @@ def _with_support(network: Network, folds: int, options: dict[str, Any]) -> Netw
         "hub_reproducibility": hub_support(network, without),
     }
     return replace(network, tables={**network.tables, **tables})
-
-
-def _infer_again(network: Network, data: Expression, **options: Any) -> Network:
-    """Ask the question that `network` answered, of other data on the same genes."""
-    from grnjax.methods.problem import Problem
-    from grnjax.run.runner import run
-    from grnjax.solvers.hardware import Hardware
-
-    problem = Problem(
-        data,
-        data.index(network.regulators),
-        data.index(network.targets),
-        network.prior,
-        network.regulator_signs,
-        network.seed,
-        Hardware.detect(),
-    )
-    return run(network.method, problem, **options)

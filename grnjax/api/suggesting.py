@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +11,7 @@ from grnjax.analysis.suggesting import Strain, suggestions
 from grnjax.api.loading import as_network
 from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
-from grnjax.io.tsv import unescape
+from grnjax.io.reading.name_lists import read_names
 
 _LEAST_GAIN = 0.001
 
@@ -66,12 +65,7 @@ def _listed(
 ) -> list[Strain]:
     places = {name: place for place, name in enumerate(network.regulators)}
     if isinstance(candidates, str | PathLike):
-        require(
-            Path(candidates).is_file(),
-            f"{candidates}: no such file. Give a file with a gene, or 'A + B', on each line.",
-        )
-        lines = Path(candidates).read_text("utf-8-sig", "replace").splitlines()
-        candidates = [unescape(line.strip().strip('"')) for line in lines if line.strip()]
+        candidates = read_names(candidates, places)[0]
     strains = [_strain(candidate, places) for candidate in candidates]
     require(strains and all(strains), "The list of candidates is empty. Name a regulator.")
     return list(dict.fromkeys(strains))

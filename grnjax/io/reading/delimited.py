@@ -9,17 +9,21 @@ import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 from typing import TextIO
 
+import pandas as pd
+
 from grnjax.errors import InputError, require
-from grnjax.io.reading.grid import Grid, check_size, from_rows
+from grnjax.io.reading.grid import Cells, Grid, beside_labels, check_size, from_chunks, parse_rows
 
 MOST_BYTES = 1_000_000_000
 MOST_LINES = 20_000_000
 
 _OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SAMPLE = 200_000  # characters from which the delimiter and the decimal mark are learnt
+_BLOCK = 2_000_000  # characters that are parsed at once
 _NUMBER = re.compile(r"\s*[-+−]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _NOT_TEXT = "is not UTF-8 text. Save it again as 'CSV UTF-8', or as an .xlsx workbook."
@@ -70,22 +74,73 @@ def read_delimited(path: Path, decimal: str | None = None, delimiters: str = "\t
 
 
 def parse_lines(source: str, lines: Iterable[str], delimiter: str, decimal: str = ".") -> Grid:
-    def rows() -> Iterator[list[str]]:
-        reader, before = _split(lines, delimiter), 0
-        try:
-            for row in reader:
-                if reader.line_num > before + 1:  # a cell may hold a line break, but no whole row
-                    swallowed = max(cell.count(delimiter) * ("\n" in cell) for cell in row)
-                    if swallowed >= len(row) - 1:
-                        raise csv.Error
-                before = reader.line_num
-                yield row
-        except csv.Error:
-            raise InputError(
-                f"{source}, row {before + 1}: a cell does not end. Close or remove its quote mark."
-            ) from None
+    def chunks() -> Iterator[Cells]:
+        done = 0
+        for block in _blocks(lines):
+            if done and (plain := _plain_cells(block, delimiter, decimal)):
+                yield plain
+            else:
+                rows = _checked_rows(source, block, delimiter, done)
+                yield from parse_rows(rows, decimal, at_top=not done)
+            done += len(block)
 
-    return from_rows(source, rows(), decimal)
+    return from_chunks(source, chunks())
+
+
+def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
+    """Runs of lines that end outside quotes. The first, which holds the header, is short."""
+    block, room, quotes = [], _SAMPLE, 0
+    for line in lines:
+        block.append(line)
+        room, quotes = room - len(line), quotes + line.count('"')
+        if room < 0 and quotes % 2 == 0:
+            yield block
+            block, room = [], _BLOCK
+    if block:
+        yield block
+
+
+def _plain_cells(lines: list[str], delimiter: str, decimal: str) -> Cells | None:
+    """Lines of a few labels and then only numbers or NA, which pandas parses far faster."""
+    first = lines[0].rstrip("\n").split(delimiter)
+    words = (n for n, cell in enumerate(first) if cell != "NA" and not _NUMBER.fullmatch(cell))
+    count = 1 + max(words, default=0)
+    if 2 * count > len(first) or any(line.count(delimiter) != len(first) - 1 for line in lines):
+        return None
+    parts = [line.split(delimiter, count) for line in lines]
+    labels = _rows_of([delimiter.join(part[:-1]) for part in parts] + [""], delimiter)[:-1]
+    if list(map(len, labels)) != [count] * len(lines):
+        return None
+    # As one column, since pandas pays for each. Its quick parser is exact up to 15 digits.
+    column = "".join(part[-1] for part in parts).replace(delimiter, "\n").encode()
+    precision = "round_trip" if max(map(len, first[count:])) > 15 else "high"
+    options = {"keep_default_na": False, "na_values": ["NA"], "decimal": decimal, "sep": "\t"}
+    try:
+        numbers = pd.read_csv(
+            BytesIO(column), header=None, dtype=float, float_precision=precision, **options
+        )
+        return beside_labels(
+            labels, numbers.to_numpy().reshape(len(lines), len(first) - count), decimal
+        )
+    except ValueError:
+        return None
+
+
+def _checked_rows(source: str, lines: list[str], delimiter: str, above: int) -> Iterator[list[str]]:
+    reader, before = _split(lines, delimiter), 0
+    try:
+        for row in reader:
+            if reader.line_num > before + 1:  # a cell may hold a line break, but no whole row
+                swallowed = max(cell.count(delimiter) * ("\n" in cell) for cell in row)
+                if swallowed >= len(row) - 1:
+                    raise csv.Error
+            before = reader.line_num
+            yield row
+    except csv.Error:
+        raise InputError(
+            f"{source}, row {above + before + 1}: a cell does not end. Close or remove its quote "
+            "mark."
+        ) from None
 
 
 def _split(lines: Iterable[str], delimiter: str):  # noqa: ANN202

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from grnjax.errors import InputError, listing, require, unknown_name
+from grnjax.io.reading.covariates import takes_few_values
 from grnjax.io.reading.grid import as_numbers
 from grnjax.io.reading.headings import GROUPS, PERTURBATIONS, SHORT_TIMES, role, words
 from grnjax.io.reading.sample_names import Named, conditions, find_times, is_counter, split_numbered
@@ -47,7 +48,9 @@ class Design:
 
 def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[str]) -> Design:
     """The design, with the sheet's rows numbered in order."""
-    timed = _time_columns(sheet, time)
+    timed, dosed = _time_columns(sheet, time), _dosed(sheet)
+    doses = _doses(sheet, dosed)
+    sheet = sheet.holding(sheet.about.drop(columns=[h for h in dosed if h not in timed]))
     pseudotime = bool(timed) and role(timed[0]) == "pseudotime"
     frame = pd.DataFrame({"row": np.arange(len(names)), "name": names})
     for label in LABELS:
@@ -63,7 +66,6 @@ def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[st
     _check_conditions(list(dict.fromkeys(frame["condition"])), sheet.source)
     if frame["time"].count() > 2 and frame.groupby("subject")["time"].nunique().max() < 2:
         frame["subject"] = ""  # none was followed in time, so they are replicates
-    doses = _doses(sheet)
     frame = frame.assign(**doses)
     if len(timed) > 1:
         branches = (frame.assign(time=_times_in_column(sheet, h)[0], condition=h) for h in timed)
@@ -128,16 +130,16 @@ def _add_conditions(
     if frame.groupby("condition")["time"].nunique().max() == 1 and (
         named := find_times(frame["condition"].tolist())
     ):
-        frame["condition"] = conditions(named.rests)  # DESeq2's groups, such as WT_0h
+        frame["condition"] = named.conditions()  # DESeq2's groups, such as WT_0h
     for heading in unknown:
         cells = sheet.lines[heading]
         distinct = len(set(cells))
         if not any(frame.duplicated(["condition", "subject", "replicate", *PERTURBATIONS, "time"])):
             return
         if not any(frame["condition"] + frame["subject"]):
-            named = find_times(cells)
+            named = find_times(cells) if np.isnan(as_numbers(cells)).any() else None
             is_factor = not named and 2 * distinct <= len(cells) and role(heading) != "sample"
-            labels = cells if is_factor else conditions(named.rests if named else cells)
+            labels = cells if is_factor else named.conditions() if named else conditions(cells)
             spans = frame["time"].groupby(np.array(labels, object)).nunique()
             if named and distinct == len(cells):
                 frame["replicate"] = cells
@@ -172,7 +174,7 @@ def _times_in_names(
     times, unit = parse_times(named.times, "", sheet.place)
     factors = [h for h in lines if h not in found and 2 * len(set(lines[h])) <= len(frame)]
     parts = [lines[h] if h in grouped else conditions(lines[h]) for h in factors]
-    frame["condition"] = labels = _joined(_informative([*parts, conditions(named.rests)]), "_")
+    frame["condition"] = labels = _joined(_informative([*parts, named.conditions()]), "_")
     if len(set(described := _joined(list(lines.values()), " "))) == len(frame):
         frame["replicate"] = described
     if named.times != lines[heading]:
@@ -213,11 +215,27 @@ def _check_conditions(labels: list[str], source: str) -> None:
     require(len(measures) < 2, f"{source} mixes {listing(measures)}. Keep one of them.")
 
 
-def _doses(sheet: Sheet) -> dict[str, np.ndarray]:
+def _dosed(sheet: Sheet) -> list[str]:
+    """The columns of stimuli, of a dose with no drug beside it, and of a set temperature."""
+    drugs = {words(heading) for heading in sheet.lines} & {"drug", "agent", "treatment"}
+    doses = [h for h in sheet.headed("condition") if words(h) == "dose" and not drugs]
+    return [
+        *sheet.headed("stimulus"),
+        *(h for h in doses if not np.isnan(as_numbers(sheet.lines[h])).any()),
+        *(h for h in sheet.headed("environment") if _is_held(h, sheet.lines[h])),
+    ]
+
+
+def _is_held(heading: str, cells: list[str]) -> bool:
+    """A lab sets the temperature and the pH, but only measures a culture's density."""
+    return words(heading).startswith(("temp", "ph")) and takes_few_values(as_numbers(cells), 2)
+
+
+def _doses(sheet: Sheet, headings: list[str]) -> dict[str, np.ndarray]:
     """Each stimulus in each sample: a number is a dose, and a word names a stimulus."""
     doses = {}
-    for heading in sheet.headed("stimulus"):
-        name = re.sub(r"(?i)^stimul(us|i)[\W_]+(?=\w)", "", heading).strip(" )")
+    for heading in headings:
+        name = re.sub(r"(?i)^stimul(?:us|i)(?: ?\((.+)\)$|[\W_]+(?=\w))", r"\1", heading.strip())
         cells = ["0" if NOTHING.fullmatch(cell) else cell for cell in sheet.lines[heading]]
         cells = [re.sub(r"(?i)^(yes|true|on|\+)$", "1", cell) for cell in cells]
         numbers, texts = as_numbers(cells), np.array(cells, object)

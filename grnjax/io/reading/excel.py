@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grnjax.errors import InputError, import_extra, require, unknown_name
 from grnjax.io.reading.delimited import find_decimal
-from grnjax.io.reading.grid import ABSENT, BLANK, Grid, from_rows
+from grnjax.io.reading.grid import ABSENT, BLANK, Grid, from_chunks, parse_rows
 
 MOST_BYTES = 300_000_000
 
@@ -48,6 +48,7 @@ def _grid(source: str, rows: list[Sequence[object]], decimal: str | None) -> Gri
             return str(cell).replace(".", mark)
         return "" if cell is None else str(cell)
 
-    grid = from_rows(source, ([*map(spell, row)] for row in rows), mark)
+    spelt = ([*map(spell, row)] for row in rows)
+    grid = from_chunks(source, parse_rows(spelt, mark, at_top=True))
     grid.kinds[grid.kinds == ABSENT] = BLANK  # a sheet has no short rows, only unstored cells
     return grid

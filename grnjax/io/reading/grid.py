@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
@@ -29,6 +29,14 @@ _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '’\xa0\u202f]\d{3})+(\.\d*)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
 Selection = slice | ArrayLike
+
+
+class Cells(NamedTuple):
+    """Some rows of a `Grid`. `text` may stop before columns that hold only numbers."""
+
+    kinds: Int[np.ndarray, "row column"]
+    numbers: Float[np.ndarray, "row column"]
+    text: Shaped[np.ndarray, "row label"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,21 +111,39 @@ def check_size(source: str, cells: int) -> None:
     )
 
 
-def from_rows(source: str, rows: Iterable[list[str]], decimal: str = ".") -> Grid:
+def parse_rows(rows: Iterable[list[str]], decimal: str, *, at_top: bool) -> Iterator[Cells]:
+    """The rows' cells, a chunk at a time."""
+    for number, chunk in enumerate(_chunks(rows)):
+        yield _parse(chunk, max(map(len, chunk)), decimal, keep_spelling=at_top and not number)
+
+
+def beside_labels(
+    labels: list[list[str]], numbers: Float[np.ndarray, "row column"], decimal: str
+) -> Cells:
+    """The cells of rows whose numbers are already parsed. NaN stands for NA."""
+    kinds, named, text = _parse(labels, len(labels[0]), decimal, keep_spelling=False)
+    gaps = np.isnan(numbers)
+    if gaps.any():
+        text = np.hstack([text, np.where(gaps, "NA", np.array(None))])
+    kinds = np.hstack([kinds, np.where(gaps, np.int8(GAP), np.int8(NUMBER))])
+    return Cells(kinds, np.hstack([named, numbers]), text)
+
+
+def from_chunks(source: str, parsed: Iterable[Cells]) -> Grid:
     """The grid of the rows that are not blank."""
     chunks, height, width = [], 0, 0
-    for chunk in _chunks(rows):
-        height, width = height + len(chunk), max(width, *map(len, chunk))
+    for chunk in parsed:
+        height, width = height + len(chunk.kinds), max(width, chunk.kinds.shape[1])
         check_size(source, height * width)
-        chunks.append(_parse(chunk, width, decimal, keep_spelling=not chunks))
+        chunks.append(chunk)
     kinds = np.zeros((height, width), np.int8)
     numbers, text = np.empty(kinds.shape), np.empty(kinds.shape, object)
     while chunks:
-        parts = chunks.pop()
-        down, across = parts[0].shape
+        chunk = chunks.pop()
+        down, across = chunk.kinds.shape
         height -= down
-        for whole, part, padding in zip((kinds, numbers, text), parts, (0, nan, ""), strict=True):
-            whole[height : height + down, :across] = part
+        for whole, part, padding in zip((kinds, numbers, text), chunk, (0, nan, ""), strict=True):
+            whole[height : height + down, : part.shape[1]] = part
             whole[height : height + down, across:] = padding
     grid = Grid(source, kinds, numbers, text, np.arange(len(kinds)) + 1, np.arange(width) + 1)
     return grid.take((kinds > BLANK).any(1))
@@ -174,9 +200,7 @@ def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
         yield chunk
 
 
-def _parse(
-    rows: list[list[str]], width: int, decimal: str, keep_spelling: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _parse(rows: list[list[str]], width: int, decimal: str, keep_spelling: bool) -> Cells:
     """The kind, number and text of each cell. Each distinct cell is looked at once."""
     present = np.arange(width) < np.array([len(row) for row in rows])[:, None]
     cells = np.fromiter(chain.from_iterable(rows), object, int(present.sum()))
@@ -208,7 +232,7 @@ def _parse(
             spelt[code] = spelling[code].strip()
     text = text[codes]
     text[labelled] = spelt[codes[labelled]]
-    return kinds[codes], numbers[codes], text
+    return Cells(kinds[codes], numbers[codes], text)
 
 
 def _floats(cells: list[str]) -> np.ndarray:

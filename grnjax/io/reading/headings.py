@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from string import digits
 
 _SUFFIX = r"( ?(id|ids|name|names|no|nr|num|number|label))?"
 _ROLES = {
@@ -21,7 +22,10 @@ _ROLES = {
     "knockout": r"knock ?outs?|ko|deletion|perturbations?",
     "knockdown": r"knock ?downs?|kd",
     "overexpression": r"over ?expression|oe",
-    "stimulus": r"stimul(us|i)( .+)?",
+    "stimulus": r"stimul(us|i)( .+)?|(inducer|iptg|atc|(l )?arabinose|doxycycline|tamoxifen)"
+    r"( conc| concentration| dose)?( [mnuμ]m| [mnuμ]g ml)?",
+    "environment": r"temp(erature)?( c)?|od ?\d*( ?nm)?|optical density|absorbance|growth rate"
+    r"|cell density|viability",
     "gene": rf"(genes?|probes?|probe ?set|transcript|feature|orf|locus|target|detector){_SUFFIX}"
     r"|((gene|hgnc|mgi) ?)?symbol|identifier|id ref|locus tag|tracking id|gene short name|variable"
     r"|(ensembl|entrez|external)( ?gene)?( ?(id|name))?|systematic ?name",
@@ -32,7 +36,8 @@ _ROLES = {
     r"|chr|chrom|chromosome( name)?|seqnames|strand|gc( content| percent)?|description|notes?"
     r"|comments?|(gene )?(bio)?type|base ?mean[ab]?|log ?cpm|ave ?expr|dispersion|cluster|index"
     r"|(.+ )?(log ?2? ?(fc|fold ?change)|lfc ?se|(adj )?[pq] ?(val|value|adj)|fdr)( .+)?|stat"
-    r"|od ?\d*|temperature|rin|lib(rary)? size|(size|norm) factors?|well( position)?|unnamed \d+",
+    r"|rin|lib(rary)? size|(size|norm) factors?|unnamed \d+",
+    "vessel": rf"(well|plate|flask|tube|lane)( position|{_SUFFIX})",
     "summary": r"(grand |sub ?)?totals?( [a-z ]+)?|sum|(.+ )?(mean|average|avg|median)"
     r"|(.+ )?(st ?dev|std|sem|variance)|.+ (sd|se)|n (unmapped|multimapping|nofeature|ambiguous)",
 }
@@ -42,7 +47,8 @@ TIMES = {"time", "pseudotime"}
 PERTURBATIONS = ("knockout", "knockdown", "overexpression")
 GROUPS = ("condition", "subject", "replicate", "batch")
 DESIGN = {*TIMES, *PERTURBATIONS, *GROUPS, "sample", "stimulus", "unit"}
-NOT_DATA = {"annotation", "summary"}
+SURROUNDINGS = {"environment", "vessel"}
+NOT_DATA = {"annotation", "summary", *SURROUNDINGS}
 # These name a time only where nothing else does, since they also name genes.
 SHORT_TIMES = {"t", "h", "d", "s", "min", "sec", "tp", "age"}
 
@@ -52,11 +58,18 @@ def words(heading: str) -> str:
     return re.sub(r"[\W_]+", " ", re.sub(r"(?<=.)[(\[].*", "", heading)).strip().casefold()
 
 
-@lru_cache(maxsize=1 << 16)
 def role(heading: str) -> str:
     """A key of `_ROLES`, or "" for any other heading, such as a gene's name."""
+    stem = heading.rstrip(digits)  # a genome's identifiers then share a few entries of the cache
+    return _role(stem if stem == heading else f"{stem}0")
+
+
+@lru_cache(maxsize=1 << 16)
+def _role(heading: str) -> str:
     if heading.startswith("__") or heading == "SD":  # HTSeq's __no_feature; sd is a fly gene
         return "summary"
+    if heading == "pH":  # ph is one too
+        return "environment"
     match = None if heading.startswith(("=", "<", "@")) else _PATTERN.fullmatch(words(heading))
     if match and match.lastgroup == "time" and re.search(r"series|course", match[0]):
         return "subject"

@@ -13,8 +13,10 @@ from grnjax.io.reading.grid import ABSENT, NUMBER, WORD, Grid
 from grnjax.io.reading.header import unmerge
 from grnjax.io.reading.headings import (
     DESIGN,
+    NOT_DATA,
     PERTURBATIONS,
     SHORT_TIMES,
+    SURROUNDINGS,
     TIMES,
     role,
     words,
@@ -193,7 +195,7 @@ def _row_of_gene_names(grid: Grid, labels: Labels) -> int:
         if (labels.rows[row] or role(heading) == "gene") and len(lines) < 12:
             cells = grid.take([row], ~labels.columns)
             counts = not np.isnan(cells.numbers).any() and is_counter(cells.numbers[0])
-            poor = (counts and role(heading) != "gene") or role(heading) == "annotation"
+            poor = (counts and role(heading) != "gene") or role(heading) in NOT_DATA
             lines[int(row)] = 0 if poor else len(set(cells.row(0)) - {""})
     return next(row for row, distinct in lines.items() if 2 * distinct >= max(lines.values()))
 
@@ -201,7 +203,7 @@ def _row_of_gene_names(grid: Grid, labels: Labels) -> int:
 def _measured(names: list[str], numeric: np.ndarray, are_genes: bool) -> np.ndarray:
     """The lines of numbers that are neither annotations nor summaries; failing those, the means."""
     roles = np.array([role(name) for name in names])
-    annotates = np.isin(roles, ["annotation"] if are_genes else ["annotation", "gene"])
+    annotates = np.isin(roles, ["annotation", *(() if are_genes else ("gene", *SURROUNDINGS))])
     if are_genes:
         annotates &= [len(name) > 4 for name in names]  # GC and RIN are genes too
     measured = numeric & ~annotates & (roles != "summary")

@@ -12,6 +12,8 @@ from grnjax.errors import InputError, listing, require
 from grnjax.io.reading.headings import words
 from grnjax.io.reading.sources import single_grid
 
+TYPED = "the list"  # what messages call names that came in no file
+
 _SIGNS = {
     1: r"\+|\+?1(\.0*)?|activ\w*|stimul\w*|induc\w*|pos(itive)?|up|->|→",
     -1: r"[-−–](1(\.0*)?)?|repres\w*|inhib\w*|neg(ative)?|down|-\||⊣",
@@ -43,14 +45,14 @@ def read_names(source: Any, known: Collection[str]) -> tuple[dict[str, int], str
     if isinstance(source, Mapping):
         signs = {str(name): sign_of(str(sign)) for name, sign in source.items()}
         require(None not in signs.values(), "The sign of a listed gene must be +1, -1 or 0.")
-        return {name: sign or 0 for name, sign in signs.items()}, "the list"
+        return {name: sign or 0 for name, sign in signs.items()}, TYPED
     if not isinstance(source, str | PathLike | pd.DataFrame):
         require(isinstance(source, Iterable), f"Give a file or a list of genes, not {source!r}.")
-        return dict.fromkeys(map(str, source), 0), "the list"
+        return dict.fromkeys(map(str, source), 0), TYPED
     if isinstance(source, str) and not re.search(r"[/\\]", source):
         names = [name.strip() for name in source.split(",")]
         if len(names) > 1 or source in known:
-            return dict.fromkeys(filter(None, names), 0), "the list"
+            return dict.fromkeys(filter(None, names), 0), TYPED
     grid = single_grid(source, decimal=".", delimiters="\t,;")
     rows = [grid.row(row) for row in range(len(grid.rows))]
     rows = [row for row in rows if not row[0].startswith("#")]

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from grnjax.io.reading.headings import role
 from grnjax.io.reading.times import AMOUNT, MARKER, UNIT, duration
 
 _EXTENSION = re.compile(r"([._](aligned|sorted|sortedbycoord|out|dedup))*\.(bam|sam|cel)$", re.I)
@@ -38,6 +39,12 @@ class Named(NamedTuple):
     times: list[str]
     rests: list[str]
     sure: bool  # a unit or a word marks the times
+
+    def conditions(self) -> list[str]:
+        """Each name's condition. WT1 and WT2 are replicates of WT, unless something else is."""
+        labels = conditions(self.rests)
+        repeated = len(set(zip(labels, self.times, strict=True))) < len(labels)
+        return labels if repeated else _without_counters(labels)
 
 
 def bare_name(name: str) -> str:
@@ -149,6 +156,35 @@ def conditions(rests: Sequence[str]) -> list[str]:
             if kept := shorter.get(token, token):
                 row.insert(len(row) if end else 0, kept)
     return ["_".join(first + last) for first, last in zip(before, after, strict=True)]
+
+
+def _without_counters(labels: list[str]) -> list[str]:
+    """The labels without a number that counts 1, 2, 3 at the end of their first or last word."""
+    rows = [label.split("_") for label in labels]
+    for place in (-1, 0):
+        found = [re.fullmatch(r"(.*[A-Za-z])-?([1-9]\d?)", row[place]) for row in rows]
+        numbered = [(match[1], int(match[2])) for match in found if match]
+        if len(numbered) == len(rows) and _count_replicates(numbered):
+            for row, (stem, _) in zip(rows, numbered, strict=True):
+                row[place] = stem
+            return ["_".join(row) for row in rows]
+    return labels
+
+
+def _count_replicates(numbered: list[tuple[str, int]]) -> bool:
+    numbers = defaultdict(set)
+    for stem, number in numbered:
+        numbers[stem].add(number)
+    # Patient1 and Dose1 say what they count, and P1 may.
+    if any(role(stem) in ("subject", "condition", "batch") for stem in numbers):
+        return False
+    if [*map(len, numbers)] == [1] or min(map(len, numbers.values())) < 2:
+        return False
+    each_from_one = all(
+        is_counter(seen, first=(1,)) or (1 in seen and max(seen) == len(seen) + 1)  # one failed
+        for seen in numbers.values()
+    )
+    return each_from_one or is_counter((number for _, number in numbered), first=(1,))
 
 
 def _tokens(text: str) -> list[str]:

@@ -47,6 +47,8 @@ def _treatments(design: Design) -> pd.Series:
             cells = frame[column].map(lambda dose, name=name: f"{name}={dose:g}" if dose else "")
             # A stimulus may change along a series, so it parts only samples of one time.
             within = [labels, frame["subject"], frame["time"]]
+            if design.in_order and _changes_within_runs(cells, frame["time"]):
+                continue
         else:
             cells = frame[column].map(
                 lambda c, k=column: "" if NOTHING.fullmatch(c) else f"{c} {k}"
@@ -56,6 +58,13 @@ def _treatments(design: Design) -> pd.Series:
         parted = differs.groupby([labels, frame["subject"]]).transform("any")
         labels = (labels + " " + cells.where(parted, "")).str.strip()
     return labels
+
+
+def _changes_within_runs(doses: pd.Series, times: pd.Series) -> bool:
+    """Whether the rows are whole time courses, one after another, in which a dose is switched."""
+    runs = pd.DataFrame({"dose": doses, "time": times}).groupby(times.diff().lt(0).cumsum())
+    whole = runs["time"].first().nunique() == 1 and not times.diff().eq(0).any()
+    return whole and bool(runs["dose"].nunique().gt(1).any())
 
 
 def _blocks(times: np.ndarray, source: str) -> list[slice]:

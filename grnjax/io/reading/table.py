@@ -63,11 +63,13 @@ class Table:
 
 @dataclass(frozen=True)
 class Hints:
-    """What the user says about the layout."""
+    """What the user says about the files. `sheets` are a workbook's, or an AnnData's layer."""
 
     time: str | None = None
     genes_in: str | None = None
     sample_names: frozenset[str] = frozenset()
+    sheets: tuple[str, ...] = ()
+    decimal: str | None = None
 
 
 def text_frame(headings: list[str], columns: list[list[str]], index: Any) -> pd.DataFrame:

@@ -1,7 +1,6 @@
 """From any source of levels to its tables."""
 
 import re
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -21,25 +20,19 @@ from grnjax.io.reading.tidy import read_long
 _ONE_SAMPLE = ({"NumReads", "TPM"}, {"est_counts", "tpm"}, {"expected_count", "TPM"})
 
 
-def read_tables(
-    source: Any,
-    hints: Hints,
-    sheets: Sequence[str],
-    decimal: str | None,
-    files: ExitStack,
-    notes: list[str],
-) -> list[Table]:
+def read_tables(source: Any, hints: Hints, files: ExitStack, notes: list[str]) -> list[Table]:
     """The source's tables. A file whose values stay on disk is left open in `files`."""
     if hasattr(source, "obs_names"):
-        return [read_anndata(source, "the AnnData", sheets, hints.time)]
+        return [read_anndata(source, "the AnnData", hints.sheets, hints.time)]
     if not isinstance(source, pd.DataFrame):
         path = as_path(source)
         if path.suffix.lower() == ".h5ad":
             cells = files.enter_context(open_h5ad(path))
-            return [read_anndata(cells, str(path), sheets, hints.time)]
+            return [read_anndata(cells, str(path), hints.sheets, hints.time)]
         if path.suffix.lower() not in WORKBOOKS and is_geo(path):
             return [read_geo(path, notes)]
-    return [_from_grid(grid, hints, notes) for grid in data_grids(source, sheets, decimal, notes)]
+    grids = data_grids(source, hints.sheets, hints.decimal, notes)
+    return [_from_grid(grid, hints, notes) for grid in grids]
 
 
 def _from_grid(whole: Grid, hints: Hints, notes: list[str]) -> Table:

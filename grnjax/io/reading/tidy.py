@@ -32,8 +32,12 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     if not len(genes) or not (timed or 2 * len(genes) <= len(gene_codes)):
         return None
     is_text = text_columns(body)
-    others = [c for c, kind in enumerate(roles) if not kind and is_text[c] and c not in named]
     measured = _value_columns(headings, roles, is_text, named)
+    others = [
+        column
+        for column, kind in enumerate(roles)
+        if kind in ("", "environment") and headings[column] and column not in (*named, *measured)
+    ]
     require(
         len(measured) == 1 or _are_samples([headings[column] for column in measured]),
         f"{grid.source} is a long table, but which of {listing(headings[c] for c in measured)} "
@@ -44,7 +48,7 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     lines |= {
         c: unmerge(lines[c]) for c in described if roles[c] in ("time", "condition", "sample")
     }
-    for column in others:  # text that differs between genes describes them, not the samples
+    for column in others:  # what differs between genes describes them, not the samples
         line = body.column(column)
         groups = pd.Series(line).groupby(gene_codes).nunique()
         if groups.min() > 1 and len(set(line)) == groups.max():

@@ -44,7 +44,7 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 def test_a_compressed_file_past_a_limit_is_refused_unparsed(tmp_path, monkeypatch, module, limit):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0,1,2\n" * 10_000))
     monkeypatch.setattr(module, limit, 5000)
-    monkeypatch.delattr(delimited, "from_rows")
+    monkeypatch.delattr(delimited, "from_chunks")
     with pytest.raises(gj.InputError, match="limit"):
         gj.read(tmp_path / "a.csv.gz")
 
@@ -56,6 +56,24 @@ def test_a_table_of_many_chunks_reads_exactly(tmp_path):
     frame.to_csv(tmp_path / "a.csv", na_rep="NA", sep=";", decimal=",")
     data = gj.read(tmp_path / "a.csv")
     assert data.genes == tuple(frame.index)
+    np.testing.assert_equal(data.levels, levels.T)
+
+
+@pytest.mark.parametrize("odd", ["", "NA", "n.d.", '"1,234.5"', "oops", "1,2"])
+def test_blocks_of_plain_numbers_read_as_any_other_cells_do(write, monkeypatch, odd):
+    monkeypatch.setattr(delimited, "_SAMPLE", 100)
+    monkeypatch.setattr(delimited, "_BLOCK", 100)
+    levels = np.random.default_rng(0).lognormal(size=(40, 4)).round(4)
+    rows = [[f'"{n:03}"', "kinase", *map(str, row)] for n, row in enumerate(levels.tolist())]
+    rows[9][1], rows[18][1], rows[30][3] = '"a, b"', '"two\nlines"', odd
+    path = write("gene,description,0h,1h,2h,3h\n" + "".join(",".join(row) + "\n" for row in rows))
+    if odd in ("oops", "1,2"):
+        with pytest.raises(gj.InputError, match="row 32"):
+            gj.read(path)
+        return
+    levels[30, 1] = 1234.5 if "234" in odd else np.nan
+    data = gj.read(path)
+    assert data.genes == tuple(f"{n:03}" for n in range(40))
     np.testing.assert_equal(data.levels, levels.T)
 
 

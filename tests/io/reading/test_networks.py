@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import grnjax as gj
-from grnjax.api.reading import read_regulators
+from grnjax.io.reading.name_lists import read_regulators
 
 GENES = ("lexA", "recA", "uvrA")
 SIGNED = {("lexA", "recA", -1), ("lexA", "uvrA", -1), ("recA", "lexA", 1)}
