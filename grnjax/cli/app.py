@@ -1,5 +1,7 @@
 """The commands, and how a run of one ends."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -12,6 +14,7 @@ import typer
 
 from grnjax import __version__
 from grnjax.cli.console import say
+from grnjax.cli.groups import ungrouped
 from grnjax.errors import InputError
 
 COMMANDS = (
@@ -36,7 +39,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name in COMMANDS:
-    app.command()(getattr(import_module(f"grnjax.cli.{name}"), name))
+    app.command()(ungrouped(getattr(import_module(f"grnjax.cli.{name}"), name)))
 
 
 @app.callback(invoke_without_command=True)
@@ -51,7 +54,7 @@ def _options(
 
 def main() -> None:
     """Exit with 0 on success, 2 for bad input, 1 if the system fails, and 128 + n on signal n."""
-    _keep_compiled_code()
+    _speed_up_process()
     signal.signal(signal.SIGTERM, _stop)
     warnings.showwarning = lambda message, *_, **__: say(str(message), "warning")
     try:
@@ -64,8 +67,11 @@ def main() -> None:
         _fail(f"{error}. Mend that and repeat the command; it resumes from its checkpoint.", 1)
 
 
-def _keep_compiled_code() -> None:
-    """Turn on JAX's persistent cache, unless the user has settled these variables."""
+def _speed_up_process() -> None:
+    """Collect garbage less often, and turn on JAX's persistent cache unless the user has set it."""
+    # Imports and tracing make a million lasting objects, which each full collection would walk.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "grnjax"
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")

@@ -3,57 +3,46 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Option
 
-from grnjax.cli import method_options, options, run_options
+import grnjax as gj
 from grnjax.cli.console import say, show_table, summarise
-from grnjax.cli.settings import build_method
+from grnjax.cli.method_options import Regulators, Settings, Targets
+from grnjax.cli.reading_options import Reading, RegulatorsIn, known_edges
+from grnjax.cli.run_options import Running, Seed
 
 
 def complete(
-    context: Context,
-    data: options.Data,
+    *,
     network: Annotated[Path, Option(help="The network to correct: an edge list or a matrix.")],
-    out: run_options.Out,
     deletions: Annotated[
         int | None, Option(help="Drop exactly H edges. By default the data decide.", metavar="H")
     ] = None,
     additions: Annotated[
         int | None, Option(help="Add exactly K edges. By default the data decide.", metavar="K")
     ] = None,
-    regulators: method_options.Regulators = None,
-    targets: method_options.Targets = None,
-    published: method_options.Published = False,
-    assignments: method_options.Assignments = None,
-    config: method_options.Config = None,
-    regulators_in: options.RegulatorsIn = None,
-    samples: options.Samples = None,
-    genes: options.Genes = None,
-    top: options.Top = None,
-    time: options.Time = None,
-    scale: options.Scale = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    genes_in: options.GenesIn = None,
-    seed: run_options.Seed = 0,
-    overwrite: run_options.Overwrite = False,
-    workers: run_options.Workers = None,
-    scheduler: run_options.Scheduler = None,
-    memory: run_options.Memory = None,
+    settings: Settings,
+    regulators: Regulators = None,
+    targets: Targets = None,
+    reading: Reading,
+    regulators_in: RegulatorsIn = None,
+    running: Running,
+    seed: Seed = 0,
 ) -> None:
     """List the edges to add to a network and to drop from it, each with what it gains."""
-    import grnjax as gj
-    from grnjax.cli.arguments import known_edges, read_data, run_keywords
-
+    data = reading.read(keep=regulators)
     result = gj.complete(
-        read_data(context),
-        known_edges(context, network),
-        build_method("dplsq", published, context.meta.get("settings", {}), assignments or ()),
+        data,
+        known_edges(network, regulators_in),
+        settings.method("dplsq"),
         deletions=deletions,
         additions=additions,
-        **run_keywords(context),
+        regulators=regulators,
+        targets=targets,
+        seed=seed,
+        **running.keywords(),
     )
-    edits = result.tables["edits"]
+    edits, out = result.tables["edits"], running.out
     show_table(edits)
     summarise(result)
     added = int((edits["edit"] == "add").sum())

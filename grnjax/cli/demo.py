@@ -2,21 +2,22 @@
 
 from pathlib import Path
 
-from grnjax.cli import method_options, run_options
+import grnjax as gj
 from grnjax.cli.console import progress_style, say, show_record, summarise
+from grnjax.cli.method_options import Method
+from grnjax.cli.run_options import Out, Overwrite, Seed
 from grnjax.methods.registry import DEFAULT_METHOD
 
 
 def demo(
-    out: run_options.Out = Path("grnjax-demo"),
-    method: method_options.Method = DEFAULT_METHOD,
-    seed: run_options.Seed = 0,
-    overwrite: run_options.Overwrite = False,
+    out: Out = Path("grnjax-demo"),
+    method: Method = DEFAULT_METHOD,
+    seed: Seed = 0,
+    overwrite: Overwrite = False,
 ) -> None:
     """Simulate an experiment, infer its network, score it against the truth and report."""
     import pandas as pd
 
-    import grnjax as gj
     from grnjax.io.tsv import write_table
 
     study = gj.synthetic.realistic(genes=20)

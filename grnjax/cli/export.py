@@ -1,14 +1,17 @@
 """`grnjax export`."""
 
-import warnings
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
+
+import grnjax as gj
+from grnjax.cli.console import say
+from grnjax.cli.run_options import Folder
 
 
 def export(
-    folder: Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")],
+    folder: Folder,
     to: Annotated[
         Path,
         Option(
@@ -23,11 +26,4 @@ def export(
     top: Annotated[int | None, Option(help="Take the N best edges.", metavar="N")] = None,
 ) -> None:
     """Write the called edges for Cytoscape and other programs, or the model as SBML."""
-    from grnjax.api import exporting
-    from grnjax.cli.console import say
-
-    with warnings.catch_warnings(record=True) as caught:
-        path = exporting.export(folder, to, threshold=threshold, top=top)
-    for warning in caught:
-        say(str(warning.message), "warning")
-    say(f"Wrote {path}.")
+    say(f"Wrote {gj.export(folder, to, threshold=threshold, top=top)}.")

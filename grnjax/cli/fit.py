@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
-from grnjax.cli import run_options
+import grnjax as gj
 from grnjax.cli.console import progress_style, say, show_table
+from grnjax.cli.run_options import Folder, Seed, Workers
 
 
 def fit(
-    folder: Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")],
+    folder: Folder,
     model: Annotated[
         str | None,
         Option(help="vohradsky, hill, hill-protein, s-system or linear.", metavar="KIND"),
@@ -27,11 +28,10 @@ def fit(
     equations: Annotated[
         bool, Option("--equations", help="Print the equations instead of the errors.")
     ] = False,
-    seed: run_options.Seed = 0,
-    workers: run_options.Workers = None,
+    seed: Seed = 0,
+    workers: Workers = None,
 ) -> None:
     """Train differential equations on a run's edges, add them to DIR, and print their errors."""
-    import grnjax as gj
     from grnjax.methods.fit.method import WARNING
 
     kind: Any = model

@@ -1,48 +1,34 @@
 """`grnjax infer`."""
 
-from typer import Context
-
-from grnjax.cli import method_options, options, run_options
+import grnjax as gj
 from grnjax.cli.console import show_result
-from grnjax.cli.settings import build_method
+from grnjax.cli.method_options import Method, Prior, Regulators, Settings, Targets
+from grnjax.cli.reading_options import Reading, RegulatorsIn, known_edges
+from grnjax.cli.run_options import Running, Seed
 from grnjax.methods.registry import DEFAULT_METHOD
 
 
 def infer(
-    context: Context,
-    data: options.Data,
-    out: run_options.Out,
-    method: method_options.Method = DEFAULT_METHOD,
-    published: method_options.Published = False,
-    assignments: method_options.Assignments = None,
-    config: method_options.Config = None,
-    regulators: method_options.Regulators = None,
-    targets: method_options.Targets = None,
-    prior: method_options.Prior = None,
-    regulators_in: options.RegulatorsIn = None,
-    samples: options.Samples = None,
-    knockouts: options.Knockouts = None,
-    genes: options.Genes = None,
-    top: options.Top = None,
-    time: options.Time = None,
-    scale: options.Scale = None,
-    sheet: options.Sheet = None,
-    decimal: options.Decimal = None,
-    genes_in: options.GenesIn = None,
-    seed: run_options.Seed = 0,
-    overwrite: run_options.Overwrite = False,
-    workers: run_options.Workers = None,
-    scheduler: run_options.Scheduler = None,
-    memory: run_options.Memory = None,
+    *,
+    method: Method = DEFAULT_METHOD,
+    settings: Settings,
+    regulators: Regulators = None,
+    targets: Targets = None,
+    prior: Prior = None,
+    reading: Reading,
+    regulators_in: RegulatorsIn = None,
+    running: Running,
+    seed: Seed = 0,
 ) -> None:
     """Infer a signed network from expression time series."""
-    import grnjax as gj
-    from grnjax.cli.arguments import known_edges, read_data, run_keywords
-
+    data = reading.read(keep=regulators)  # a faulty file is refused before JAX is imported
     network = gj.infer(
-        read_data(context),
-        build_method(method, published, context.meta.get("settings", {}), assignments or ()),
-        prior=known_edges(context, prior),
-        **run_keywords(context),
+        data,
+        settings.method(method),
+        regulators=regulators,
+        targets=targets,
+        prior=known_edges(prior, regulators_in),
+        seed=seed,
+        **running.keywords(),
     )
-    show_result(network, out)
+    show_result(network, running.out)

@@ -1,23 +1,21 @@
 """`grnjax reproducibility`."""
 
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from grnjax.cli import run_options
+import grnjax as gj
 from grnjax.cli.console import progress_style, say, show_table
+from grnjax.cli.run_options import Folder, Scheduler, Workers
 
 
 def reproducibility(
-    folder: Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")],
+    folder: Folder,
     folds: Annotated[int, Option(help="The most times to run the method again.")] = 5,
-    workers: run_options.Workers = None,
-    scheduler: run_options.Scheduler = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Show how much support each edge and hub keeps when each experiment is left out."""
-    import grnjax as gj
-
     network = gj.reproducibility(
         folder, folds=folds, workers=workers, client=scheduler, progress=progress_style()
     )

@@ -1,12 +1,16 @@
 """The options that say where a run goes and what it may use."""
 
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
+
+from grnjax.cli.console import progress_style
 
 _PANEL = "Running"
 
+Folder = Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")]
 Out = Annotated[
     Path,
     Option(help="The folder for the result. The same command resumes it.", metavar="DIR"),
@@ -23,11 +27,26 @@ Scheduler = Annotated[
     str | None,
     Option(help="Run on this Dask scheduler.", metavar="ADDRESS", rich_help_panel=_PANEL),
 ]
-Memory = Annotated[
-    float | None,
-    Option(
-        help="The memory budget; three quarters of the device's by default.",
-        metavar="GB",
-        rich_help_panel=_PANEL,
-    ),
-]
+
+
+@dataclass(frozen=True)
+class Running:
+    """The options of every command that infers a network."""
+
+    out: Out
+    overwrite: Overwrite = False
+    workers: Workers = None
+    scheduler: Scheduler = None
+    memory: Annotated[
+        float | None,
+        Option(
+            help="The memory budget; three quarters of the device's by default.",
+            metavar="GB",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """As the keywords of `infer`."""
+        options = asdict(self)
+        return {"client": options.pop("scheduler"), "progress": progress_style(), **options}

@@ -1,12 +1,12 @@
 """`grnjax simulate`."""
 
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from grnjax.cli import run_options
+import grnjax as gj
 from grnjax.cli.console import show_table
+from grnjax.cli.run_options import Folder, Seed
 from grnjax.errors import InputError, require
 
 _EXPERIMENT, _SPREAD = "Experiment (each may be repeated)", "Uncertainty"
@@ -17,7 +17,7 @@ def _experiment(text: str, metavar: str) -> object:
 
 
 def simulate(
-    folder: Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")],
+    folder: Folder,
     knockout: Annotated[list[str] | None, _experiment("Stop a gene's production.", "GENE")] = None,
     knockdown: Annotated[list[str] | None, _experiment("Halve it.", "GENE")] = None,
     overexpress: Annotated[list[str] | None, _experiment("Double it.", "GENE")] = None,
@@ -45,11 +45,9 @@ def simulate(
         float | None,
         Option(help="A range of this probability, over the ensemble.", rich_help_panel=_SPREAD),
     ] = None,
-    seed: run_options.Seed = 0,
+    seed: Seed = 0,
 ) -> None:
     """Run a model's time course, with any genes perturbed. The fitted model comes first."""
-    import grnjax as gj
-
     if screen:
         require(
             not (knockout or knockdown or overexpress or perturb or stimulus or series or noise),

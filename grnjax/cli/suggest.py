@@ -3,16 +3,17 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
-from grnjax.cli import run_options
+import grnjax as gj
 from grnjax.cli.console import progress_style, show_table
+from grnjax.cli.run_options import Folder, Seed
 
 _STRAINS, _DESIGNS = "Strains", "Sampling designs"
 
 
 def suggest(
-    folder: Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")],
+    folder: Folder,
     count: Annotated[int, Option(help="How many to suggest.", rich_help_panel=_STRAINS)] = 10,
     candidates: Annotated[
         Path | None,
@@ -39,11 +40,9 @@ def suggest(
     repeats: Annotated[
         int, Option(help="How many networks to simulate.", rich_help_panel=_DESIGNS)
     ] = 4,
-    seed: run_options.Seed = 0,
+    seed: Seed = 0,
 ) -> None:
     """Rank the knockouts, or the sampling designs, that would reveal most about the network."""
-    import grnjax as gj
-
     if designs is None:
         table = gj.suggest(folder, count, candidates=candidates, doubles=doubles, factor=factor)
     else:

@@ -1,0 +1,32 @@
+"""Options that several commands share are declared once, as the fields of a dataclass."""
+
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import Any
+
+
+def ungrouped(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer wants it: each dataclass argument becomes an option per field."""
+    declared = signature(command).parameters
+    groups = {
+        name: signature(parameter.annotation).parameters
+        for name, parameter in declared.items()
+        if is_dataclass(parameter.annotation)
+    }
+    options = [
+        option.replace(kind=Parameter.KEYWORD_ONLY)
+        for name, parameter in declared.items()
+        for option in (groups[name].values() if name in groups else [parameter])
+    ]
+
+    @wraps(command)
+    def flat(**values: Any) -> None:
+        for name, fields in groups.items():
+            values[name] = declared[name].annotation(**{key: values.pop(key) for key in fields})
+        command(**values)
+
+    flat.__signature__ = Signature(options)  # pyright: ignore[reportAttributeAccessIssue]
+    flat.__annotations__ = {option.name: option.annotation for option in options}
+    return flat
