@@ -10,11 +10,12 @@ import pandas as pd
 from grnjax.api.loading import as_network
 from grnjax.data.network import Network
 from grnjax.errors import require
+from grnjax.io.atomic import write_text
 from grnjax.io.export.cytoscape import cytoscape_json, sif, sif_attributes
 from grnjax.io.export.graph import chosen_edges, graph_of, to_decoupler, to_networkx
 from grnjax.io.export.graphml import graphml
 from grnjax.io.folder import EDGES, RECORD
-from grnjax.io.tsv import atomic, write_table
+from grnjax.io.tsv import write_table
 
 if TYPE_CHECKING:
     from grnjax.models.base import AbstractModel
@@ -100,6 +101,5 @@ def _write(content: str | pd.DataFrame, path: Path) -> Path:
     if isinstance(content, pd.DataFrame):
         write_table(content, path)
     else:
-        with atomic(path) as partial:
-            partial.write_text(content, encoding="utf-8", newline="")
+        write_text(content, path)
     return path

@@ -13,6 +13,7 @@ from grnjax.io.reading.arrays import read_array
 from grnjax.io.reading.assembly import assemble
 from grnjax.io.reading.covariates import set_apart
 from grnjax.io.reading.design import read_design
+from grnjax.io.reading.dispatch import read_tables
 from grnjax.io.reading.joining import concatenate, stack
 from grnjax.io.reading.knockouts import read_knockouts
 from grnjax.io.reading.name_lists import TYPED, check_names, read_names
@@ -21,7 +22,6 @@ from grnjax.io.reading.scale import SCALES, with_scale
 from grnjax.io.reading.selection import most_changing, only, without_flat_genes
 from grnjax.io.reading.sources import stem
 from grnjax.io.reading.table import Hints, Sheet, Table
-from grnjax.io.reading.tables import read_tables
 
 
 def read(

@@ -29,11 +29,14 @@ def read_config(context: Context, path: Path | None) -> Path | None:
         raise InputError(f"{path} is not TOML in UTF-8: {error}. Correct that place.") from error
     context.default_map = {}
     for option in context.command.params:
-        for key in {spelling.lstrip("-") for spelling in option.opts} & set(config):
+        spellings = {spelling.lstrip("-") for spelling in option.opts}
+        for key in [key for key in config if key.replace("_", "-") in spellings]:
             value = config.pop(key)
-            several = option.multiple or option.nargs < 0
-            wrapped = [value] if several and not isinstance(value, list) else value
-            context.default_map[str(option.name)] = wrapped
+            if option.multiple or option.nargs < 0:
+                value = value if isinstance(value, list) else [value]
+            elif option.name == "genes" and isinstance(value, list):
+                value = ",".join(map(str, value))
+            context.default_map[str(option.name)] = value
     context.meta["settings"] = config
     return path
 

@@ -13,8 +13,9 @@ from typing import Any
 from grnjax import __version__
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
+from grnjax.io.atomic import PARTIAL, atomic, write_text
 from grnjax.io.tree import read_label, read_tree, write_tree
-from grnjax.io.tsv import PARTIAL, atomic, write_table
+from grnjax.io.tsv import write_table
 
 FORMAT_VERSION = 1
 RECORD = "run.json"
@@ -162,5 +163,4 @@ def _record(folder: Path) -> dict[str, Any]:
 
 
 def _write_record(folder: Path, record: dict[str, Any]) -> None:
-    with atomic(folder / RECORD) as partial:
-        partial.write_text(json.dumps(record, indent=2, default=str) + "\n", encoding="utf-8")
+    write_text(json.dumps(record, indent=2, default=str) + "\n", folder / RECORD)

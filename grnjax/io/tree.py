@@ -21,7 +21,7 @@ import safetensors.numpy
 
 from grnjax.data.deferred import Deferrable, Deferred
 from grnjax.errors import InputError, require
-from grnjax.io.tsv import atomic
+from grnjax.io.atomic import atomic
 
 Arrays = dict[str, np.ndarray]
 

@@ -1,29 +1,14 @@
-"""Writing files whole or not at all, and tables whose text stays text."""
+"""Tables whose text stays text in a spreadsheet."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 import pandas as pd
 
-PARTIAL = ".grnjax-partial"
+from grnjax.io.atomic import atomic
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
-
-@contextmanager
-def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
-    """A temporary path to write to, which replaces `path` once the block has succeeded."""
-    path = Path(path)
-    partial = path.with_name(f".{path.name}{PARTIAL}")
-    try:
-        yield partial
-        with partial.open("r+b") as file:
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _is_formula(text: str) -> bool:

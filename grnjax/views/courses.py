@@ -15,14 +15,14 @@ if TYPE_CHECKING:
 _MOST_WORK = 2e7
 
 
-class Fit(NamedTuple):
+class Prediction(NamedTuple):
     """Levels to compare with `data.levels`, NaN where there are none, and what they are."""
 
     levels: Float[np.ndarray, "sample gene"]
     label: str
 
 
-def fit_of(network: Network) -> Fit | None:
+def fit_of(network: Network) -> Prediction | None:
     """The fitted model's trajectories, else the method's own fit, else its model's trajectories."""
     data = network.data
     if network.fitted is not None:
@@ -30,18 +30,20 @@ def fit_of(network: Network) -> Fit | None:
     if network.predicted is not None:
         levels = np.full(data.levels.shape, np.nan)
         levels[:, data.index(network.targets)] = network.predicted
-        return Fit(levels, "the method's fit")
+        return Prediction(levels, "the method's fit")
     if network.model is not None and len(network.model.genes) ** 2 * len(data.samples) < _MOST_WORK:
         return trajectories(network.model, data, "the method's model")
     return None
 
 
-def trajectories(model: "AbstractModel", data: Expression, name: str = "the model") -> Fit | None:
+def trajectories(
+    model: "AbstractModel", data: Expression, name: str = "the model"
+) -> Prediction | None:
     from grnjax.methods.fit import predict  # it loads the solvers, which most reports do not need
 
     if not data.series:
         return None
-    return Fit(
+    return Prediction(
         predict(model, data),
         f"{name}, run from the start of each series as far as it can be solved",
     )

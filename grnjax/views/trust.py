@@ -4,7 +4,7 @@ import numpy as np
 
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
-from grnjax.views.courses import Fit, explained
+from grnjax.views.courses import Prediction, explained
 from grnjax.views.summary import count
 
 
@@ -34,7 +34,7 @@ def describe_scores(network: Network) -> list[str]:
     return lines
 
 
-def describe_fit(data: Expression, fit: Fit | None) -> list[str]:
+def describe_fit(data: Expression, fit: Prediction | None) -> list[str]:
     shares = np.empty(0) if fit is None else explained(data.levels, fit.levels)
     shares = shares[np.isfinite(shares)]
     if not len(shares):

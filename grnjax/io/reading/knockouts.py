@@ -43,7 +43,7 @@ def read_knockouts(
     names = grid.take(columns=is_gene).row(0)
     levels, genes = distinct_genes(levels_of(grid.take(is_strain, is_gene)), names, notes)
     labels = grid.take(is_strain).column(0)
-    if labelled and labels != [str(row + 1) for row in range(len(labels))]:
+    if labelled and any(labels) and labels != [str(row + 1) for row in range(len(labels))]:
         kind = kind_in(corner) or kind_in(name, "knockout")
         changes = factors(labels, genes, kind, grid.source)
     else:

@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import takewhile
 from os import PathLike
 from typing import Any
 
@@ -60,15 +61,33 @@ def read_names(source: Any, known: Collection[str]) -> tuple[dict[str, int], str
         rows = [[cell] for cell in rows[0]]
     # R and pandas write row numbers before the names.
     column = max(range(len(rows[0]) if rows else 1), key=lambda c: sum(r[c] in known for r in rows))
-    if rows and rows[0][column] not in known and _HEADINGS.fullmatch(words(rows[0][column])):
-        rows = rows[1:]
-    signs = {}
-    for name, *rest in (row[column:] for row in rows if row[column]):
-        if name not in known and sign_of(name.split()[-1]) is not None and " " in name:
-            name, *rest = name.rsplit(None, 1)
-        signs[name] = sign_of(rest[0] if rest else "")
-    numbered = None in signs.values()  # the next column is something else, such as a score
-    return {name: 0 if numbered else sign or 0 for name, sign in signs.items()}, grid.source
+    above = takewhile(lambda name: name not in known, (row[column] for row in rows[:20]))
+    headers = [number for number, name in enumerate(above) if _HEADINGS.fullmatch(words(name))]
+    rows = [row for row in rows[max(headers, default=-1) + 1 :] if row[column]]
+    signs = _sign_column([row for row in rows if row[column] in known], column, grid.source)
+    listed = {}
+    for row in rows:
+        name, sign = row[column], "" if signs is None else row[signs]
+        if name not in known and " " in name and sign_of(name.split()[-1]) is not None:
+            name, sign = name.rsplit(None, 1)
+        listed[name] = sign_of(sign) or 0
+    return listed, grid.source
+
+
+def _sign_column(rows: list[list[str]], names: int, source: str) -> int | None:
+    """The column of signs, if there is one. Ones and zeros are signs only right after the names."""
+    for column in sorted(range(len(rows[0]) if rows else 0), key=lambda c: c != names + 1):
+        cells = [row[column] for row in rows]
+        spelt = any(sign_of(cell) and not cell[0].isdigit() for cell in cells)
+        if column == names or not (spelt or column == names + 1):
+            continue
+        unclear = [cell for cell in cells if sign_of(cell) is None]
+        if not unclear:
+            return column
+        if spelt and 2 * len(unclear) <= len(cells):
+            text = f"{source}: {unclear[0]!r} is no sign, so none is used. Write +, - or nothing."
+            warnings.warn(text, stacklevel=2)
+    return None
 
 
 def read_regulators(source: Any, genes: Sequence[str]) -> dict[str, int]:
@@ -99,9 +118,20 @@ def check_names(source: str, names: Sequence[str], genes: Sequence[str]) -> None
         raise mismatch(source, "gene", absent, unlisted)
 
 
+def warn_of_near_misses(source: str, names: Sequence[str], genes: Sequence[str]) -> None:
+    """A network may name genes that were not measured, but one that nearly matches is a slip."""
+    measured = set(genes)
+    slip, pairs = _near_misses([name for name in names if name not in measured], genes)
+    if pairs:
+        examples = listing(f"{name} ({gene})" for name, gene in pairs)
+        text = f"{source}: left out names that {slip} from those of the data: {examples}."
+        warnings.warn(text, stacklevel=3)
+
+
 def _near_misses(names: Sequence[str], known: Sequence[str]) -> tuple[str, list[tuple[str, str]]]:
     """The slip that explains most names, and the pairs that it would match."""
     pairs = {}
+    known = known if len(names) else ()
     for slip, mended in _SLIPS.items():
         keys = {mended(name): name for name in known}
         pairs[slip] = [(name, keys[mended(name)]) for name in names if mended(name) in keys]

@@ -12,11 +12,12 @@ import pandas as pd
 from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
+from grnjax.io.folder import EDGES
 from grnjax.io.reading.grid import BLANK, NUMBER, WORD, Grid, as_numbers
 from grnjax.io.reading.header import from_header, headed_by_first_row
 from grnjax.io.reading.headings import role, words
 from grnjax.io.reading.layout import find_labels, levels_of
-from grnjax.io.reading.name_lists import check_names, mismatch, sign_of
+from grnjax.io.reading.name_lists import check_names, mismatch, sign_of, warn_of_near_misses
 from grnjax.io.reading.sources import single_grid
 from grnjax.io.reading.table import Hints
 
@@ -64,8 +65,8 @@ def read_network(
     )
     if isinstance(source, Network):
         source = source.called
-    if isinstance(source, str | PathLike) and (Path(source) / "edges.tsv").is_file():
-        source = Path(source) / "edges.tsv"
+    if isinstance(source, str | PathLike) and Path(source, EDGES).expanduser().is_file():
+        source = Path(source, EDGES)
     if isinstance(source, KnownEdges):
         edges = source
     else:
@@ -77,6 +78,7 @@ def read_network(
         if edges.locate(genes, genes).empty:
             measured = set(genes)
             raise mismatch(edges.source, "gene", [n for n in names if n not in measured], genes)
+        warn_of_near_misses(edges.source, names, genes)
     return edges
 
 
@@ -105,7 +107,9 @@ def _edges(
             grid.kinds.shape[1] < 4,
             f"{grid.source} is a matrix without gene names. Name its rows and columns.",
         )
-    return _from_bare_list(grid.take((grid.kinds[:, :2] > BLANK).all(1)))
+    return _from_bare_list(
+        grid.take((grid.kinds[:, :2] > BLANK).all(1)), () if genes is None else genes
+    )
 
 
 def _column(heading: str) -> str:
@@ -124,7 +128,7 @@ def _heads_list(grid: Grid, row: int) -> bool:
     return names["regulator"] not in below and names.get("target", names["regulator"]) not in below
 
 
-def _from_bare_list(grid: Grid) -> pd.DataFrame:
+def _from_bare_list(grid: Grid, genes: Sequence[str]) -> pd.DataFrame:
     """SIF, or a list whose columns are the regulator, the target and perhaps a sign or weight."""
     require(len(grid.rows), f"{grid.source} lists no edge. Give a regulator and a target a line.")
     width = grid.kinds.shape[1]
@@ -141,7 +145,9 @@ def _from_bare_list(grid: Grid) -> pd.DataFrame:
     if width == 2:
         return _from_list(grid, {"regulator": 0, "target": 1})
     cells = grid.take(slice(0, 2)).column(2)
-    if np.isnan(_meanings(cells[:1])).all() and not np.isnan(_meanings(cells[1:])).all():
+    names = {*genes, *grid.column(0)[1:], *grid.column(1)[1:]}
+    unlike = np.isnan(_meanings(cells[:1])).all() and not np.isnan(_meanings(cells[1:])).all()
+    if unlike and names.isdisjoint(grid.row(0)[:2]):
         grid = grid.take(slice(1, None))  # a header in other words
     return _from_list(grid, {"regulator": 0, "target": 1, "weight": 2})
 

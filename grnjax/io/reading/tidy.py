@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from grnjax.errors import listing, require
+from grnjax.errors import InputError, listing, require
 from grnjax.io.reading.grid import NUMBER, Grid, check_size
 from grnjax.io.reading.header import unmerge
 from grnjax.io.reading.headings import DESIGN, NOT_DATA, SHORT_TIMES, role, words
@@ -63,6 +63,7 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     check_size(grid.source, len(about) * len(measured) * len(genes))
     values = np.full((len(about), len(measured), len(genes)), np.nan)
     values[sample_codes, :, gene_codes] = levels_of(body.take(columns=measured))
+    _check_spelling(grid.source, genes, gene_codes, sample_codes)
     if len(measured) > 1:
         about = about.iloc[np.repeat(np.arange(len(about)), len(measured))]
         labels = [headings[column] for column in measured]
@@ -79,6 +80,21 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     scale = "ct" if re.match(r"c[tq] ?\d", words(headings[measured[0]])) else None
     scale = "ct" if roles[measured[0]] == "cycles" else scale
     return Table(values.reshape(-1, len(genes)), list(genes), names, sheet, scale)
+
+
+def _check_spelling(
+    source: str, genes: np.ndarray, gene_codes: np.ndarray, sample_codes: np.ndarray
+) -> None:
+    """Names that differ only in case are two genes, such as dl and Dl, if a sample has both."""
+    folded, distinct = pd.factorize(np.array([gene.casefold() for gene in genes], object))
+    if len(distinct) == len(genes):
+        return
+    uses = pd.DataFrame({"name": folded[gene_codes], "sample": sample_codes})
+    twins = np.flatnonzero(np.bincount(folded) > 1)
+    for name in np.setdiff1d(twins, uses["name"][uses.duplicated()]):
+        raise InputError(
+            f"{source}: are {listing(genes[folded == name])} one gene? Spell them alike, or apart."
+        )
 
 
 def _role(heading: str, hints: Hints) -> str:

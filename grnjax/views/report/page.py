@@ -14,8 +14,8 @@ from grnjax import __version__
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import listing
-from grnjax.io.tsv import atomic
-from grnjax.views.courses import Fit, fit_of
+from grnjax.io.atomic import write_text
+from grnjax.views.courses import Prediction, fit_of
 from grnjax.views.report.payload import MOST_ROWS, charted_genes, listed_edges, payload
 from grnjax.views.summary import count, describe_data, describe_network, describe_series
 from grnjax.views.trust import describe_fit, describe_scores, describe_untested
@@ -55,10 +55,7 @@ _TABLES = {
 
 
 def write_report(network: Network, path: Path) -> None:
-    page = report_html(network)
-    with atomic(path) as partial:
-        # The page's policy allows its script by hash, so line ends must not be translated.
-        partial.write_text(page, encoding="utf-8", errors="replace", newline="")
+    write_text(report_html(network), path)
 
 
 def report_html(network: Network) -> str:
@@ -137,7 +134,7 @@ def _next_steps(network: Network) -> str:
     )
 
 
-def _courses_caption(network: Network, fit: Fit | None) -> str:
+def _courses_caption(network: Network, fit: Prediction | None) -> str:
     caption = "Dots are measurements. To see a model against them, run grnjax fit on this result."
     if fit is not None:
         caption = (

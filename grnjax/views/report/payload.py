@@ -9,7 +9,7 @@ from jaxtyping import Float, Int
 
 from grnjax.data.network import EDGE_COLUMNS, Network
 from grnjax.io.export.graph import distinct
-from grnjax.views.courses import Fit, explained
+from grnjax.views.courses import Prediction, explained
 from grnjax.views.trust import score_name
 
 MOST_CALLED = 30_000
@@ -34,7 +34,7 @@ def charted_genes(network: Network) -> Int[np.ndarray, " charted"]:
     return np.sort(ranked[: max(MOST_LEVELS // len(data.samples), 1)])
 
 
-def payload(network: Network, fit: Fit | None) -> dict[str, Any]:
+def payload(network: Network, fit: Prediction | None) -> dict[str, Any]:
     data, edges = network.data, listed_edges(network)
     return {
         "genes": data.genes,
@@ -72,7 +72,7 @@ def _cells(column: Any) -> list[Any]:
     return [cell(value) for value in column.tolist()]
 
 
-def _courses(network: Network, fit: Fit | None) -> dict[str, Any]:
+def _courses(network: Network, fit: Prediction | None) -> dict[str, Any]:
     data, genes = network.data, charted_genes(network)
     levels = data.levels[:, genes]
     fitted = np.full_like(levels, np.nan) if fit is None else fit.levels[:, genes]

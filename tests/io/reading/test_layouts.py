@@ -287,3 +287,9 @@ def test_the_named_option_settles_each_ambiguity(write):
     assert gj.read(marks, decimal=".").levels[0].tolist() == [1234, 2500]
     check(gj.read(write(CLEAN.replace("time", "Zeit")), time="Zeit"))
     assert gj.read(write("Ct values\n" + CLEAN), scale="ct").levels[0, 0] == -1.5
+
+
+def test_a_long_table_tells_a_misspelt_gene_from_a_second_one(write):
+    with pytest.raises(gj.InputError, match="are dl, Dl one gene"):
+        gj.read(write("gene,time,value\ndl,0,1\nDl,1,2\ndl,2,3\n"))
+    assert gj.read(write("gene,time,value\ndl,0,1\nDl,0,2\ndl,2,3\nDl,2,1\n")).genes == ("dl", "Dl")

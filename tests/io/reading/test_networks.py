@@ -114,3 +114,32 @@ def test_regulators_that_were_not_measured_are_reported():
         assert read_regulators({"lexA": -1, "crp": 1}, GENES) == {"lexA": -1}
     with pytest.raises(gj.InputError, match="upper and lower case"):
         read_regulators(["LexA", "RecA", "uvrA"], GENES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Our regulators\n\nregulator,sign\nlexA,-\nrecA,+\n",
+        "sep=;\nlexA;-\nrecA;+\n",
+        "sign,regulator\n-,lexA\n+,recA\n",
+        "lexA,0.9,represses\nrecA,0.2,activates\n",
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*not in the data")
+def test_signs_are_found_below_a_title_and_in_any_column(write, text):
+    assert read_regulators(write(text), ["lexA", "recA"]) == {"lexA": -1, "recA": 1}
+
+
+def test_signs_that_cannot_be_used_are_reported(write):
+    with pytest.warns(UserWarning, match="'maybe' is no sign"):
+        assert read_regulators(write("a,-\nb,maybe\n"), ["a", "b"]) == {"a": 0, "b": 0}
+
+
+def test_a_spoilt_first_edge_is_not_taken_for_a_header(write):
+    with pytest.raises(gj.InputError, match="row 1, column 3"):
+        gj.read_network(write("a,b,about 1\na,c,1\nb,c,1\n"))
+
+
+def test_an_edge_whose_name_nearly_matches_is_reported(write):
+    with pytest.warns(UserWarning, match=r"upper and lower case.*LEXA \(lexA\)"):
+        gj.read_network(write("LEXA,recA\nlexA,uvrA\n"), ["lexA", "recA", "uvrA"])

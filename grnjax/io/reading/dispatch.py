@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from grnjax.errors import require
-from grnjax.io.reading.arrays import open_h5ad, read_anndata
 from grnjax.io.reading.geo import is_geo, read_geo
 from grnjax.io.reading.grid import Grid
+from grnjax.io.reading.h5ad import open_h5ad, read_anndata
 from grnjax.io.reading.header import from_header
 from grnjax.io.reading.layout import read_wide
 from grnjax.io.reading.sources import WORKBOOKS, as_path, data_grids
