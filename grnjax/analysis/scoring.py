@@ -23,6 +23,7 @@ class Scores:
         signed_aupr: as `aupr`, but an edge with the wrong sign counts as false.
         sign_accuracy: the share of called true edges that have the right sign.
         pairs: how many pairs were scored.
+        true_edges: how many of the reference's `known_edges` lie among those pairs.
     """
 
     aupr: float
@@ -38,6 +39,7 @@ class Scores:
     pairs: int
     true_edges: int
     called: int
+    known_edges: int
 
     def to_frame(self) -> pd.DataFrame:
         """The figures as a table of one row."""
@@ -119,7 +121,8 @@ def curve(comparison: Comparison, *, signed: bool = False) -> Curve:
     return Curve(found / taken, found / comparison.true_edges, (taken - found) / negatives)
 
 
-def scores(comparison: Comparison) -> Scores:
+def scores(comparison: Comparison, known_edges: int | None = None) -> Scores:
+    """`known_edges` is the size of the reference, if it reaches beyond the compared pairs."""
     called, true_edges = comparison.called, comparison.true_edges
     hits = (called & comparison.true).sum()
     has_signs = comparison.sign_known.any()
@@ -141,6 +144,7 @@ def scores(comparison: Comparison) -> Scores:
         pairs=comparison.pairs,
         true_edges=true_edges,
         called=int(called.sum()),
+        known_edges=known_edges or true_edges,
     )
 
 

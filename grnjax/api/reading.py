@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -78,7 +80,7 @@ def read(
     else:
         about = None if samples is None else read_sheet(samples, decimal, notes)
         column = time if isinstance(time, str) else None
-        with ExitStack() as files:
+        with ExitStack() as opened:
             if all(isinstance(source, np.ndarray) for source in sources):
                 tables, about = [read_array(array, time, genes, about) for array in sources], None
                 choice = _Choice.of(None, keep, tables)
@@ -91,7 +93,7 @@ def read(
                 if about is not None:
                     hints = replace(hints, time=None, sample_names=names_in(about))
                 tables = [
-                    table for one in sources for table in read_tables(one, hints, files, notes)
+                    table for one in sources for table in read_tables(one, hints, opened, notes)
                 ]
                 choice = _Choice.of(genes, keep, tables)
                 tables = [set_apart(one, choice.listed, about is not None, notes) for one in tables]
@@ -106,11 +108,16 @@ def read(
     elif scale is not None or (strains and data.scale == "counts"):
         data = with_scale(data, scale or data.scale, notes)
     if chosen is not None:
-        data = only(data, set(chosen), notes).select(chosen)
+        data = only(data, set(chosen), "those listed", notes).select(chosen)
     if top is not None:
-        data = only(data, most_changing(data, top) | choice.kept, notes)
+        which = f"the {top} that change most" + ", and the listed regulators" * bool(choice.kept)
+        data = only(data, most_changing(data, top) | choice.kept, which, notes)
     notes = tuple(dict.fromkeys(notes))
-    return data if notes == data.notes else replace(data, notes=notes)
+    inputs = (*sources, samples, *_listed(knockouts))
+    files = [Path(one).name for one in inputs if isinstance(one, str | PathLike)]
+    files = tuple(dict.fromkeys([*(name for part in parts for name in part.files), *files]))
+    unchanged = (notes, files) == (data.notes, data.files)
+    return data if unchanged else replace(data, notes=notes, files=files)
 
 
 class _Choice(NamedTuple):

@@ -18,4 +18,6 @@ def score(network: Network | str | PathLike[str], gold: Any, *, self_edges: bool
         self_edges: score a gene's regulation of itself too.
     """
     network = as_network(network)
-    return scores(compare(network, read_gold(gold, network), self_edges=self_edges))
+    reference = read_gold(gold, network)
+    known = int((~reference.table["forbidden"]).sum())
+    return scores(compare(network, reference, self_edges=self_edges), known)

@@ -21,6 +21,7 @@ COMMANDS = (
     "demo",
     "inspect",
     "infer",
+    "settings",
     "complete",
     "score",
     "report",

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import grnjax as gj
-from grnjax.cli.console import say, show_table, summarise
+from grnjax.cli.console import say, show_legend, show_table, summarise
 from grnjax.cli.method_options import Regulators, Settings, Targets
 from grnjax.cli.reading_options import Reading, RegulatorsIn, known_edges
 from grnjax.cli.run_options import Running, Seed
@@ -14,7 +14,9 @@ from grnjax.cli.run_options import Running, Seed
 
 def complete(
     *,
-    network: Annotated[Path, Option(help="The network to correct: an edge list or a matrix.")],
+    network: Annotated[
+        Path, Option(help="The network to correct: an edge list or a matrix.", metavar="FILE")
+    ],
     deletions: Annotated[
         int | None, Option(help="Drop exactly H edges. By default the data decide.", metavar="H")
     ] = None,
@@ -44,6 +46,7 @@ def complete(
     )
     edits, out = result.tables["edits"], running.out
     show_table(edits)
+    show_legend("edits")
     summarise(result)
     added = int((edits["edit"] == "add").sum())
     say(

@@ -1,15 +1,16 @@
 """Results on standard output and messages on standard error, for people or for programs."""
 
 import sys
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grnjax.run.progress import Style, tell
+from grnjax.views.legends import LEGENDS, edge_legend
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from grnjax.analysis.scoring import Scores
     from grnjax.data.network import Network
 
 
@@ -56,17 +57,31 @@ def summarise(network: "Network") -> None:
         say(line, "warning")
 
 
-def show_record(record: Mapping[str, Any]) -> None:
-    """Print named figures, one a row."""
+def show_legend(name: str) -> None:
+    """Tell a person what the columns of a table mean."""
+    if sys.stdout.isatty():
+        say(LEGENDS[name].caption)
+
+
+def show_scores(scores: "Scores") -> None:
+    """Print the figures, one a row, and what they amount to."""
     import pandas as pd
 
-    values = [round(value, 6) for value in record.values()]
-    show_table(pd.DataFrame({"metric": list(record), "value": pd.Series(values, dtype=object)}))
+    from grnjax.views.summary import describe_agreement
+
+    values = pd.Series([round(value, 6) for value in vars(scores).values()], dtype=object)
+    table = pd.DataFrame({"metric": list(vars(scores)), "value": values})
+    show_table(table.dropna() if sys.stdout.isatty() else table)
+    for line in describe_agreement(scores):
+        say(line)
 
 
 def show_result(network: "Network", folder: Path) -> None:
     """Print the called edges, then the summary, then where the rest is."""
-    if len(network.called) or not sys.stdout.isatty():
-        show_table(network.called, most=15)
+    if not sys.stdout.isatty():
+        show_table(network.called)
+    elif len(network.called):
+        show_table(network.called.drop(columns="called"), most=15)
+        say(edge_legend(network))
     summarise(network)
     say(f"Open {folder / 'report.html'}. All edges are in {folder / 'edges.tsv'}.", "done")

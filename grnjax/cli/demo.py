@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import grnjax as gj
-from grnjax.cli.console import progress_style, say, show_record, summarise
+from grnjax.cli.console import progress_style, say, show_scores, summarise
 from grnjax.cli.method_options import Method
 from grnjax.cli.run_options import Out, Overwrite, Seed
 from grnjax.methods.registry import DEFAULT_METHOD
@@ -35,6 +35,6 @@ def demo(
     truth = study.truth.table
     signs = truth["sign"].map(lambda sign: "+" if sign > 0 else "-")
     write_table(truth.loc[:, ["regulator", "target"]].assign(sign=signs), out / "demo-gold.tsv")
-    show_record(vars(gj.score(network, study.truth)))
+    show_scores(gj.score(network, study.truth))
     summarise(network)
     say(f"Open {out / 'report.html'}. {out / 'demo-expression.tsv'} is an example input.", "done")

@@ -15,6 +15,9 @@ def export(
     to: Annotated[
         Path,
         Option(
+            "--to",
+            "--out",
+            "-o",
             help="The file. Its ending chooses the format: .graphml, .sif, .cyjs (Cytoscape), "
             ".tsv or .csv (decoupler), or .xml (the model as SBML).",
             metavar="FILE",
@@ -26,4 +29,6 @@ def export(
     top: Annotated[int | None, Option(help="Take the N best edges.", metavar="N")] = None,
 ) -> None:
     """Write the called edges for Cytoscape and other programs, or the model as SBML."""
-    say(f"Wrote {gj.export(folder, to, threshold=threshold, top=top)}.")
+    path = gj.export(folder, to, threshold=threshold, top=top)
+    scores = f", and the edges' scores to {path}.tsv" if path.suffix.lower() == ".sif" else ""
+    say(f"Wrote {path}{scores}.")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import grnjax as gj
-from grnjax.cli.console import progress_style, say, show_table
+from grnjax.cli.console import progress_style, say, show_legend, show_table
 from grnjax.cli.run_options import Folder, Seed, Workers
 
 
@@ -16,7 +16,9 @@ def fit(
         str | None,
         Option(help="vohradsky, hill, hill-protein, s-system or linear.", metavar="KIND"),
     ] = None,
-    edges: Annotated[Path | None, Option(help="Use these edges instead of the run's.")] = None,
+    edges: Annotated[
+        Path | None, Option(help="Use these edges instead of the run's.", metavar="FILE")
+    ] = None,
     threshold: Annotated[
         float | None, Option(help="Use the edges that score at least this.")
     ] = None,
@@ -26,7 +28,7 @@ def fit(
     holdout: Annotated[float, Option(help="The share of the data that tests the model.")] = 0.2,
     rounds: Annotated[int, Option(help="The most rounds in each stage of training.")] = 30,
     equations: Annotated[
-        bool, Option("--equations", help="Print the equations instead of the errors.")
+        bool, Option("--equations", metavar="", help="Print the equations instead of the errors.")
     ] = False,
     seed: Seed = 0,
     workers: Workers = None,
@@ -51,6 +53,7 @@ def fit(
         print(network.fitted)
     else:
         show_table(network.tables["fit"])
+        show_legend("fit")
     for text in network.warnings:
         if text.startswith(WARNING):
             say(text, "warning")

@@ -15,13 +15,20 @@ Method = Annotated[
     str, Option(help=f"One of {', '.join(METHODS)}.", metavar="NAME", rich_help_panel=_METHOD)
 ]
 Regulators = Annotated[
-    Path | None, Option(help="The genes that may regulate, one a line.", rich_help_panel=_KNOWN)
+    str | None,
+    Option(
+        help="The genes that may regulate: a file of names, or A,B,C.",
+        metavar="FILE",
+        rich_help_panel=_KNOWN,
+    ),
 ]
 Targets = Annotated[
-    Path | None, Option(help="The genes to explain, one a line.", rich_help_panel=_KNOWN)
+    str | None,
+    Option(help="The genes to explain, likewise.", metavar="FILE", rich_help_panel=_KNOWN),
 ]
 Prior = Annotated[
-    Path | None, Option(help="Known edges: an edge list or a matrix.", rich_help_panel=_KNOWN)
+    Path | None,
+    Option(help="Known edges: an edge list or a matrix.", metavar="FILE", rich_help_panel=_KNOWN),
 ]
 
 
@@ -32,16 +39,27 @@ class Settings:
     context: Context
     published: Annotated[
         bool,
-        Option("--published", help="Start from the paper's settings.", rich_help_panel=_METHOD),
+        Option(
+            "--published",
+            metavar="",
+            help="Start from the paper's settings.",
+            rich_help_panel=_METHOD,
+        ),
     ] = False
     assignments: Annotated[
         list[str] | None,
-        Option("--set", help="Change a setting.", metavar="KEY=VALUE", rich_help_panel=_METHOD),
+        Option(
+            "--set",
+            help="Change a setting. `grnjax settings METHOD` lists them.",
+            metavar="KEY=VALUE",
+            rich_help_panel=_METHOD,
+        ),
     ] = None
     config: Annotated[
         Path | None,
         Option(
             help="A TOML file of settings and of any of these options.",
+            metavar="FILE",
             callback=read_config,
             is_eager=True,
             rich_help_panel=_METHOD,

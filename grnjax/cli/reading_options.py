@@ -30,7 +30,9 @@ class Reading:
     data: Annotated[
         list[Path],
         Argument(
-            help="Expression tables: CSV, TSV, gzip, Excel, GEO or AnnData.", show_default=False
+            help="Expression tables: CSV, TSV, gzip, Excel, GEO or AnnData.",
+            metavar="DATA...",
+            show_default=False,
         ),
     ]
     samples: Annotated[
@@ -38,16 +40,25 @@ class Reading:
         Option(
             help="A sample sheet: sample, time and, as needed, condition, replicate, subject, "
             "batch, knockout and stimulus.",
+            metavar="FILE",
             rich_help_panel=_PANEL,
         ),
     ] = None
     knockouts: Annotated[
         list[Path] | None,
-        Option(help="A table of knockout steady states. May be repeated.", rich_help_panel=_PANEL),
+        Option(
+            help="A table of knockout steady states. May be repeated.",
+            metavar="FILE",
+            rich_help_panel=_PANEL,
+        ),
     ] = None
     genes: Annotated[
         str | None,
-        Option(help="Keep these genes: a file of names, or A,B,C.", rich_help_panel=_PANEL),
+        Option(
+            help="Keep these genes: a file of names, or A,B,C.",
+            metavar="FILE",
+            rich_help_panel=_PANEL,
+        ),
     ] = None
     top: Annotated[
         int | None,
@@ -94,7 +105,7 @@ class Reading:
         ),
     ] = None
 
-    def read(self, keep: Path | None = None) -> "Expression":
+    def read(self, keep: str | None = None) -> "Expression":
         options = asdict(self)
         return gj.read(options.pop("data"), **options, keep=keep)
 

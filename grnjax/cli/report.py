@@ -13,7 +13,14 @@ from grnjax.cli.run_options import Folder
 def report(
     folder: Folder,
     to: Annotated[
-        Path | None, Option(help="Where to write it, instead of DIR/report.html.", metavar="FILE")
+        Path | None,
+        Option(
+            "--to",
+            "--out",
+            "-o",
+            help="Where to write it, instead of DIR/report.html.",
+            metavar="FILE",
+        ),
     ] = None,
 ) -> None:
     """Write the report of a run: one HTML file that works offline."""

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 import grnjax as gj
-from grnjax.cli.console import progress_style, say, show_table
+from grnjax.cli.console import progress_style, say, show_legend, show_table
 from grnjax.cli.run_options import Folder, Scheduler, Workers
 
 
@@ -20,4 +20,5 @@ def reproducibility(
         folder, folds=folds, workers=workers, client=scheduler, progress=progress_style()
     )
     show_table(network.tables["reproducibility"])
+    show_legend("reproducibility")
     say(f"The edges and the hubs are now in {folder / 'report.html'}.", "done")

@@ -13,10 +13,15 @@ _PANEL = "Running"
 Folder = Annotated[Path, Argument(help="The folder of a run.", metavar="DIR")]
 Out = Annotated[
     Path,
-    Option(help="The folder for the result. The same command resumes it.", metavar="DIR"),
+    Option(
+        "--out", "-o", help="The folder for the result. The same command resumes it.", metavar="DIR"
+    ),
 ]
 Overwrite = Annotated[
-    bool, Option("--overwrite", help="Replace another run in DIR. Your own files there are kept.")
+    bool,
+    Option(
+        "--overwrite", metavar="", help="Replace another run in DIR. Your own files there are kept."
+    ),
 ]
 Seed = Annotated[int, Option(help="The same data, settings and seed give the same result.")]
 Workers = Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import grnjax as gj
-from grnjax.cli.console import show_record
+from grnjax.cli.console import show_scores
 from grnjax.cli.reading_options import RegulatorsIn, known_edges
 from grnjax.cli.run_options import Folder
 
@@ -15,9 +15,9 @@ def score(
     folder: Folder,
     gold: Annotated[Path, Argument(help="The true edges: an edge list or a matrix.")],
     self_edges: Annotated[
-        bool, Option("--self-edges", help="Score a gene's regulation of itself too.")
+        bool, Option("--self-edges", metavar="", help="Score a gene's regulation of itself too.")
     ] = False,
     regulators_in: RegulatorsIn = None,
 ) -> None:
     """Score a network against a gold standard."""
-    show_record(vars(gj.score(folder, known_edges(gold, regulators_in), self_edges=self_edges)))
+    show_scores(gj.score(folder, known_edges(gold, regulators_in), self_edges=self_edges))

@@ -1,22 +1,42 @@
-"""A method from its name and from settings given as text or TOML, checked against its fields."""
+"""A method's settings: listed, and read from text or TOML against its fields."""
 
 import dataclasses
 import tomllib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from inspect import getdoc
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    Literal,
+    Union,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
-from typer import Context
+from typer import Argument, Context
 
 from grnjax.errors import InputError, require, unknown_name
-from grnjax.methods.registry import METHODS, method_class
+from grnjax.methods.registry import DEFAULT_METHOD, METHODS, method_class
 
 if TYPE_CHECKING:
     from grnjax.methods.base import AbstractMethod
 
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
+
+
+def settings(
+    method: Annotated[str, Argument(help=f"One of {', '.join(METHODS)}.")] = DEFAULT_METHOD,
+) -> None:
+    """Describe a method's settings, which --set and --config change, and list their defaults."""
+    kind = method_class(method)
+    print(getdoc(kind), end="\n\n")
+    for field in dataclasses.fields(kind):
+        print(f"{field.name} = {field.default}")
 
 
 def read_config(context: Context, path: Path | None) -> Path | None:
@@ -34,7 +54,7 @@ def read_config(context: Context, path: Path | None) -> Path | None:
             value = config.pop(key)
             if option.multiple or option.nargs < 0:
                 value = value if isinstance(value, list) else [value]
-            elif option.name == "genes" and isinstance(value, list):
+            elif option.name in ("genes", "regulators", "targets") and isinstance(value, list):
                 value = ",".join(map(str, value))
             context.default_map[str(option.name)] = value
     context.meta["settings"] = config
@@ -56,14 +76,14 @@ def build_method(
         given[key.strip()] = _literal(text.strip())
     hints = get_type_hints(kind)
     fields = {field.name: hints[field.name] for field in dataclasses.fields(kind)}
-    settings = {}
+    values = {}
     for spelling, value in given.items():
         key = spelling.replace("-", "_")
         require(fields, f"The method {name} has no settings. Leave out {spelling!r}.")
         if key not in fields:
             raise unknown_name(f"{name} setting", spelling, fields)
         try:
-            settings[key] = _convert(value, fields[key])
+            values[key] = _convert(value, fields[key])
         except ValueError:
             wanted = _describe(fields[key])
             raise InputError(f"The {name} setting {key} must be {wanted}, not {value!r}.") from None
@@ -71,7 +91,7 @@ def build_method(
         not published or hasattr(kind, "published"),
         f"The method {name} has no published settings apart from its own. Leave out --published.",
     )
-    return kind.published(**settings) if published else kind(**settings)
+    return kind.published(**values) if published else kind(**values)
 
 
 def _literal(text: str) -> Any:

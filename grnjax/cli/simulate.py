@@ -35,7 +35,12 @@ def simulate(
         float | None, Option(help="Run from 0 to this time instead of over the series' times.")
     ] = None,
     screen: Annotated[
-        bool, Option("--screen", help="Instead, knock out each gene in turn and list the changes.")
+        bool,
+        Option(
+            "--screen",
+            metavar="",
+            help="Instead, knock out each gene in turn and list the changes.",
+        ),
     ] = False,
     noise: Annotated[
         float, Option(help="The strength of stochastic noise.", rich_help_panel=_SPREAD)

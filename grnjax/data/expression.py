@@ -66,6 +66,7 @@ class Expression:
         stimuli: the dose of each of `stimulus_names`.
         batches: a label for each sample, or empty.
         notes: what reading changed or left out, in plain sentences.
+        files: the names of the files that were read.
     """
 
     levels: Float[np.ndarray, "sample gene"]
@@ -80,12 +81,13 @@ class Expression:
     scale: Scale = "linear"
     time_unit: str = ""
     notes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("levels", "slopes", "perturbation", "stimuli"):
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, np.ascontiguousarray(array, float))
-        for name in ("genes", "samples", "stimulus_names", "batches", "notes"):
+        for name in ("genes", "samples", "stimulus_names", "batches", "notes", "files"):
             object.__setattr__(self, name, tuple(map(str, getattr(self, name))))
         object.__setattr__(self, "series", tuple(self.series))
         if not self.samples:
@@ -145,11 +147,15 @@ class Expression:
 
     def index(self, genes: Iterable[str]) -> Int[np.ndarray, " chosen"]:
         """The column of each named gene."""
-        columns = {gene: column for column, gene in enumerate(self.genes)}
-        try:
-            return np.array([columns[gene] for gene in genes], int)
-        except KeyError as error:
-            raise unknown_name("gene", str(error.args[0]), self.genes, most=8) from None
+        genes, columns = list(genes), {gene: column for column, gene in enumerate(self.genes)}
+        if unknown := [str(gene) for gene in genes if gene not in columns]:
+            error = unknown_name("gene", unknown[0], self.genes, most=8)
+            raise (
+                InputError(f"{error} Also unknown: {listing(unknown[1:])}.")
+                if unknown[1:]
+                else error
+            )
+        return np.array([columns[gene] for gene in genes], int)
 
     def select(self, genes: Iterable[str]) -> "Expression":
         """The named genes alone, in the order given."""

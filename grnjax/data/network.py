@@ -89,7 +89,9 @@ class Network:
             tuple(self.edges.columns[:5]) == EDGE_COLUMNS,
             f"An edge table starts with the columns {', '.join(EDGE_COLUMNS)}.",
         )
-        require(np.isfinite(self.edges["score"]).all(), "Every edge needs a finite score.")
+        require(
+            np.isfinite(self.edges["score"]).all(), "Every edge needs a finite score. Replace NaN."
+        )
         object.__setattr__(self, "made_by", MethodRecord.of(self.method))
 
     @property
@@ -156,13 +158,13 @@ def edge_table(
     rows, cols = np.nonzero(tested)
     order = np.argsort(-scores[rows, cols], kind="stable")
     pairs = rows[order], cols[order]
-    sign = np.zeros(len(order), int) if signs is None else np.sign(signs[pairs]).astype(int)
+    sign = np.zeros(len(order)) if signs is None else np.sign(np.nan_to_num(signs[pairs]))
     return pd.DataFrame(
         {
             "regulator": np.array(regulators, object)[pairs[0]],
             "target": np.array(targets, object)[pairs[1]],
             "score": scores[pairs].astype(float),
-            "sign": np.array(["", "+", "-"], object)[sign],
+            "sign": np.array(["", "+", "-"], object)[sign.astype(int)],
             "called": called[pairs].astype(bool),
             **{name: np.asarray(values)[pairs] for name, values in columns.items()},
         }

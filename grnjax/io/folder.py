@@ -36,9 +36,14 @@ def load(folder: str | PathLike[str]) -> Network:
             not (folder / CHECKPOINT).exists(),
             f"The run in {folder} has not finished. Repeat its command to resume it.",
         )
+        require(
+            not _record(folder.parent) or not folder.is_file(),
+            f"{folder} is one file of a run. Give its folder, {folder.parent}.",
+        )
+        absent = "" if folder.exists() else ": there is no such folder"
         raise InputError(
-            f"{folder} holds no grnjax result. Give the folder that `grnjax infer --out` or "
-            "`Network.save` wrote."
+            f"{folder} holds no grnjax result{absent}. Give the folder that `grnjax infer --out` "
+            "wrote (in Python, also `Network.save`)."
         )
     require(
         record["format_version"] <= FORMAT_VERSION,
@@ -66,6 +71,7 @@ def write(network: Network, folder: Path, identity: str) -> None:
         "method": network.made_by.name,
         "settings": dict(network.made_by.settings),
         "seed": network.seed,
+        "inputs": network.data.files,
         "identity": identity,
         "versions": {
             "grnjax": __version__,

@@ -9,6 +9,7 @@ import hashlib
 import json
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
@@ -24,6 +25,12 @@ from grnjax.errors import InputError, require
 from grnjax.io.atomic import atomic
 
 Arrays = dict[str, np.ndarray]
+
+# The only functions that a file may name: what the layers of a neural network hold.
+_ACTIVATIONS = (
+    *(f"jax.nn:{name}" for name in ("elu", "gelu", "relu", "sigmoid", "silu", "softplus", "tanh")),
+    "equinox.nn._mlp:_identity",
+)
 
 
 def write_tree(tree: Any, path: Path, label: str = "") -> None:
@@ -64,18 +71,19 @@ def _open(path: Path) -> Any:
         ) from error
 
 
-def _encode(node: Any, arrays: Arrays) -> Any:
+def _encode(node: Any, arrays: Arrays, place: str = "The value") -> Any:
     def keep(array: Any) -> str:
         name = str(len(arrays))
         arrays[name] = np.asarray(array, order="C")
         return name
 
     def each(items: Any) -> list[Any]:
-        return [_encode(item, arrays) for item in items]
+        return [_encode(item, arrays, place) for item in items]
 
     def record(fields: Mapping[str, Any]) -> dict[str, Any]:
-        name = f"{type(node).__module__}:{type(node).__qualname__}"
-        return {"class": name, "fields": dict(zip(fields, each(fields.values()), strict=True))}
+        name = type(node).__qualname__
+        encoded = {key: _encode(value, arrays, f"{name}.{key}") for key, value in fields.items()}
+        return {"class": f"{type(node).__module__}:{name}", "fields": encoded}
 
     jax = sys.modules.get("jax")  # a tree can hold JAX arrays only if JAX is loaded
     if isinstance(node, np.generic) and not isinstance(node, str):
@@ -103,9 +111,14 @@ def _encode(node: Any, arrays: Arrays) -> Any:
         return each(node)
     if isinstance(node, Mapping):
         return {"keys": each(node), "values": each(node.values())}
+    for name in _ACTIVATIONS if callable(node) else ():
+        with suppress(AttributeError):  # Equinox's own name is private, and may go
+            if node is resolve_name(name):
+                return {"activation": name}
     raise InputError(
-        f"A value of type {type(node).__name__} cannot be saved. Hold only arrays, numbers, text, "
-        "tables, tuples and dataclasses in a model or a state, and make functions its methods."
+        f"{place} holds a {type(node).__name__}, which cannot be saved. Hold only arrays, numbers, "
+        "text, tables, tuples, dataclasses and the usual activations of jax.nn in a model or a "
+        "state, and make other functions its methods."
     )
 
 
@@ -132,6 +145,8 @@ def _decode(node: Any, arrays: Arrays) -> Any:
             return pd.DataFrame(dict(enumerate(each(columns)))).set_axis(each(names), axis=1)
         case {"class": name, "fields": fields}:
             return _rebuild(_class_named(name), fields, arrays)
+        case {"activation": name} if name in _ACTIVATIONS:
+            return resolve_name(name)
         case {"tuple": items}:
             return tuple(each(items))
         case {"keys": keys, "values": values}:
@@ -141,7 +156,7 @@ def _decode(node: Any, arrays: Arrays) -> Any:
 
 def _class_named(name: str) -> Any:
     module = name.partition(":")[0]
-    missing = f"This file holds a {name}. Import or define that class, then load the file again."
+    missing = f"This run holds a {name}. Import or define that class in Python, and use it there."
     require(module.startswith("grnjax.") or module in sys.modules, missing)
     try:
         kind = resolve_name(name)

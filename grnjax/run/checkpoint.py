@@ -25,7 +25,7 @@ class Snapshot(NamedTuple):
 def identity(method: AbstractMethod, problem: Problem) -> str:
     """What two runs share if and only if they have the same data, settings and seed."""
     # Notes and sources name files, and a file that has moved is still the same data.
-    data = replace(problem.data, notes=())
+    data = replace(problem.data, notes=(), files=())
     prior = problem.prior and replace(problem.prior, source="")
     return fingerprint((method, replace(problem, data=data, prior=prior, hardware=Hardware())))
 

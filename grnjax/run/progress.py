@@ -5,7 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from grnjax.errors import unknown_name
 
@@ -18,8 +18,8 @@ _SECONDS_BETWEEN_LINES = 5
 
 def resolve(style: Style) -> Style:
     """`auto` is a bar in a terminal or a notebook, and otherwise silence."""
-    if style not in ("auto", "bar", "json", "off"):
-        raise unknown_name("progress style", str(style), ("auto", "bar", "json", "off"))
+    if style not in get_args(Style):
+        raise unknown_name("progress style", str(style), get_args(Style))
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     return style if style != "auto" else "bar" if watched else "off"
 
@@ -62,8 +62,10 @@ def reporting(style: Style, name: str) -> Iterator[Report]:
             times = {"elapsed_s": round(now - start, 1), "left_s": left and round(left, 1)}
             tell(style, text, "progress", round=round_, done=round(done, 4), **times)
 
+    if style == "bar":
+        print(f"\r{name}: preparing", end="", file=sys.stderr, flush=True)
     try:
         yield report
     finally:
-        if style == "bar" and current:
+        if style == "bar":
             print("\r".ljust(72), end="\r", file=sys.stderr, flush=True)

@@ -1,7 +1,7 @@
 """The loop over a method's steps."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -14,10 +14,11 @@ from grnjax.errors import import_extra, require
 from grnjax.methods.base import AbstractMethod
 from grnjax.methods.problem import Problem
 from grnjax.run.checkpoint import Checkpoint, Snapshot, identity
-from grnjax.run.progress import Style, duration, reporting, resolve, tell
+from grnjax.run.progress import Report, Style, duration, reporting, resolve, tell
 from grnjax.run.workers import Job, Pool, Work, local_pool, local_workers
 
-_LONG_RUN_SECONDS = 30
+_LONG_RUN_SECONDS = 10
+_MANY_REGULATORS = 1000
 
 
 def run(
@@ -39,35 +40,62 @@ def run(
     require(workers is None or workers >= 1, f"workers must be 1 or more, not {workers}.")
     style, workers = resolve(progress), workers or local_workers()
     store = Checkpoint(checkpoint, identity(method, problem)) if checkpoint else None
-    with jax.enable_x64(True):
+    with jax.enable_x64(True), _explaining_a_stop(style, checkpoint):
         snapshot = store.restore() if store else None
         if snapshot:
             problem = replace(problem, hardware=snapshot.hardware)
             tell(style, f"Resuming from {checkpoint}.", "resume")
         _forecast(method, problem, style, workers)
-        shared, tasks = method.prepare(problem)
-        jobs = [Job(number, task) for number, task in enumerate(tasks)]
-        snapshot = snapshot or Snapshot(1, jobs, problem.hardware)
-        work = Work(method, shared, problem.seed)
-        with (
-            _pool(work, workers, client) as pool,
-            reporting(style, type(method).__name__) as report,
-        ):
-            try:
-                while True:
-                    for done in _advance_all(snapshot.jobs, pool):
-                        report(snapshot.round, done)
-                        if store:
-                            store.save_if_due(snapshot)
-                    result = method.finish(problem, shared, [job.value for job in snapshot.jobs])
-                    if isinstance(result, Network):
-                        return result if result.method else replace(result, method=method)
-                    jobs = [work.started(number, state) for number, state in enumerate(result)]
-                    snapshot = snapshot._replace(round=snapshot.round + 1, jobs=jobs)
-            except (KeyboardInterrupt, SystemExit):
+        with reporting(style, type(method).__name__) as report:
+            shared, tasks = method.prepare(problem)
+            jobs = [Job(number, task) for number, task in enumerate(tasks)]
+            snapshot = snapshot or Snapshot(1, jobs, problem.hardware)
+            work = Work(method, shared, problem.seed)
+            with _pool(work, workers, client) as pool:
+                network = _run_rounds(work, problem, snapshot, pool, store, report)
+    return network if network.method else replace(network, method=method)
+
+
+def _run_rounds(
+    work: Work,
+    problem: Problem,
+    snapshot: Snapshot,
+    pool: Pool,
+    store: Checkpoint | None,
+    report: Report,
+) -> Network:
+    try:
+        while True:
+            for done in _advance_all(snapshot.jobs, pool):
+                report(snapshot.round, done)
                 if store:
-                    store.save(snapshot)
-                raise
+                    store.save_if_due(snapshot)
+            result = work.method.finish(problem, work.shared, [job.value for job in snapshot.jobs])
+            if isinstance(result, Network):
+                return result
+            require(
+                isinstance(result, list) and len(result) and len(snapshot.jobs),
+                f"{type(work.method).__name__} gave a {type(result).__name__} as its result. "
+                "Return problem.network(...), or from `finish` a list of states to run further.",
+            )
+            jobs = [work.started(number, state) for number, state in enumerate(result)]
+            snapshot = snapshot._replace(round=snapshot.round + 1, jobs=jobs)
+    except (KeyboardInterrupt, SystemExit):
+        if store:
+            store.save(snapshot)
+        raise
+
+
+@contextmanager
+def _explaining_a_stop(style: Style, checkpoint: Path | None) -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, SystemExit):
+        text = "Stopped. Nothing was saved."
+        if checkpoint and checkpoint.exists():
+            text = f"Stopped. The progress is in {checkpoint.parent}: repeat the command to resume."
+        tell(style, text, "stopped")
+        raise
 
 
 def _advance_all(jobs: list[Job], pool: Pool) -> Iterator[float]:
@@ -117,4 +145,8 @@ def _forecast(method: AbstractMethod, problem: Problem, style: Style, workers: i
     if (seconds := cost.seconds / cores) >= _LONG_RUN_SECONDS:
         where = "on one CPU core" if cores == 1 else f"on {cores} CPU cores"
         text = f"Expect about {duration(seconds)} {where}, and {needed:.2g} GB of memory."
+        if len(problem.regulators) > _MANY_REGULATORS:
+            text += " For a quicker look, stop with Ctrl-C and add --top 500 or --regulators FILE."
+        for note in problem.data.notes:  # a misread should not come to light only afterwards
+            tell(style, note)
         tell(style, text, "estimate", seconds=round(seconds), gigabytes=round(needed, 2))

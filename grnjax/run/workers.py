@@ -1,6 +1,5 @@
 """Where steps run: a thread for each core or GPU of this machine."""
 
-import os
 from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import jax
 
 from grnjax.methods.base import AbstractMethod
+from grnjax.solvers.hardware import usable_cores
 
 
 class Job(NamedTuple):
@@ -61,7 +61,7 @@ def local_workers() -> int:
     """One for each GPU, or else for each core that this process may use."""
     if jax.default_backend() != "cpu":
         return jax.local_device_count()
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
 class _Threads:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from grnjax.analysis.scoring import Scores
 from grnjax.data.expression import Expression, Series
 from grnjax.data.network import Network
 from grnjax.errors import listing
@@ -77,4 +78,19 @@ def describe_network(network: Network) -> list[str]:
         lines.append(f"It also calls {groups} of regulators that it cannot tell apart.")
     if not network.directed:
         lines.append("Its edges have no direction, so each is listed both ways.")
+    return lines
+
+
+def describe_agreement(scores: Scores) -> list[str]:
+    """How a network compares with a gold standard."""
+    times = scores.aupr / scores.chance
+    lines = [f"The ranking's AUPR of {scores.aupr:.3g} is {times:,.1f} times chance."]
+    if scores.called:
+        known = round(scores.precision * scores.called)
+        lines[0] += f" Of {count(scores.called, 'called edge')}, the gold standard has {known:,}."
+    if scores.true_edges < scores.known_edges:
+        lines.append(
+            f"Only {scores.true_edges:,} of the gold standard's {scores.known_edges:,} edges were "
+            "scored. The others are self-edges, or lie outside this run's regulators and targets."
+        )
     return lines

@@ -21,10 +21,10 @@ def describe_scores(network: Network) -> list[str]:
     lines = ["Each score is the probability of its edge, given the data and the method's model."]
     called, total = network.called["score"], network.edges["score"].sum()
     if len(called):
-        wrong = round((1 - called).sum())
+        wrong = (1 - called).sum()
         lines.append(
-            f"By these probabilities, {f'about {wrong:,}' if wrong else 'fewer than one'} of the "
-            f"called edges should be false."
+            f"By these probabilities, {f'about {wrong:,.0f}' if wrong >= 1 else 'fewer than one'} "
+            "of the called edges should be false."
         )
     if missed := round(total - called.sum()):
         lines.append(

@@ -2,6 +2,7 @@ import errno
 import json
 from dataclasses import replace
 
+import equinox as eqx
 import jax
 import numpy as np
 import pandas as pd
@@ -51,6 +52,14 @@ def test_the_edges_open_without_the_class_of_the_method(net, tmp_path, monkeypat
     assert (again.made_by.name, len(again.edges)) == ("Wander", len(net.edges))
     with pytest.raises(gj.InputError, match="Import or define"):
         _ = again.method
+
+
+def test_a_neural_network_is_saved_with_its_activations(tmp_path):
+    layers = eqx.nn.MLP(2, 2, 4, 1, jax.numpy.tanh, key=jax.random.key(0))
+    tree.write_tree(layers, tmp_path / "file")
+    assert eqx.tree_equal(tree.read_tree(tmp_path / "file"), layers)
+    with pytest.raises(gj.InputError, match=r"MLP\.activation holds a function"):
+        tree.fingerprint(eqx.tree_at(lambda mlp: mlp.activation, layers, lambda x: x))
 
 
 def test_the_edge_file_is_safe_for_a_spreadsheet(net, tmp_path):

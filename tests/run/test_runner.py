@@ -108,6 +108,22 @@ gj.infer(toy.data(), toy.Wander(steps=10, pause=0.02), out={str(tmp_path)!r}, wo
     assert_same(gj.infer(toy.data(), method, out=tmp_path), gj.infer(toy.data(), method))
 
 
+def test_a_method_that_returns_no_network_is_refused():
+    class Bare(gj.AbstractDirectMethod):
+        def solve(self, problem):
+            return [[0.0, 1.0], [1.0, 0.0]]
+
+    with pytest.raises(gj.InputError, match=r"Return problem\.network"):
+        gj.infer(toy.data(), Bare())
+
+
+def test_a_stopped_run_says_where_its_progress_is(tmp_path, monkeypatch, capsys):
+    interrupt_step(monkeypatch, 5)
+    with pytest.raises(KeyboardInterrupt):
+        gj.infer(toy.data(), toy.Wander(), out=tmp_path, progress="bar")
+    assert f"The progress is in {tmp_path}" in capsys.readouterr().err
+
+
 def test_a_run_past_the_budget_is_refused_and_leaves_nothing(tmp_path):
     with pytest.raises(gj.InputError, match=r"needs about 0\.2 GB.*Raise --memory to 0\.22"):
         gj.infer(toy.data(), toy.Wander(), memory=0.1, out=tmp_path / "new" / "run")

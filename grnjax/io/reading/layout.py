@@ -69,11 +69,13 @@ def find_labels(grid: Grid, hints: Hints) -> Labels:
     is_word, is_number = grid.kinds == WORD, grid.kinds == NUMBER
     columns = text_columns(grid.take(slice(1, None)))
     columns[0] = True
-    require(
-        is_number[1:, ~columns].any(),
-        f"{grid.source} has no column of numbers. If they have decimal commas, say so with "
-        "--decimal , (in Python, decimal=',').",
-    )
+    if not is_number[1:, ~columns].any():
+        remedy = "If it lists edges, leave it out of the data; --prior and score take such a file."
+        if any(re.search(r"\d,\d", str(cell)) for cell in grid.text[:20, :20].ravel()):
+            remedy = (
+                "If they have decimal commas, say so with --decimal , (in Python, decimal=',')."
+            )
+        raise InputError(f"{grid.source} has no column of numbers. {remedy}")
     rows = (is_word @ ~columns) & ~(is_number @ ~columns)
     rows[0] = True
     side = grid.take(slice(0, 12)).column(0)

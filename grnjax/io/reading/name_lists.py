@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import takewhile
 from os import PathLike
+from os.path import isfile
 from typing import Any
 
 import pandas as pd
@@ -52,7 +53,8 @@ def read_names(source: Any, known: Collection[str]) -> tuple[dict[str, int], str
         return dict.fromkeys(map(str, source), 0), TYPED
     if isinstance(source, str) and not re.search(r"[/\\]", source):
         names = [name.strip() for name in source.split(",")]
-        if len(names) > 1 or source in known:
+        # A long list is too long a name for `Path.is_file`.
+        if source in known or (len(names) > 1 and not isfile(source)):  # noqa: PTH113
             return dict.fromkeys(filter(None, names), 0), TYPED
     grid = single_grid(source, decimal=".", delimiters="\t,;")
     rows = [grid.row(row) for row in range(len(grid.rows))]

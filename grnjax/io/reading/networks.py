@@ -210,9 +210,14 @@ def _from_matrix(
         side = side or "rows"
     side = side or _side_by_corner(grid.row(0)[0]) or _side_by_list(ends, genes, regulators)
     side = side or _side_by_labels(down, across)
+    fewer = (
+        "rows" if 2 * len(down) < len(across) else "columns" if 2 * len(across) < len(down) else ""
+    )
+    likely = fewer and f"The {fewer} are far fewer, so they are probably the regulators. "
     require(
         side,
         f"{grid.source} is a matrix with rows {listing(down, 3)} and columns {listing(across, 3)}. "
+        f"{likely}"
         "Say which are the regulators with --regulators-in rows or --regulators-in columns (in "
         "Python, read_network(..., regulators_in=)).",
     )

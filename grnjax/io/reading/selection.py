@@ -39,12 +39,12 @@ def most_changing(data: Expression, top: int) -> set[str]:
     return {data.genes[column] for column in np.lexsort((data.genes, -change))[:top]}
 
 
-def only(data: Expression, chosen: Collection[str], notes: list[str]) -> Expression:
+def only(data: Expression, chosen: Collection[str], which: str, notes: list[str]) -> Expression:
     """The chosen genes, without the steady states whose perturbed gene is not among them."""
     kept = np.array([gene in chosen for gene in data.genes])
     if kept.all():
         return data
-    notes.append(f"Kept the {kept.sum():,} chosen genes of {len(kept):,}.")
+    notes.append(f"Kept {kept.sum():,} of {len(kept):,} genes: {which}.")
     if data.perturbation is not None:
         hidden = (data.perturbation[data.steady][:, ~kept] != 1).any(1)
         if hidden.any() and (data.series or not hidden.all()):

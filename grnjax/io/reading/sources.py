@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from grnjax.errors import InputError, listing, require
+from grnjax.io.folder import RECORD, REPORT
 from grnjax.io.reading.delimited import read_delimited
 from grnjax.io.reading.excel import read_workbook
 from grnjax.io.reading.grid import NUMBER, Grid, from_frame
@@ -24,8 +26,13 @@ def as_path(source: Any) -> Path:
         f"Cannot read a {type(source).__name__}. Give a path or a DataFrame.",
     )
     path = Path(source).expanduser()
+    if (path / RECORD).is_file():
+        raise InputError(f"{path} holds a run, not data. Its {REPORT} says what was read.")
     require(not path.is_dir(), f"{path} is a folder. Name the files in it.")
-    require(path.exists(), f"{path}: no such file. Check the path.")
+    if not path.exists():
+        near = get_close_matches(path.name, [one.name for one in path.parent.glob("*")], 1, 0.8)
+        remedy = f"Did you mean {path.with_name(near[0])}?" if near else "Check the path."
+        raise InputError(f"{path}: no such file. {remedy}")
     require(path.is_file(), f"{path} is not a plain file. Save it to one first.")
     return path
 

@@ -16,42 +16,13 @@ from grnjax.data.network import Network
 from grnjax.errors import listing
 from grnjax.io.atomic import write_text
 from grnjax.views.courses import Prediction, fit_of
+from grnjax.views.legends import LEGENDS, edge_legend
 from grnjax.views.report.payload import MOST_ROWS, charted_genes, listed_edges, payload
 from grnjax.views.summary import count, describe_data, describe_network, describe_series
 from grnjax.views.trust import describe_fit, describe_scores, describe_untested
 
 _SCRIPTS = ("elements", "table", "layout", "drawing", "picture", "courses", "panel", "main")
-
-# A table that is not listed here is shown too, under its own name.
-_TABLES = {
-    "groups": (
-        "Regulator groups",
-        "The data cannot tell these regulators apart, but one of each group probably acts on the "
-        "target.",
-    ),
-    "not_assessable": (
-        "Not assessable",
-        "These regulators hardly vary, so the data cannot show what they regulate.",
-    ),
-    "kinetics": ("Kinetics", "Each target's maximal rate (alpha) and decay rate (beta)."),
-    "transient": ("Transient", "How many samples of each series come before its steady state."),
-    "modules": ("Modules", "Genes that respond alike, in the order in which they respond."),
-    "reproducibility": (
-        "Reproducibility",
-        "The support that remains when each experiment is left out.",
-    ),
-    "hub_reproducibility": (
-        "Hub reproducibility",
-        "Each hub's number of targets when each experiment is left out.",
-    ),
-    "fit": ("Fitted model", "How closely the model that grnjax fit trained follows the data."),
-    "edits": ("Edits", "The edges to add to your network or to drop, each with what it gains."),
-    "pool": ("Candidate structures", "The best structures that the search found, in order."),
-    "suggestions": (
-        "Next experiments",
-        "The experiments that should reveal most about the uncertain edges, best first.",
-    ),
-}
+_MOST_DESIGNS = 6
 
 
 def write_report(network: Network, path: Path) -> None:
@@ -76,7 +47,7 @@ def report_html(network: Network) -> str:
         untested=_items(describe_untested(network)),
         next_steps=_next_steps(network),
         courses_caption=escape(_courses_caption(network, fit)),
-        edges_caption=_edges_caption(network),
+        edges_caption=escape(f"{edge_legend(network)} {_edges_caption(network)}"),
         table_links=table_links,
         tables=tables,
         settings=_settings(network),
@@ -101,7 +72,9 @@ def _series_lines(data: Expression) -> list[str]:
     names = defaultdict(list)
     for series in data.series:
         names[describe_series(series, data.time_unit)].append(series.name)
-    return [f"{listing(alike, 3)}: {design}." for design, alike in names.items()]
+    lines = [f"{listing(alike, 3)}: {design}." for design, alike in names.items()]
+    rest = [f"And {count(len(lines) - _MOST_DESIGNS, 'other design')}."]
+    return lines[:_MOST_DESIGNS] + rest * (len(lines) > _MOST_DESIGNS)
 
 
 def _alert(network: Network) -> str:
@@ -130,7 +103,7 @@ def _next_steps(network: Network) -> str:
         return ""
     return (
         "To see what remains when each experiment is left out, run "
-        "<code>grnjax reproducibility DIR</code>."
+        "<code>grnjax reproducibility</code> on this result's folder."
     )
 
 
@@ -162,7 +135,7 @@ def _tables(network: Network) -> tuple[str, str]:
     """The links to the further tables, and their sections. The script fills in the rows."""
     links, sections = [], []
     for number, (name, table) in enumerate(network.tables.items()):
-        title, caption = _TABLES.get(name, (name.replace("_", " ").capitalize(), ""))
+        title, caption = LEGENDS.get(name, (name.replace("_", " ").capitalize(), ""))
         if len(table) > MOST_ROWS:
             caption += f" These are the first {MOST_ROWS:,} of {len(table):,} rows in {name}.tsv."
         links.append(f'<a href="#section-{number}">{escape(title)}</a>')
@@ -176,8 +149,11 @@ def _tables(network: Network) -> tuple[str, str]:
 
 def _settings(network: Network) -> str:
     settings = {"grnjax": __version__, "seed": network.seed}
+    if network.data.files:
+        settings["input"] = listing(network.data.files)
     if network.made_by.name:
-        settings |= {"method": network.made_by.name, **dict(network.made_by.settings)}
+        chosen = {k: "automatic" if v is None else v for k, v in network.made_by.settings}
+        settings |= {"method": network.made_by.name, **chosen}
     return "".join(
         f"<div><dt>{escape(name)}</dt><dd>{escape(str(value))}</dd></div>"
         for name, value in settings.items()

@@ -1,0 +1,74 @@
+"""What each table's columns mean, for the report and the terminal."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from grnjax.data.network import Network
+
+
+class Legend(NamedTuple):
+    title: str
+    caption: str
+
+
+LEGENDS = {
+    "groups": Legend(
+        "Regulator groups",
+        "The data cannot tell these regulators apart, but one of each group probably acts on the "
+        "target.",
+    ),
+    "not_assessable": Legend(
+        "Not assessable",
+        "These regulators hardly vary, so the data cannot show what they regulate.",
+    ),
+    "kinetics": Legend("Kinetics", "Each target's maximal rate (alpha) and decay rate (beta)."),
+    "transient": Legend(
+        "Transient", "How many samples of each series come before its steady state."
+    ),
+    "modules": Legend(
+        "Modules",
+        "Genes that respond alike, in the order in which they respond. The peak is when they have "
+        "changed most, and the onset when they were halfway there, in the data's unit of time.",
+    ),
+    "reproducibility": Legend(
+        "Reproducibility",
+        "Each edge's score when an experiment is left out, the lowest of those, and in how many of "
+        "those runs it was called.",
+    ),
+    "hub_reproducibility": Legend(
+        "Hub reproducibility", "Each hub's number of targets when each experiment is left out."
+    ),
+    "fit": Legend(
+        "Fitted model",
+        "Each gene's root mean square error under the trained model, beside its typical size. "
+        "The held-out error is on samples that the model had not seen, and should be below the "
+        "baseline error, which is that of the gene's mean.",
+    ),
+    "edits": Legend(
+        "Edits",
+        "The edges to add to your network or to drop. The gain is how much worse the fit's "
+        "criterion would be without the edit.",
+    ),
+    "pool": Legend("Candidate structures", "The best structures that the search found, in order."),
+    "suggestions": Legend(
+        "Next experiments",
+        "The strains that should reveal most about the uncertain edges, best first. A factor of 0 "
+        "is a knockout. A gain of 0.25 is worth settling one edge that is now a coin flip. "
+        "Untested is the share of the gene's change that no sample has reached. A strain that "
+        "settles no listed edge may reveal new ones.",
+    ),
+}
+
+
+def edge_legend(network: "Network") -> str:
+    """The meaning of the edge table's columns."""
+    meaning = "the edge's probability" if network.made_by.gives_probabilities else "larger if surer"
+    text = f"The score is {meaning}, and a sign of + is activation."
+    if "effect_low" in network.edges:
+        text += (
+            " The effect is the target's lasting change per change in the regulator, both in "
+            "standard deviations, with its 95% interval."
+        )
+    if "lag" in network.edges:
+        text += f" The lag is its delay, in {network.data.time_unit or 'the units of your times'}."
+    return text
