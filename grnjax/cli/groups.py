@@ -13,7 +13,7 @@ def ungrouped(command: Callable[..., None]) -> Callable[..., None]:
     groups = {
         name: signature(parameter.annotation).parameters
         for name, parameter in declared.items()
-        if is_dataclass(parameter.annotation)
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation)
     }
     options = [
         option.replace(kind=Parameter.KEYWORD_ONLY)

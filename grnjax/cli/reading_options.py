@@ -31,7 +31,7 @@ class Reading:
         list[Path],
         Argument(
             help="Expression tables: CSV, TSV, gzip, Excel, GEO or AnnData.",
-            metavar="DATA...",
+            metavar="DATA",
             show_default=False,
         ),
     ]

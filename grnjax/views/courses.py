@@ -39,7 +39,8 @@ def fit_of(network: Network) -> Prediction | None:
 def trajectories(
     model: "AbstractModel", data: Expression, name: str = "the model"
 ) -> Prediction | None:
-    from grnjax.methods.fit import predict  # it loads the solvers, which most reports do not need
+    # Imported here, since it loads JAX, which a report without a model does not need.
+    from grnjax.methods.fit.prediction import predict
 
     if not data.series:
         return None

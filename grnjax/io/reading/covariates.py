@@ -20,6 +20,8 @@ def set_apart(table: Table, listed: Collection[str], has_sheet: bool, notes: lis
 
     A column is known by its heading, or by taking a few values in a pattern while the genes do not.
     """
+    if has_sheet and (doses := table.sheet.headed("stimulus")):
+        notes.append(f"Did not use {listing(doses)} of {table.source}. Put it in the sample sheet.")
     if not isinstance(table.values, np.ndarray) or table.single_cells:
         return table
     count, timed = len(table.genes), table.sheet.headed(*TIMES)

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import pandas as pd
 
@@ -113,17 +113,19 @@ def _plain_cells(lines: list[str], delimiter: str, decimal: str) -> Cells | None
         return None
     # As one column, since pandas pays for each. Its quick parser is exact up to 15 digits.
     column = "".join(part[-1] for part in parts).replace(delimiter, "\n").encode()
-    precision = "round_trip" if max(map(len, first[count:])) > 15 else "high"
-    options = {"keep_default_na": False, "na_values": ["NA"], "decimal": decimal, "sep": "\t"}
+    options: dict[str, Any] = {
+        "float_precision": "round_trip" if max(map(len, first[count:])) > 15 else "high",
+        "keep_default_na": False,
+        "na_values": ["NA"],
+    }
     try:
-        numbers = pd.read_csv(
-            BytesIO(column), header=None, dtype=float, float_precision=precision, **options
+        frame = pd.read_csv(
+            BytesIO(column), sep="\t", header=None, dtype=float, decimal=decimal, **options
         )
-        return beside_labels(
-            labels, numbers.to_numpy().reshape(len(lines), len(first) - count), decimal
-        )
+        numbers = frame.to_numpy().reshape(len(lines), len(first) - count)
     except ValueError:
         return None
+    return beside_labels(labels, numbers, decimal)
 
 
 def _checked_rows(source: str, lines: list[str], delimiter: str, above: int) -> Iterator[list[str]]:

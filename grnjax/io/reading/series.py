@@ -47,7 +47,7 @@ def _treatments(design: Design) -> pd.Series:
             cells = frame[column].map(lambda dose, name=name: f"{name}={dose:g}" if dose else "")
             # A stimulus may change along a series, so it parts only samples of one time.
             within = [labels, frame["subject"], frame["time"]]
-            if design.in_order and _changes_within_runs(cells, frame["time"]):
+            if design.in_order and _changes_within_runs(frame.assign(dose=cells)):
                 continue
         else:
             cells = frame[column].map(
@@ -60,10 +60,11 @@ def _treatments(design: Design) -> pd.Series:
     return labels
 
 
-def _changes_within_runs(doses: pd.Series, times: pd.Series) -> bool:
+def _changes_within_runs(frame: pd.DataFrame) -> bool:
     """Whether the rows are whole time courses, one after another, in which a dose is switched."""
-    runs = pd.DataFrame({"dose": doses, "time": times}).groupby(times.diff().lt(0).cumsum())
-    whole = runs["time"].first().nunique() == 1 and not times.diff().eq(0).any()
+    steps = frame["time"].diff()
+    runs = frame.groupby(steps.lt(0).cumsum())
+    whole = runs["time"].first().nunique() == 1 and not steps.eq(0).any()
     return whole and bool(runs["dose"].nunique().gt(1).any())
 
 

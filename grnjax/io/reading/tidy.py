@@ -63,7 +63,7 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     check_size(grid.source, len(about) * len(measured) * len(genes))
     values = np.full((len(about), len(measured), len(genes)), np.nan)
     values[sample_codes, :, gene_codes] = levels_of(body.take(columns=measured))
-    _check_spelling(grid.source, genes, gene_codes, sample_codes)
+    _check_spelling(grid.source, np.asarray(genes), gene_codes, sample_codes)
     if len(measured) > 1:
         about = about.iloc[np.repeat(np.arange(len(about)), len(measured))]
         labels = [headings[column] for column in measured]
