@@ -35,7 +35,7 @@ class ARACNE(AbstractAssociation):
         require(self.threshold >= 0, f"threshold must be 0 or more, not {self.threshold}.")
 
     def cost(self, problem: Problem) -> Cost:
-        genes = len(np.union1d(problem.regulators, problem.targets))
+        genes = len(problem.involved)
         samples = len(problem.data.samples)
         seconds = genes**2 * (1e-10 * samples**2 + 1e-8 * samples + 1e-9 * genes)
         return Cost(seconds, 80 * genes**2)

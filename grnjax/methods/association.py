@@ -8,6 +8,7 @@ from jaxtyping import Bool, Float, Int
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import AbstractDirectMethod, Evidence
+from grnjax.methods.preparation import varies
 from grnjax.methods.problem import Problem
 
 Square = Float[np.ndarray, "gene gene"]
@@ -26,16 +27,15 @@ class AbstractAssociation(AbstractDirectMethod):
     uses: ClassVar[frozenset[Evidence]] = frozenset({"steady states"})
 
     def samples(self, problem: Problem) -> Samples:
-        genes = np.union1d(problem.regulators, problem.targets)
+        genes = problem.involved
         levels = problem.data.levels[:, genes]
         require(
             len(levels) >= 4,
             f"{type(self).__name__} needs at least 4 samples, and the data hold {len(levels)}. "
             "Add samples.",
         )
-        high, low = np.fmax.reduce(levels), np.fmin.reduce(levels)
-        size = np.fmax(abs(high), abs(low))
-        return Samples(genes, levels / np.where(high - low > 1e-12 * size, size, np.nan))
+        size = np.fmax.reduce(abs(levels))
+        return Samples(genes, levels / np.where(varies(levels), size, np.nan))
 
     def undirected(
         self,

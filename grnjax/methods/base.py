@@ -2,12 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
+from dataclasses import fields
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 import equinox as eqx
+import jax
+import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from grnjax.data.network import Network
+from grnjax.errors import unknown_name
 from grnjax.methods.problem import Problem
 
 Shared = TypeVar("Shared")
@@ -37,6 +41,12 @@ class AbstractMethod(eqx.Module, Generic[Shared, State]):
 
     gives_probabilities: ClassVar[bool] = False
     """Whether an edge's score is the probability that it is real."""
+
+    def __check_init__(self) -> None:
+        for field in fields(self):
+            choices, value = get_args(field.type), getattr(self, field.name)
+            if get_origin(field.type) is Literal and value not in choices:
+                raise unknown_name(field.name, str(value), map(str, choices))
 
     def cost(self, problem: Problem) -> Cost | None:
         """A forecast from the sizes alone. Raise `InputError` for a problem that is too large."""
@@ -86,3 +96,8 @@ class AbstractDirectMethod(AbstractMethod[None, None]):
 
     def finish(self, problem: Problem, shared: None, states: list[None]) -> Network:
         return self.solve(problem)
+
+
+def host_seed(key: PRNGKeyArray) -> int:
+    """A task's key as a seed for NumPy, whose generators need no compiling."""
+    return int(np.asarray(jax.random.key_data(key))[-1])

@@ -10,13 +10,12 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from grnjax.data.network import Network
 from grnjax.errors import require
-from grnjax.methods import rex_method
 from grnjax.methods.base import AbstractMethod, Cost
-from grnjax.methods.free_run import Courses, FreeRun, error
-from grnjax.methods.kimura.blocks import choose
-from grnjax.methods.kimura.observations import check_shared_settings, random_stream
 from grnjax.methods.problem import Problem
-from grnjax.methods.rex_method import AbstractRexMethod, Searches
+from grnjax.methods.sigmoids.free_run import Courses, FreeRun, error
+from grnjax.methods.sigmoids.members import choose, random_stream
+from grnjax.methods.sigmoids.observations import check_shared_settings
+from grnjax.methods.sigmoids.rex_method import AbstractRexMethod, Searches, State
 from grnjax.solvers import rex
 
 PUBLISHED = {"normalise": False, "exponential": False}
@@ -38,7 +37,7 @@ class BPTTLS(AbstractMethod[FreeRun, Descents]):
 
     Attributes:
         starts: how many random starts to descend from. The best one is kept.
-        largest_weight: weights and biases start between this and its negative.
+        max_weight: weights and biases start between this and its negative.
         iterations: the most that a descent takes, the trials of its line searches included.
         tolerance: a descent stops when 200 iterations lower the error by less than this share.
         normalise: work in units taken from the data.
@@ -50,7 +49,7 @@ class BPTTLS(AbstractMethod[FreeRun, Descents]):
     uses: ClassVar = frozenset({"perturbations"})
 
     starts: int = 8
-    largest_weight: float = 0.5
+    max_weight: float = 0.5
     iterations: int = 4000
     tolerance: float = 1e-3
     normalise: bool = True
@@ -60,10 +59,10 @@ class BPTTLS(AbstractMethod[FreeRun, Descents]):
     @classmethod
     def published(cls, **changes: Any) -> Self:
         """One start anywhere in the box, with Euler steps in the data's own units."""
-        return cls(**PUBLISHED | {"starts": 1, "largest_weight": 30.0} | changes)
+        return cls(**PUBLISHED | {"starts": 1, "max_weight": 30.0} | changes)
 
     def __check_init__(self) -> None:
-        _check(self.largest_weight, self.threshold)
+        _check(self.max_weight, self.threshold)
         require(min(self.starts, self.iterations) > 0, "starts and iterations must be 1 or more.")
         require(0 <= self.tolerance < 1, f"tolerance must lie in [0, 1), not {self.tolerance}.")
 
@@ -74,7 +73,7 @@ class BPTTLS(AbstractMethod[FreeRun, Descents]):
     def prepare(self, problem: Problem) -> tuple[FreeRun, list[np.ndarray]]:
         run = FreeRun.of(problem, self.normalise, self.exponential)
         width = problem.hardware.batch_size(self.starts, _bytes_per_descent(problem), narrow=4)
-        points = run.box(self.largest_weight).sample(random_stream(problem.seed, ""), self.starts)
+        points = run.box(self.max_weight).sample(random_stream(problem.seed, ""), self.starts)
         batches = -(-self.starts // width)
         return run, list(np.resize(points, (batches, width, points.shape[1])))
 
@@ -104,7 +103,7 @@ class BPTTGA(AbstractRexMethod):
     The population grows with the square of the number of genes, so it suits about ten at most.
 
     Attributes:
-        largest_weight: weights and biases are searched between this and its negative.
+        max_weight: weights and biases are searched between this and its negative.
         generations: the most that the search runs.
         patience: it stops after this many generations without progress.
         tolerance: progress is a fall of the least error by more than this share.
@@ -113,7 +112,7 @@ class BPTTGA(AbstractRexMethod):
 
     uses: ClassVar = frozenset({"perturbations"})
 
-    largest_weight: float = 30.0
+    max_weight: float = 30.0
     generations: int = 10_000
     patience: int = 500
     tolerance: float = 1e-2
@@ -128,21 +127,21 @@ class BPTTGA(AbstractRexMethod):
         return cls(**PUBLISHED | stopping | changes)
 
     def __check_init__(self) -> None:
-        _check(self.largest_weight, self.threshold)
+        _check(self.max_weight, self.threshold)
 
     def cost(self, problem: Problem) -> Cost:
-        genes = _genes(problem)
+        genes = len(problem.involved)
         dimension = genes * (genes + 3)
         memory = 1000 * dimension**2 + 100 * dimension * genes * len(problem.data.samples)
         return Cost(self.generations * _seconds_per_generation(problem), 4e8 + memory)
 
     def prepare(self, problem: Problem) -> tuple[Searches, list[np.ndarray]]:
         run = FreeRun.of(problem, self.normalise, self.exponential)
-        box, step = run.box(self.largest_weight), self.steps_of(_seconds_per_generation(problem))
+        box, step = run.box(self.max_weight), self.steps_of(_seconds_per_generation(problem))
         searches = Searches(_errors, run.courses, (), box, ("",), problem.seed, step, run)
         return searches, [np.array([0])]
 
-    def finish(self, problem: Problem, shared: Searches, states: list[rex_method.State]) -> Network:
+    def finish(self, problem: Problem, shared: Searches, states: list[State]) -> Network:
         points, errors = self.best(shared, states)
         return shared.context.network(problem, points[0], errors[0], self.threshold)
 
@@ -165,23 +164,20 @@ def _descend(courses: Courses, points: rex.Points, iterations: int) -> tuple[Arr
     return jax.vmap(descend)(points)
 
 
-def _check(largest_weight: float, threshold: float) -> None:
+def _check(max_weight: float, threshold: float) -> None:
     check_shared_settings(None, threshold)
-    require(0 < largest_weight < np.inf, f"largest_weight must be positive, not {largest_weight}.")
-
-
-def _genes(problem: Problem) -> int:
-    return len(np.union1d(problem.regulators, problem.targets))
+    require(0 < max_weight < np.inf, f"max_weight must be positive, not {max_weight}.")
 
 
 def _seconds_per_run(problem: Problem) -> float:
-    return len(problem.data.samples) * _genes(problem) * (1.5e-8 + 2e-10 * _genes(problem))
+    genes = len(problem.involved)
+    return len(problem.data.samples) * genes * (1.5e-8 + 2e-10 * genes)
 
 
 def _seconds_per_generation(problem: Problem) -> float:
-    dimension = _genes(problem) * (_genes(problem) + 3)
+    dimension = len(problem.involved) * (len(problem.involved) + 3)
     return 4 * dimension * (_seconds_per_run(problem) + 2e-8 * dimension + 1e-10 * dimension**2)
 
 
 def _bytes_per_descent(problem: Problem) -> int:
-    return 100 * _genes(problem) * (_genes(problem) + len(problem.data.samples))
+    return 100 * len(problem.involved) * (len(problem.involved) + len(problem.data.samples))

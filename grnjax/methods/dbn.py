@@ -43,7 +43,7 @@ class DBN(AbstractDirectMethod):
         rows = Transitions.of(replace(problem.data, slopes=None), fewest=3).standard
         following = rows.levels + rows.slopes * rows.intervals[:, None]
         # A target that is no candidate regulator may still depend on its own level.
-        genes = np.union1d(problem.regulators, problem.targets)
+        genes = problem.involved
         regulators = np.searchsorted(genes, problem.regulators)
         allowed = genes[:, None] == problem.targets
         allowed[regulators] |= problem.allowed(self_edges=False)

@@ -30,7 +30,7 @@ class GeneNet(AbstractAssociation):
             require(value is None or 0 <= value <= 1, f"{name} must be from 0 to 1, not {value}.")
 
     def cost(self, problem: Problem) -> Cost:
-        genes = len(np.union1d(problem.regulators, problem.targets))
+        genes = len(problem.involved)
         return Cost(1e-10 * genes**2 * (genes + len(problem.data.samples) + 3e3), 80 * genes**2)
 
     def solve(self, problem: Problem) -> Network:

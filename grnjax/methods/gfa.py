@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from math import ceil
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Self
 
-import jax
 import numpy as np
 from jaxtyping import Float, PRNGKeyArray
 
 from grnjax.data.network import Network
 from grnjax.errors import require
-from grnjax.methods.base import AbstractMethod, Cost
+from grnjax.methods.base import AbstractMethod, Cost, host_seed
 from grnjax.methods.problem import Problem
 from grnjax.methods.svd_family import PUBLISHED, AbstractFamilySettings, Decomposition, Particular
 from grnjax.methods.svd_network import linear_cost, linear_network
@@ -52,7 +51,7 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
     equally well. A search then looks for its sparsest member.
 
     Attributes:
-        standardise: give each gene variance 1, and fit its decay apart from the edges.
+        normalise: give each gene variance 1, and fit its decay apart from the edges.
         basal: fit b. Otherwise it is 0.
         rank: search one family, which keeps at most this many singular values.
         tolerance: singular values below this share of the largest count as 0.
@@ -84,10 +83,6 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
     max_hours: float = 1.0
 
     def __check_init__(self) -> None:
-        require(
-            self.search in ("gfa", "ga", "sa", "exact"),
-            f"search must be 'gfa', 'ga', 'sa' or 'exact', not {self.search!r}.",
-        )
         for name in ("families", "population", "generations", "groups"):
             require(
                 getattr(self, name) >= 1, f"{name} must be 1 or more, not {getattr(self, name)}."
@@ -104,7 +99,7 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
         require(self.max_hours > 0, f"max_hours must be positive, not {self.max_hours}.")
 
     @classmethod
-    def published(cls, **changes: Any) -> "GFA":
+    def published(cls, **changes: Any) -> Self:
         """One family in the user's units, random kicks alone, and a threshold of 0.5."""
         search = {"families": 1, "population": 60, "groups": 6, "pace": 0.3, "descent": 0.0}
         return cls(**PUBLISHED | search | changes)
@@ -146,7 +141,7 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
         return _Shared(decomposition, problem.hardware), tasks
 
     def init(self, shared: _Shared, task: _Task, key: PRNGKeyArray) -> _State:
-        return _State(task, int(np.asarray(jax.random.key_data(key))[-1]), 0, None)
+        return _State(task, host_seed(key), 0, None)
 
     def step(self, shared: _Shared, state: _State) -> _State:
         task, group = state.task, shared.decomposition.groups[state.task.group]

@@ -10,16 +10,11 @@ from jaxtyping import Array, Float
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import Cost
-from grnjax.methods.kimura.blocks import blocks_of
-from grnjax.methods.kimura.observations import (
-    Observations,
-    Regressors,
-    above_threshold,
-    check_shared_settings,
-    network_of,
-)
 from grnjax.methods.problem import Problem
-from grnjax.methods.rex_method import AbstractRexMethod, Searches, State
+from grnjax.methods.sigmoids.members import blocks_of
+from grnjax.methods.sigmoids.observations import Observations, Regressors, check_shared_settings
+from grnjax.methods.sigmoids.result import above_threshold, network_of
+from grnjax.methods.sigmoids.rex_method import AbstractRexMethod, Searches, State
 from grnjax.solvers import rex
 
 
@@ -110,11 +105,8 @@ def _objective(
     weights = points[:, :-3] * possible
     bias, alpha, beta = points[:, -3:-2], jnp.exp(points[:, -2:-1]), jnp.exp(points[:, -1:])
     residual = slope + beta * level - alpha * jax.nn.sigmoid(weights @ levels.T + bias)
-    # Counting the smaller weights ranks them several times faster than XLA's sort on a CPU.
-    size, places = jnp.abs(weights), jnp.arange(len(penalties))
-    mine, other = size[:, :, None], size[:, None, :]
-    rank = ((other < mine) | (other == mine) & (places < places[:, None])).sum(2)
-    return residual**2 @ weight + (size * penalties[rank]).sum(1)
+    size = jnp.abs(weights)
+    return residual**2 @ weight + (size * penalties[rex.ranks(size)]).sum(1)
 
 
 def _seconds_per_generation(problem: Problem) -> float:

@@ -1,6 +1,6 @@
 """The baseline without a search: the least-squares linear model of least length."""
 
-from typing import Any
+from typing import Any, Self
 
 from grnjax.data.network import Network
 from grnjax.methods.base import AbstractDirectMethod, Cost
@@ -13,7 +13,7 @@ class MinNorm(AbstractDirectMethod, AbstractFamilySettings):
     """Slopes times the pseudo-inverse of the levels: the "DEM" of Zheng et al. (2012).
 
     Attributes:
-        standardise: give each gene variance 1, and fit its decay apart from the edges.
+        normalise: give each gene variance 1, and fit its decay apart from the edges.
         basal: fit a constant rate for each gene.
         rank: the most singular values to keep.
         tolerance: singular values below this share of the largest count as 0.
@@ -23,7 +23,7 @@ class MinNorm(AbstractDirectMethod, AbstractFamilySettings):
     """
 
     @classmethod
-    def published(cls, **changes: Any) -> "MinNorm":
+    def published(cls, **changes: Any) -> Self:
         """The paper's settings: the user's units, no constant rate, and a threshold of 0.5."""
         return cls(**PUBLISHED | changes)
 

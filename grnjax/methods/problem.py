@@ -11,6 +11,7 @@ from jaxtyping import Bool, Float, Int, Shaped
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network, edge_table
+from grnjax.errors import require
 from grnjax.solvers.hardware import Hardware
 
 
@@ -47,6 +48,11 @@ class Problem:
     def target_names(self) -> tuple[str, ...]:
         return tuple(self.data.genes[column] for column in self.targets)
 
+    @cached_property
+    def involved(self) -> Int[np.ndarray, " gene"]:
+        """The columns that are regulators or targets, ascending."""
+        return np.union1d(self.regulators, self.targets)
+
     @property
     def lists_prior_edges(self) -> bool:
         """Whether the prior does more than forbid."""
@@ -64,13 +70,32 @@ class Problem:
         self,
         scores: Float[np.ndarray, "regulator target"],
         *,
-        called: Bool[np.ndarray, "regulator target"],
+        called: Bool[np.ndarray, "regulator target"] | None = None,
         signs: Float[np.ndarray, "regulator target"] | None = None,
         self_edges: bool = False,
         columns: Mapping[str, Shaped[np.ndarray, "regulator target"]] | None = None,
         **fields: Any,
     ) -> Network:
-        """The answer, from matrices. `fields` are those of `Network`, such as `model`."""
+        """The answer, from matrices with a row per regulator and a column per target.
+
+        Args:
+            scores: larger is surer.
+            called: the edges that the method stands behind; by default none.
+            signs: positive for activation, negative for repression, and 0 if unknown.
+            self_edges: whether to list a gene's effect on itself.
+            columns: further columns of the edge table, by name.
+            fields: those of `Network`, such as `model` and `warnings`.
+        """
+        shape = len(self.regulators), len(self.targets)
+        called = np.zeros(shape, bool) if called is None else called
+        matrices = {"scores": scores, "called": called, "signs": signs, **(columns or {})}
+        for name, matrix in matrices.items():
+            found = shape if matrix is None else np.shape(matrix)
+            require(
+                found == shape,
+                f"The method's matrix {name!r} has the shape {found}, not {shape}. Give a row for "
+                "each of problem.regulators and a column for each of problem.targets.",
+            )
         names = self.regulator_names, self.target_names
         edges = edge_table(
             *names,

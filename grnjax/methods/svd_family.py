@@ -14,13 +14,13 @@ from grnjax.models.units import Units
 from grnjax.solvers.sparsest import Families
 from grnjax.solvers.subset_fits import Regression
 
-PUBLISHED = {"standardise": False, "basal": False, "threshold": 0.5}
+PUBLISHED = {"normalise": False, "basal": False, "threshold": 0.5}
 
 
 class AbstractFamilySettings(eqx.Module):
     """The settings that `GFA` and `MinNorm` share, and describe."""
 
-    standardise: bool = True
+    normalise: bool = True
     basal: bool = True
     rank: int | None = None
     tolerance: float = 1e-8
@@ -77,9 +77,9 @@ class Decomposition:
         cls, settings: AbstractFamilySettings, problem: Problem, families: int
     ) -> "Decomposition":
         """`families` is how many ranks to try, unless the settings name one."""
-        rows = Transitions.of(problem.data, fewest=2 + 2 * settings.standardise)
+        rows = Transitions.of(problem.data, fewest=2 + 2 * settings.normalise)
         units, weights = Units(), np.ones(len(rows.levels))
-        if settings.standardise:
+        if settings.normalise:
             rows, units = rows.standard, rows.units
             weights = rows.intervals
         regression = Regression(
@@ -107,7 +107,7 @@ class Decomposition:
         slopes = _centred(self.regression.responses[:, targets], weights, basal)
         own = _centred(self.regression.own[:, targets] * weights[:, None], weights, basal)
         total, decay = np.sum(slopes**2, 0), np.zeros(len(targets))
-        if self.settings.standardise:
+        if self.settings.normalise:
             # The discarded directions still show how fast a gene follows its own level.
             unseen = own - left @ (left.T @ own)
             size = np.sum(unseen**2, 0)

@@ -7,6 +7,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from grnjax.data.expression import Expression
+from grnjax.methods import preparation
 from grnjax.methods.slopes import pooled_slopes
 from grnjax.models.units import Units
 
@@ -37,7 +38,7 @@ class Transitions:
         known = ~np.isnan(pooled.slopes)
         slopes, intervals = np.nan_to_num(pooled.slopes), np.ones(len(known))
         if data.slopes is None:
-            intervals = np.concatenate([np.diff(np.unique(s.times)) for s in data.series])
+            intervals = preparation.intervals(data)
             ends = np.concatenate([course.levels[1:] for course in data.trajectories()])
             follows = np.append(pooled.series[1:] == pooled.series[:-1], False)[:, None]
             last = np.where(np.isnan(ends), pooled.levels, ends)
@@ -48,7 +49,7 @@ class Transitions:
     @cached_property
     def flat(self) -> Bool[np.ndarray, " gene"]:
         """The genes whose level never changes, up to rounding."""
-        return np.ptp(self.levels, axis=0) <= 1e-12 * np.abs(self.levels).max(0)
+        return ~preparation.varies(self.levels)
 
     @cached_property
     def units(self) -> Units:

@@ -53,9 +53,9 @@ class AbstractModel(eqx.Module):
         return levels
 
     def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula] | None:
-        """Each state's equation as text, if the model can write it.
+        """Each state's production and degradation as a `Formula` of text, for print and SBML.
 
-        `symbols` names the states, then the stimuli.
+        `symbols` names the states, then the stimuli. `number(name, value)` writes a parameter.
         """
         return None
 
@@ -136,6 +136,11 @@ class AbstractKineticModel(AbstractModel):
 
     def confine(self, x: State) -> State:
         return jnp.maximum(x, 0)
+
+
+def observed(model: AbstractModel, conditions: Conditions, genes: int, t: Any, x: State) -> Array:
+    factor, _ = model.signals(t, x, conditions)
+    return (x if factor is None else model.seen(x, factor))[:genes]
 
 
 def padded(per_gene: Any, x: State, fill: float) -> State:

@@ -1,6 +1,5 @@
 """Many solves from the host, in float64, with a stiff solver for the runs that need one."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from operator import itemgetter
@@ -16,7 +15,7 @@ from grnjax.models.conditions import Conditions
 from grnjax.models.integration import integrate
 from grnjax.models.status import Solution, Status
 from grnjax.models.steady import steady_state
-from grnjax.solvers.hardware import Hardware
+from grnjax.solvers.hardware import Hardware, usable_cores
 
 _MOST_STEPS = 50_000
 _FEWEST_NOISY_STEPS = 2_000
@@ -112,7 +111,7 @@ def _solve(
 
     # The first batch compiles alone. One run is too small for XLA to spread over the cores.
     parts = [solved(batches[0])]
-    with ThreadPoolExecutor(1 if hardware.wide else os.cpu_count()) as pool:
+    with ThreadPoolExecutor(1 if hardware.wide else usable_cores()) as pool:
         parts += pool.map(solved, batches[1:])
     return jax.tree.map(lambda *leaves: np.concatenate(leaves)[:count], *parts)
 

@@ -11,7 +11,7 @@ from jaxtyping import Array, Bool, Float, Int
 from grnjax.errors import require
 from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, State, Stimuli
 from grnjax.models.formulas import Formula, Number, exact
-from grnjax.models.parameters import edge_mask, exp, gene_names, log_parameter
+from grnjax.models.parameters import edge_mask, exp, log_parameter, set_names
 from grnjax.models.units import Units
 
 PerEdge = Float[Array, " edge"]
@@ -55,10 +55,7 @@ class Hill(AbstractKineticModel):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        self.genes, self.stimuli = gene_names(genes, fold), tuple(stimuli)
-        self.units = units or Units()
-        count = len(self.genes)
-        shape = (count + len(stimuli), count)
+        _, count = shape = set_names(self, fold, genes, stimuli, units)
         log_fold = log_parameter("fold", fold, shape)
         mask = log_fold != 0 if mask is None else edge_mask(mask, shape)
         require(not isinstance(mask, Tracer), "Under jit, give Hill a NumPy mask.")
@@ -75,7 +72,7 @@ class Hill(AbstractKineticModel):
             else log_parameter("protein_decay", protein_decay, (count,))
         )
 
-    def _matrix(self, values: PerEdge) -> Float[np.ndarray, "regulator gene"]:
+    def _matrix(self, values: Any) -> Float[np.ndarray, "regulator gene"]:
         matrix = np.zeros((len(self.genes) + len(self.stimuli), len(self.genes)))
         matrix[self.regulator, self.target] = values
         return matrix
@@ -87,7 +84,7 @@ class Hill(AbstractKineticModel):
 
     @property
     def mask(self) -> Bool[np.ndarray, "regulator gene"]:
-        return self._matrix(jnp.ones(len(self.target))) > 0
+        return self._matrix(np.ones(len(self.target))) > 0
 
     @property
     def fold(self) -> Float[np.ndarray, "regulator gene"]:

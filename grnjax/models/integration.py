@@ -1,7 +1,7 @@
 """The one integrator: adaptive, or on a fixed grid."""
 
 from functools import partial
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal, get_args
 
 import diffrax
 import equinox as eqx
@@ -10,36 +10,15 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from grnjax.errors import require
-from grnjax.models.base import AbstractModel, State
+from grnjax.models.base import AbstractModel, State, observed
 from grnjax.models.conditions import Conditions, Curve, Schedule, Signal
+from grnjax.models.grid import grid_states
 from grnjax.models.status import Solution, Status, guarded
+
+Autodiff = Literal["reverse", "forward"]
 
 # A level this many times the largest at the start (or 1) has blown up.
 BLOW_UP = 1e12
-
-
-class RungeKutta4(diffrax.AbstractSolver):
-    """The classical fourth-order rule. Its stages are unrolled, so it compiles and runs fast."""
-
-    term_structure: ClassVar = diffrax.ODETerm
-    interpolation_cls: ClassVar = diffrax.LocalLinearInterpolation
-
-    def init(self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any) -> None:
-        return None
-
-    def func(self, terms: Any, t0: Any, y0: Any, args: Any) -> Any:
-        return terms.vf(t0, y0, args)
-
-    def step(
-        self, terms: Any, t0: Any, t1: Any, y0: Any, args: Any, solver_state: Any, made_jump: Any
-    ) -> Any:
-        half = (t1 - t0) / 2
-        k1 = terms.vf(t0, y0, args)
-        k2 = terms.vf(t0 + half, y0 + half * k1, args)
-        k3 = terms.vf(t0 + half, y0 + half * k2, args)
-        k4 = terms.vf(t1, y0 + 2 * half * k3, args)
-        y1 = y0 + half / 3 * (k1 + 2 * (k2 + k3) + k4)
-        return y1, None, {"y0": y0, "y1": y1}, None, diffrax.RESULTS.successful
 
 
 def integrate(
@@ -55,7 +34,7 @@ def integrate(
     max_steps: int = 4096,
     noise: Float[ArrayLike, ""] | None = None,
     key: PRNGKeyArray | None = None,
-    autodiff: Literal["reverse", "forward"] = "reverse",
+    autodiff: Autodiff = "reverse",
 ) -> Solution:
     """The levels `[time, gene]` that follow from `start` at `times[0]`, in the model's units.
 
@@ -73,6 +52,7 @@ def integrate(
     """
     require(noise is None or (steps and key is not None), "noise needs both steps= and key=.")
     require(steps is None or (steps > 0 and not stiff), "steps must be 1 or more, without stiff.")
+    require(autodiff in get_args(Autodiff), f"autodiff is reverse or forward, not {autodiff!r}.")
     model, start, conditions = prepared(model, start, perturbation, stimuli)
     times = jnp.asarray(times, start.dtype)
     require(times.ndim == 1 and len(times), f"times must be a vector; got shape {times.shape}.")
@@ -94,7 +74,8 @@ def prepared(
     dtype = start.dtype if eqx.is_inexact_array(start) else jnp.result_type(float)
     require(
         start.ndim == 1 and len(model.genes) in (0, len(start)),
-        f"start has shape {start.shape}; give one level per gene, and use jax.vmap for batches.",
+        f"start has shape {start.shape}. Give one level for each of the "
+        f"{len(model.genes) or 'observed'} genes, and use jax.vmap for batches.",
     )
 
     def as_tree(signal: Signal) -> Any:
@@ -136,11 +117,6 @@ def _integrate(
 
 def bounded(states: Float[Array, "... state"], start: State) -> Array:
     return (jnp.abs(states) < BLOW_UP * jnp.maximum(jnp.abs(start).max(), 1)).all(-1)
-
-
-def observed(model: AbstractModel, conditions: Conditions, genes: int, t: Any, x: State) -> Array:
-    factor, _ = model.signals(t, x, conditions)
-    return (x if factor is None else model.seen(x, factor))[:genes]
 
 
 def adaptive_states(
@@ -189,51 +165,3 @@ def adaptive_states(
     exhausted &= bounded(jnp.where(jnp.isfinite(states), states, 0), state).all()
     failure = jnp.where(exhausted, Status.TOO_MANY_STEPS, Status.BLEW_UP)
     return states, jnp.where(solution.result == diffrax.RESULTS.successful, Status.OK, failure)
-
-
-def grid_states(
-    model: AbstractModel,
-    state: State,
-    times: Float[Array, " time"],
-    conditions: Conditions,
-    steps: int,
-    noise: Any,
-    key: PRNGKeyArray | None,
-) -> Float[Array, "time state"]:
-    """The whole state at each time, by `steps` equal steps between two times."""
-
-    def interval(x: State, span: Any) -> tuple[State, State]:
-        t0, t1, key = span
-        x = advance(model, x, t0, t1, conditions, steps, noise, key)
-        return x, x
-
-    keys = None if noise is None or key is None else jax.random.split(key, len(times) - 1)
-    # The backward pass keeps a state per requested time, and redoes the steps between.
-    _, states = jax.lax.scan(jax.checkpoint(interval), state, (times[:-1], times[1:], keys))
-    return jnp.concatenate([state[None], states])
-
-
-def advance(
-    model: AbstractModel,
-    state: State,
-    t0: Any,
-    t1: Any,
-    conditions: Conditions,
-    steps: Any,
-    noise: Any = None,
-    key: PRNGKeyArray | None = None,
-) -> State:
-    """The state at `t1`. Only a Python number of `steps` can be differentiated in reverse."""
-    term, solver, size = diffrax.ODETerm(model), RungeKutta4(), (t1 - t0) / steps
-
-    def step(number: Any, x: State) -> State:
-        t = t0 + number * size
-        # A schedule keeps one value through a step, so a jump on the grid is exact.
-        args = Conditions(*(s(t + size / 2) if isinstance(s, Schedule) else s for s in conditions))
-        moved = solver.step(term, t, t + size, x, args, None, False)[0]
-        if key is None:
-            return moved
-        kick = jnp.sqrt(size) * jax.random.normal(jax.random.fold_in(key, number), x.shape, x.dtype)
-        return model.confine(moved + noise * model.noise_scale(t, x, args) * kick)
-
-    return jax.lax.fori_loop(0, steps, step, state)

@@ -1,6 +1,7 @@
 """A gene network as a layer of a larger model."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import equinox as eqx
 import numpy as np
@@ -9,7 +10,7 @@ from jaxtyping import ArrayLike, Float
 from grnjax.errors import require
 from grnjax.models.base import AbstractModel
 from grnjax.models.conditions import Signal
-from grnjax.models.integration import integrate
+from grnjax.models.integration import Autodiff, integrate
 from grnjax.models.status import Solution
 from grnjax.models.steady import steady_state
 
@@ -23,12 +24,14 @@ class Layer(eqx.Module):
         times: where the trajectory is read, the start first. None gives the steady state.
         steps: fixed Runge-Kutta steps between two times, which is fastest. None adapts the steps.
         stiff: adapt with an implicit solver.
+        autodiff: for a trajectory, "reverse" serves `grad`, and "forward" `jvp` and `jacfwd`.
     """
 
     model: AbstractModel
     times: tuple[float, ...] | None = eqx.field(static=True)
     steps: int | None = eqx.field(static=True)
     stiff: bool = eqx.field(static=True)
+    autodiff: Autodiff = eqx.field(static=True)
 
     def __init__(
         self,
@@ -37,6 +40,7 @@ class Layer(eqx.Module):
         *,
         steps: int | None = None,
         stiff: bool = False,
+        autodiff: Autodiff = "reverse",
     ) -> None:
         if times is not None:
             grid = np.asarray(times, float)
@@ -47,12 +51,18 @@ class Layer(eqx.Module):
             times = tuple(grid.tolist())
         require(times is not None or steps is None, "A steady state takes no fixed steps.")
         self.model, self.times, self.steps, self.stiff = model, times, steps, stiff
+        self.autodiff = autodiff
 
     def __call__(
         self, start: Float[ArrayLike, " gene"], stimuli: Signal = None, perturbation: Signal = None
     ) -> Solution:
         """Levels `[time, gene]`, or `[gene]` at the steady state, with their status."""
-        options = {"perturbation": perturbation, "stimuli": stimuli, "stiff": self.stiff}
+        options: dict[str, Any] = {
+            "perturbation": perturbation,
+            "stimuli": stimuli,
+            "stiff": self.stiff,
+        }
         if self.times is None:
             return steady_state(self.model, start, **options)
-        return integrate(self.model, start, np.array(self.times), steps=self.steps, **options)
+        options |= {"steps": self.steps, "autodiff": self.autodiff}
+        return integrate(self.model, start, np.array(self.times), **options)

@@ -13,6 +13,7 @@ import numpy as np
 from jax.core import Tracer
 
 from grnjax.errors import require
+from grnjax.models.units import Units
 
 
 def parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
@@ -49,10 +50,20 @@ def edge_mask(mask: Any, shape: tuple[int, ...]) -> Any:
     return parameter("mask", 1.0 if mask is None else mask, shape) != 0
 
 
-def gene_names(genes: Sequence[str], matrix: Any) -> tuple[str, ...]:
-    """The names of a `[regulator, target]` matrix's columns: G1, G2, ... by default."""
+def set_names(
+    model: Any, matrix: Any, genes: Sequence[str], stimuli: Sequence[str], units: Units | None
+) -> tuple[int, int]:
+    """Give a new model its genes (G1, G2, ... by default), stimuli and units.
+
+    The result is the shape of its `[regulator, target]` matrices.
+    """
     require(np.ndim(matrix) == 2, "Give the edges as a [regulator, target] matrix.")
     count = np.shape(matrix)[1]
-    names = tuple(map(str, genes)) or tuple(f"G{gene + 1}" for gene in range(count))
+    names = tuple(map(str, genes)) or numbered(count)
     require(len(set(names)) == len(names) == count, f"Give {count} distinct gene names.")
-    return names
+    model.genes, model.stimuli, model.units = names, tuple(stimuli), units or Units()
+    return count + len(stimuli), count
+
+
+def numbered(count: int) -> tuple[str, ...]:
+    return tuple(f"G{gene + 1}" for gene in range(count))

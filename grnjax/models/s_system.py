@@ -10,7 +10,7 @@ from jaxtyping import Array, Bool, Float
 from grnjax.errors import require
 from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, Stimuli, regulation
 from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
-from grnjax.models.parameters import edge_mask, exp, gene_names, log_parameter, parameter
+from grnjax.models.parameters import edge_mask, exp, log_parameter, parameter, set_names
 from grnjax.models.units import Units
 
 
@@ -42,10 +42,7 @@ class SSystem(AbstractKineticModel):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        self.genes, self.stimuli = gene_names(genes, g), tuple(stimuli)
-        self.units = units or Units()
-        count = len(self.genes)
-        rows = count + len(stimuli)
+        rows, count = set_names(self, g, genes, stimuli, units)
         require(all(level > 0 for level in constants), "The constants must be positive.")
         logs = np.log(np.asarray(constants, float))
         g = parameter("g", g, (rows + len(logs), count))

@@ -8,13 +8,12 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
 from grnjax.errors import require
-from grnjax.models.base import AbstractModel, State
+from grnjax.models.base import AbstractModel, State, observed
 from grnjax.models.conditions import Conditions
 from grnjax.models.integration import (
     adaptive_states,
     bounded,
     default_tolerance,
-    observed,
     prepared,
 )
 from grnjax.models.status import Solution, Status

@@ -9,7 +9,7 @@ from jaxtyping import Array, Bool, Float
 
 from grnjax.models.base import AbstractKineticModel, Levels, Stimuli, regulation
 from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
-from grnjax.models.parameters import edge_mask, exp, gene_names, log_parameter, parameter
+from grnjax.models.parameters import edge_mask, exp, log_parameter, parameter, set_names
 from grnjax.models.units import Units
 
 
@@ -40,11 +40,9 @@ class Vohradsky(AbstractKineticModel):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        self.genes, self.stimuli = gene_names(genes, weight), tuple(stimuli)
-        self.units = units or Units()
-        count = len(self.genes)
-        self.mask = edge_mask(mask, (count + len(stimuli), count))
-        self.free_weight = parameter("weight", weight, self.mask.shape)
+        _, count = shape = set_names(self, weight, genes, stimuli, units)
+        self.mask = edge_mask(mask, shape)
+        self.free_weight = parameter("weight", weight, shape)
         self.bias = parameter("bias", bias, (count,))
         self.log_max_rate = log_parameter("max_rate", max_rate, (count,))
         self.log_decay = log_parameter("decay", decay, (count,))

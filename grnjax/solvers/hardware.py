@@ -8,6 +8,11 @@ from typing import Any
 import jax
 
 
+def usable_cores() -> int:
+    """The cores that this process may use, which on a cluster are few of the machine's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 @dataclass(frozen=True)
 class Hardware:
     """What batches are shaped for. It is hashable, so it can be a static argument of `jit`.

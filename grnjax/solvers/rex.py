@@ -113,8 +113,13 @@ def survivors(
     )
 
 
+def ranks(values: Float[Array, "*batch size"]) -> Int[Array, "*batch size"]:
+    """Each value's place in ascending order. Counting fuses, and on a CPU it beats XLA's sort."""
+    mine, other, places = values[..., None], values[..., None, :], jnp.arange(values.shape[-1])
+    return ((other < mine) | (other == mine) & (places < places[:, None])).sum(-1)
+
+
 def _best(values: Values, count: int) -> Int[Array, " count"]:
-    """The places of the least values, in order. Counting needs no sort, so it fuses."""
-    values, places = jnp.where(jnp.isnan(values), jnp.inf, values), jnp.arange(len(values))
-    ahead = (values < values[:, None]) | (values == values[:, None]) & (places < places[:, None])
-    return ((ahead.sum(1) == jnp.arange(count)[:, None]) * places).sum(1)
+    """The places of the least values, in order."""
+    order = ranks(jnp.where(jnp.isnan(values), jnp.inf, values))
+    return ((order == jnp.arange(count)[:, None]) * jnp.arange(len(values))).sum(1)

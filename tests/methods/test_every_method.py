@@ -34,3 +34,22 @@ def test_a_method_survives_a_checkpoint_at_every_step_and_awkward_data(name, tmp
     if plain.model is not None:
         start = plain.data.levels[0]
         np.testing.assert_allclose(gj.simulate(plain, start, [0, 0.1]).iloc[0], start, rtol=1e-6)
+
+
+@pytest.mark.parametrize("name", ["stree", "spem"])
+def test_an_interrupted_search_repeats_only_the_lost_step(name, tmp_path, interrupt):
+    method, data = quick(name), CASES["plain"]["data"]
+    begun = interrupt(type(method), 3)
+    with pytest.raises(KeyboardInterrupt):
+        gj.infer(data, method, out=tmp_path, workers=1)
+    resumed, steps = gj.infer(data, method, out=tmp_path, workers=1), len(begun)
+    alone = gj.infer(data, method, workers=1)
+    assert steps == len(begun) - steps + 1
+    pd.testing.assert_frame_equal(resumed.edges, alone.edges, check_exact=True)
+
+
+def test_a_matrix_over_all_genes_is_refused_when_only_some_may_regulate():
+    problem = gj.Problem(CASES["plain"]["data"], np.array([1, 3]), np.arange(4))
+    assert problem.network(np.ones((2, 4))).called.empty
+    with pytest.raises(gj.InputError, match=r"\(4, 4\), not \(2, 4\)"):
+        problem.network(np.ones((4, 4)))

@@ -50,7 +50,7 @@ def test_each_search_stays_in_the_family_and_nears_its_optimum(benchmarks, optim
 @pytest.mark.parametrize("wide", [False, True])
 def test_descent_nears_the_optimum_in_many_dimensions(wide):
     data = scale_free(60, series=15).data
-    method = gj.GFA(standardise=False, basal=False, families=1, threshold=0.5)
+    method = gj.GFA(normalise=False, basal=False, families=1, threshold=0.5)
     weight = infer(data, method, hardware=Hardware(wide=wide)).model.weight
     assert abs(weight).sum() == pytest.approx(least_norm(data.levels, data.slopes), rel=0.02)
 

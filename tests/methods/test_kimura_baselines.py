@@ -3,7 +3,7 @@ import pytest
 from scipy.special import expit
 
 import grnjax as gj
-from grnjax.methods.free_run import FreeRun, error
+from grnjax.methods.sigmoids.free_run import FreeRun, error
 
 WEIGHT, BIAS = np.array([[0, 4.0], [-3.0, 0]]), np.array([1.5, -2.0])
 ALPHA, BETA = np.array([1.0, 0.6]), np.array([0.8, 0.5])
@@ -31,8 +31,8 @@ def stepped():
     [
         gj.LeastSquares.published(max_regulators=1, patience=300, generations=3000),
         gj.LeastSquares(max_regulators=1),
-        gj.BPTTLS.published(largest_weight=1, starts=4, iterations=20_000),
-        gj.BPTTGA.published(largest_weight=6, generations=3000),
+        gj.BPTTLS.published(max_weight=1, starts=4, iterations=20_000),
+        gj.BPTTGA.published(max_weight=6, generations=3000),
     ],
     ids=["least squares as published", "least squares", "BPTTLS", "BPTTGA"],
 )

@@ -23,7 +23,7 @@ TRUE = SPECIMENS["five"].terms
 ONE, SEVERAL = s_system_benchmark("five"), s_system_benchmark("five", series=4)
 # These settings fix the shapes, so the tests share compiled code.
 QUICK = gj.STree(starts=1, patience=3, max_extra=12)
-PAPER = gj.STree.published(required=CASCADE, population=200, offspring=20, generations=30)
+PAPER = gj.STree.published(required=CASCADE, population=200, children=20, generations=30)
 
 
 def infer(data, method=QUICK, **fields):
@@ -210,7 +210,7 @@ def test_a_saved_pool_loads_again(found, tmp_path):
         ({"required": (("X9", "X2", "production"),)}, "Unknown gene 'X9'"),
         ({"forbidden": CASCADE[:1]}, "X1 is required in the production of X2"),
         ({"production_leaves": (3, 4)}, "Raise max_extra"),
-        ({"offspring": 3}, "offspring"),
+        ({"children": 3}, "children"),
     ],
 )
 def test_settings_that_cannot_hold_are_explained(settings, message):

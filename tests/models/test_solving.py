@@ -76,6 +76,13 @@ def test_the_layer_keeps_float32_under_jit_vmap_scan_and_grad(x64):
     assert np.abs(gradient.model.free_weight).min() > 0
 
 
+def test_a_layer_can_be_differentiated_forwards(x64):
+    layer, dose = gj.Layer(circuit(WEIGHT), (0, 4), steps=32, autodiff="forward"), np.array([0.7])
+    _, slope = jax.jvp(lambda dose: layer(START, dose).levels[-1], (dose,), (np.ones(1),))
+    low, high = (by_scipy(WEIGHT, START, dose + step, 1)[-1] for step in (-1e-4, 1e-4))
+    np.testing.assert_allclose(slope, (high - low) / 2e-4, atol=1e-4)
+
+
 class Explosive(gj.AbstractModel):
     rate: jax.Array
 

@@ -1,7 +1,7 @@
 """DPLSQ's settings and steps."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from jaxtyping import PRNGKeyArray
 
@@ -62,15 +62,11 @@ class DPLSQ(AbstractMethod[Plan, Progress]):
             max(self.max_deletions, self.max_additions or 0) <= 30,
             "max_deletions and max_additions must be at most 30: every such subset is tried.",
         )
-        require(
-            self.criterion in ("bic", "squares"),
-            f"criterion must be 'bic' or 'squares', not {self.criterion!r}.",
-        )
         require(0 < self.trust < 1, f"trust must lie between 0 and 1, not {self.trust}.")
         require(self.max_hours > 0, f"max_hours must be positive, not {self.max_hours}.")
 
     @classmethod
-    def published(cls, **changes: Any) -> "DPLSQ":
+    def published(cls, **changes: Any) -> Self:
         """The paper's settings: products, no decay, and the plain squared error."""
         paper = {"max_additions": 3, "decay": False, "products": True, "criterion": "squares"}
         return cls(**paper | changes)

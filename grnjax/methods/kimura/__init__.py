@@ -1,4 +1,4 @@
-"""Kimura's method, and what it shares with the other fits of Vohradský's model."""
+"""The two-dimensional search over linear programs of Kimura et al. (2013)."""
 
 from grnjax.methods.kimura.landscape import landscape as landscape
 from grnjax.methods.kimura.method import Kimura as Kimura

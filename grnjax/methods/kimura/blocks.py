@@ -2,28 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from grnjax.methods.kimura.observations import (
-    Observations,
-    Regressors,
-    random_stream,
-    time_scales,
-)
 from grnjax.methods.kimura.search import Fit, Gene, Memory, Orders, Rules, Search, advance
 from grnjax.methods.problem import Problem
+from grnjax.methods.sigmoids.members import choose, random_stream, stack
+from grnjax.methods.sigmoids.observations import Observations, Regressors, time_scales
 from grnjax.solvers import rex
 from grnjax.solvers.l1_basis import Design
 
 # One call holds this much at most, so that every call has one shape.
 BATCHES, GENERATIONS = 8, 50
 FOLDS = 4
-
-Tree = TypeVar("Tree")
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,24 +171,6 @@ class Block:
         return [random_stream(setup.seed, setup.names[target], *clock) for target in self.targets]
 
 
-def blocks_of(problem: Problem, bytes_each: int) -> list[Int[np.ndarray, " member"]]:
-    """The targets in blocks of one size. The last is filled up with repeats."""
-    count = len(problem.targets)
-    width = problem.hardware.batch_size(count, bytes_each)
-    return list(np.minimum(np.arange(-(-count // width) * width), count - 1).reshape(-1, width))
-
-
 def trials(points: np.ndarray, log_c: np.ndarray, subset: np.ndarray | int = 0) -> np.ndarray:
     """Points of the box with their ln C and subset, broadcast together."""
     return np.stack(np.broadcast_arrays(points[..., 0], points[..., 1], log_c, subset), -1)
-
-
-def stack(trees: list[Tree]) -> Tree:
-    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
-
-
-def choose(members: Bool[np.ndarray, " member"], chosen: Tree, other: Tree) -> Tree:
-    """`chosen` for the given members, and `other` for the rest."""
-    return jax.tree.map(
-        lambda a, b: np.where(members, np.transpose(a), np.transpose(b)).T, chosen, other
-    )

@@ -6,8 +6,9 @@ import numpy as np
 from jaxtyping import Bool, Float
 from scipy.special import expit
 
-from grnjax.methods.kimura.blocks import FOLDS, Block, stack, trials
+from grnjax.methods.kimura.blocks import FOLDS, Block, trials
 from grnjax.methods.kimura.search import Fit, Gene, Search, negligible_error
+from grnjax.methods.sigmoids.members import stack
 
 HALVINGS = 3
 RANKED_STEPS = HALVINGS + 2

@@ -10,9 +10,9 @@ from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
 from grnjax.methods.kimura.blocks import Block, trials
 from grnjax.methods.kimura.method import Kimura
-from grnjax.methods.kimura.observations import rate_units
 from grnjax.methods.kimura.search import peak_production
 from grnjax.methods.problem import Problem
+from grnjax.methods.sigmoids.result import rate_units
 from grnjax.solvers.hardware import Hardware
 
 

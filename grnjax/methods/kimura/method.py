@@ -10,18 +10,13 @@ from jaxtyping import Bool, Float, Int, PRNGKeyArray
 from grnjax.data.network import Network
 from grnjax.errors import listing, require
 from grnjax.methods.base import AbstractMethod, Cost
-from grnjax.methods.kimura.blocks import GENERATIONS, Block, Setup, blocks_of, choose, trials
+from grnjax.methods.kimura.blocks import GENERATIONS, Block, Setup, trials
 from grnjax.methods.kimura.evidence import Evidence, cross_validate
-from grnjax.methods.kimura.observations import (
-    Observations,
-    above_threshold,
-    check_shared_settings,
-    network_of,
-    rate_units,
-    twin_warning,
-)
 from grnjax.methods.kimura.search import REMEMBERED, Fit, Search, converged, negligible_error
 from grnjax.methods.problem import Problem
+from grnjax.methods.sigmoids.members import blocks_of, choose
+from grnjax.methods.sigmoids.observations import Observations, check_shared_settings
+from grnjax.methods.sigmoids.result import above_threshold, network_of, rate_units, twin_warning
 
 SEARCHES = 7
 """The most that a gene gets while its C is being chosen."""
@@ -122,7 +117,6 @@ class Kimura(AbstractMethod[Setup, State]):
             min(self.population, self.children) >= 3 and self.generations >= 0,
             "population and children must be 3 or more, and generations 0 or more.",
         )
-        require(self.survivors in ("best", "children"), "survivors must be 'best' or 'children'.")
         require(self.tolerance >= 0, f"tolerance must be 0 or more, not {self.tolerance}.")
 
     def cost(self, problem: Problem) -> Cost:

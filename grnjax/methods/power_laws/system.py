@@ -10,6 +10,7 @@ from jaxtyping import Bool, Float, Int
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
+from grnjax.methods.preparation import in_units, intervals, require_dynamics, varies
 from grnjax.methods.problem import Problem
 from grnjax.models.s_system import SSystem
 from grnjax.models.units import Units
@@ -44,31 +45,21 @@ class System:
         columns = equation_genes(problem)
         data = problem.data.select(problem.data.genes[column] for column in columns)
         _check_levels(data, method)
-        steps = [np.diff(np.unique(series.times)) for series in data.series]
-        require(
-            sum(map(len, steps)),
-            f"{method} needs a series with two or more distinct times. Check that the times were "
-            "read as you meant (grnjax inspect).",
-        )
+        require_dynamics(data, method)
         closed = replace(problem, regulators=columns, targets=columns).allowed(self_edges=True)
         # A constant gene cannot be told from a rate, and its own equation says nothing.
-        varies = np.nanmax(data.levels, 0) > np.nanmin(data.levels, 0)
-        allowed = closed.T & np.isin(columns, problem.regulators) & varies & varies[:, None]
+        moving = varies(data.levels)
+        allowed = closed.T & np.isin(columns, problem.regulators) & moving & moving[:, None]
         ones = np.ones(len(columns))
         if not rescale:
             return cls(data, columns, Units(ones, 0 * ones), _PUBLISHED_FLOOR * ones, allowed)
         mean = np.nanmean(data.levels, 0)
-        scale, step = np.where(mean > 0, mean, 1), float(np.median(np.concatenate(steps)))
+        scale, step = np.where(mean > 0, mean, 1), float(np.median(intervals(data)))
         # Lift a gene clear of zero and of its noise, where a logarithm would mean nothing.
         lowest = np.nanmin(data.levels, 0)
         clearance = np.maximum(noise_levels(data), 0.02 * scale * (lowest == 0))
         units = Units(scale, np.minimum(lowest - clearance, 0), step)
-        data = replace(
-            data,
-            levels=units.to_model(data.levels),
-            slopes=None if data.slopes is None else data.slopes * step / scale,
-            series=tuple(replace(s, times=s.times / step) for s in data.series),
-        )
+        data = in_units(data, units)
         return cls(data, columns, units, np.nanmin(data.levels, 0), allowed)
 
     @property
@@ -145,8 +136,7 @@ def s_system(terms: Terms, genes: tuple[str, ...], units: Units) -> SSystem:
 
 def equation_genes(problem: Problem) -> Int[np.ndarray, " gene"]:
     """The regulators and targets that have any measurement."""
-    wanted = np.union1d(problem.regulators, problem.targets)
-    return wanted[~np.isnan(problem.data.levels[:, wanted]).all(0)]
+    return problem.involved[~np.isnan(problem.data.levels[:, problem.involved]).all(0)]
 
 
 def checked_size(problem: Problem, method: str, max_genes: int) -> int:

@@ -1,7 +1,7 @@
 """SPEM's settings and steps."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, Self
 
 import jax
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 from jaxtyping import Float, Int, PRNGKeyArray
 
 from grnjax.data.network import Network
-from grnjax.errors import require, unknown_name
+from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod, Cost
 from grnjax.methods.power_laws import elimination, evidence
 from grnjax.methods.power_laws.slope_rows import SlopeRows
@@ -95,9 +95,6 @@ class SPEM(AbstractMethod[_Shared, _Block]):
     max_genes: int = 50
 
     def __check_init__(self) -> None:
-        for name, choices in (("pruning", get_args(Pruning)), ("slopes", get_args(Spline))):
-            if getattr(self, name) not in choices:
-                raise unknown_name(name, str(getattr(self, name)), choices)
         for name in ("starts", "max_order", "max_regulators", "max_rate", "max_genes"):
             require(getattr(self, name) > 0, f"{name} must be positive, not {getattr(self, name)}.")
         require(self.threshold >= 0, f"threshold must be 0 or more, not {self.threshold}.")
@@ -107,7 +104,7 @@ class SPEM(AbstractMethod[_Shared, _Block]):
         )
 
     @classmethod
-    def published(cls, **changes: Any) -> "SPEM":
+    def published(cls, **changes: Any) -> Self:
         """The paper's procedure, with the constants of the authors' R package."""
         paper = {"pruning": "threshold", "slopes": "natural-spline", "max_order": 3.0}
         return cls(**(paper | changes))

@@ -1,6 +1,6 @@
 """S-tree's settings and steps."""
 
-from typing import Any, ClassVar, Literal, NamedTuple, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, Self, get_args
 
 import jax
 import numpy as np
@@ -25,7 +25,7 @@ Term = Literal["production", "degradation"]
 
 _SEARCH_STEPS, _POLISH_STEPS = 20, 100
 _VALUES_PER_STEP = 2_000_000
-"""A step of the hill climb takes generations until offspring times measured values reach this."""
+"""A step of the hill climb takes generations until children times measured values reach this."""
 
 
 class _Search(NamedTuple):
@@ -61,7 +61,7 @@ class STree(AbstractMethod[Setup, _Search]):
         max_rate: for "relative", the largest rate before its known factor, in the data's units.
         starts: independent searches, whose pools are merged.
         population: the most trees in a pool.
-        offspring: the children of one generation, which are tuned together.
+        children: how many are bred in a generation. They are tuned together.
         generations: the most generations.
         patience: stop once the best tree has not improved for this many generations.
         crossover: the chance that two parents swap an equation or a term.
@@ -89,7 +89,7 @@ class STree(AbstractMethod[Setup, _Search]):
     max_rate: float = 15.0
     starts: int = 2
     population: int = 500
-    offspring: int = 12
+    children: int = 12
     generations: int = 60
     patience: int | None = 6
     crossover: float = 0.9
@@ -108,11 +108,9 @@ class STree(AbstractMethod[Setup, _Search]):
                 f"Give {name} as a list of {shape}.",
             )
         terms = [leaf[2] for leaf in (*self.required, *self.forbidden)]
-        choices = [("term", term, Term) for term in terms + [item[1] for item in self.factors]]
-        choices += [("search", self.search, Search), ("fitness", self.fitness, Fitness)]
-        for name, value, kind in choices:
-            if value not in get_args(kind):
-                raise unknown_name(name, str(value), get_args(kind))
+        for term in terms + [item[1] for item in self.factors]:
+            if term not in get_args(Term):
+                raise unknown_name("term", str(term), get_args(Term))
         require(all(item[2] > 0 for item in self.factors), "Known factors must be positive.")
         positive = "max_order max_rate starts population patience tolerance step_size substeps"
         for name in (*positive.split(), "max_genes"):
@@ -125,10 +123,10 @@ class STree(AbstractMethod[Setup, _Search]):
         for name in ("production_leaves", "degradation_leaves"):
             pair = getattr(self, name)
             require(len(pair) == 2 and 0 <= pair[0] <= pair[1], f"Give {name} as (fewest, most).")
-        require(self.offspring >= 2 and self.offspring % 2 == 0, "offspring must be 2, 4, 6, ...")
+        require(self.children >= 2 and self.children % 2 == 0, "children must be 2, 4, 6, ...")
 
     @classmethod
-    def published(cls, **changes: Any) -> "STree":
+    def published(cls, **changes: Any) -> Self:
         """The paper's search on its five-gene system: 500,000 pairs of children."""
         paper = {
             "search": "hill-climb",
@@ -139,7 +137,7 @@ class STree(AbstractMethod[Setup, _Search]):
             "max_order": 3.0,
             "starts": 1,
             "population": 10_000,
-            "offspring": 200,
+            "children": 200,
             "generations": 5_000,
             "patience": None,
         }
@@ -152,9 +150,9 @@ class STree(AbstractMethod[Setup, _Search]):
             each, generations = 3e-6 * values * genes**2, min(self.generations, 15 + 2 * genes)
         else:
             each, generations = 1e-7 * values * genes**2, self.generations
-        seconds = 8 + self.starts * generations * self.offspring * each
+        seconds = 8 + self.starts * generations * self.children * each
         pools = 100 * self.starts * self.population * genes * (genes + len(problem.data.series))
-        return Cost(seconds, 2e8 + pools + 100 * values * (genes**2 + self.offspring))
+        return Cost(seconds, 2e8 + pools + 100 * values * (genes**2 + self.children))
 
     def prepare(self, problem: Problem) -> tuple[Setup, range]:
         return Setup.of(self, problem), range(self.starts)
@@ -163,7 +161,7 @@ class STree(AbstractMethod[Setup, _Search]):
         seed = np.asarray(jax.random.key_data(key))
         rng = np.random.default_rng(seed)
         if self.search == "gradient":
-            trees = self._tune(shared, shared.seeds(self.offspring, rng), rng)
+            trees = self._tune(shared, shared.seeds(self.children, rng), rng)
             pool = trees.distinct(self._fitness(shared, trees, 1.0)).take(slice(self.population))
             return _Search(pool, seed, share=self._share(shared, pool, 1.0))
         starts = shared.objective.courses.starts
@@ -174,7 +172,7 @@ class STree(AbstractMethod[Setup, _Search]):
     def step(self, shared: Setup, state: _Search) -> _Search:
         count = 1
         if self.search == "hill-climb":
-            count += _VALUES_PER_STEP // (self.offspring * shared.objective.courses.value_count)
+            count += _VALUES_PER_STEP // (self.children * shared.objective.courses.value_count)
         for _ in range(count):
             if self.progress(shared, state) < 1:
                 state = self._generation(shared, state)
@@ -218,10 +216,10 @@ class STree(AbstractMethod[Setup, _Search]):
         pool, share, guided = state.pool, float(state.share), self.search == "gradient"
         fitness = self._fitness(shared, pool, share)
         if guided:
-            ranks = np.minimum(rng.geometric(0.15, self.offspring), pool.size) - 1
+            ranks = np.minimum(rng.geometric(0.15, self.children), pool.size) - 1
             parents = np.argsort(fitness, kind="stable")[ranks]
         else:
-            parents = rng.integers(pool.size, size=self.offspring)
+            parents = rng.integers(pool.size, size=self.children)
         children = breeding.crossover(pool.take(parents), shared.rules, self.crossover, rng)
         children = breeding.mutate(children, shared.rules, self.mutation, rng, 0.1 if guided else 1)
         if guided:
@@ -248,10 +246,10 @@ class STree(AbstractMethod[Setup, _Search]):
             if np.isfinite(error + model.cost):
                 prices = shared.prices / share
                 chosen = promising_structures(terms, leaves, model, prices, shared.rules, tried)
-                chosen = chosen[: max(self.offspring // 3, 1)]
+                chosen = chosen[: max(self.children // 3, 1)]
                 batches.append(Trees.untried(restructured(terms, chosen), chosen, starts))
                 tried = np.concatenate([tried, chosen])
-        return Trees.joined([*batches, bred]).take(slice(self.offspring))
+        return Trees.joined([*batches, bred]).take(slice(self.children))
 
     def _tune(self, shared: Setup, trees: Trees, rng: np.random.Generator) -> Trees:
         objective, rules = shared.objective, shared.rules
@@ -275,8 +273,8 @@ class STree(AbstractMethod[Setup, _Search]):
 
     def _split(self, trees: Trees) -> list[Trees]:
         """Batches of one shape. The last is filled up with trees from the start."""
-        rows = np.arange(trees.size + -trees.size % self.offspring) % trees.size
-        return [trees.take(batch) for batch in rows.reshape(-1, self.offspring)]
+        rows = np.arange(trees.size + -trees.size % self.children) % trees.size
+        return [trees.take(batch) for batch in rows.reshape(-1, self.children)]
 
     @property
     def stepping(self) -> Stepping:

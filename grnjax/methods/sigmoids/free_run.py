@@ -10,16 +10,10 @@ from jaxtyping import Array, Bool, Float
 
 from grnjax.data.expression import mean_by_time
 from grnjax.data.network import Network
-from grnjax.errors import require
-from grnjax.methods.kimura.observations import (
-    Parameters,
-    above_threshold,
-    natural_units,
-    network_of,
-    possible_edges,
-    varies,
-)
+from grnjax.methods.preparation import require_dynamics, varies
 from grnjax.methods.problem import Problem
+from grnjax.methods.sigmoids.observations import Parameters, natural_units, possible_edges
+from grnjax.methods.sigmoids.result import above_threshold, network_of
 from grnjax.methods.slopes import pooled_slopes
 from grnjax.models.units import Units
 from grnjax.solvers import rex
@@ -80,15 +74,15 @@ class FreeRun(NamedTuple):
     def of(cls, problem: Problem, normalise: bool, exponential: bool) -> "FreeRun":
         data = problem.data
         pooled = pooled_slopes(data, "forward", fewest=2)
+        require_dynamics(data, "A free run")
         measured = np.vstack(
             [pooled.levels, np.where(np.isnan(data.levels), pooled.levels[0], data.levels)]
         )
         units = natural_units(data, measured) if normalise else Units()
-        genes = np.union1d(problem.regulators, problem.targets)
+        genes = problem.involved
         genes = genes[np.argsort(np.array(data.genes)[genes])]
         numbers, firsts = np.unique(pooled.series, return_index=True)
         longest = max(len(np.unique(data.series[number].times)) for number in numbers) - 1
-        require(longest > 0, "A free run needs a series with two or more distinct times.")
         steps, shape = np.zeros((longest, len(numbers), 1)), (longest, len(numbers), len(genes))
         levels, factors = np.full(shape, np.nan), np.ones(shape)
         for place, series in enumerate(data.series[number] for number in numbers):
@@ -107,10 +101,10 @@ class FreeRun(NamedTuple):
         unit = units.to_model(measured)[:, genes].std(0) if normalise else np.ones(len(genes))
         return cls(Courses(*jax.device_put(parts)), units, genes, unit)
 
-    def box(self, largest_weight: float) -> rex.Box:
+    def box(self, max_weight: float) -> rex.Box:
         """A point holds the weights, then each gene's bias, α and β."""
         count = len(self.genes)
-        free, rates = np.full(count * (count + 1), largest_weight), np.full(2 * count, 3.0)
+        free, rates = np.full(count * (count + 1), max_weight), np.full(2 * count, 3.0)
         return rex.Box(np.append(-free, 0 * rates), np.append(free, rates))
 
     def network(

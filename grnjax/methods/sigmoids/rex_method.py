@@ -13,8 +13,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod
-from grnjax.methods.kimura.blocks import choose, stack
-from grnjax.methods.kimura.observations import random_stream
+from grnjax.methods.sigmoids.members import choose, random_stream, stack
 from grnjax.solvers import rex
 
 Objective = Callable[[Any, Any, rex.Points], rex.Values]

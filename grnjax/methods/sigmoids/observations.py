@@ -1,25 +1,18 @@
-"""The data as Vohradský's model is fitted to them, and the way back to a network."""
+"""The data as Vohradský's model is fitted to them."""
 
-import zlib
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from jaxtyping import Bool, Float, Int
 
 from grnjax.data.expression import Expression
-from grnjax.data.network import Network
-from grnjax.errors import listing, require
+from grnjax.errors import require
+from grnjax.methods.preparation import intervals, varies
 from grnjax.methods.problem import Problem
 from grnjax.methods.slopes import pooled_slopes
 from grnjax.models.units import Units
-from grnjax.models.vohradsky import Vohradsky
 from grnjax.solvers.smoothing import SMALLEST_SPAN
-
-# A model holds a dense gene-by-gene matrix.
-LARGEST_MODEL = 2000
 
 Edges = Float[np.ndarray, "regulator target"]
 
@@ -113,14 +106,9 @@ class Regressors(NamedTuple):
         return Parameters(weight, bias - self.centre[self.back] @ weight, alpha, beta)
 
 
-def varies(levels: Float[np.ndarray, "point gene"]) -> Bool[np.ndarray, " gene"]:
-    """Whether a gene changes by more than rounding."""
-    return np.ptp(levels, axis=0) > 1e-12 * np.abs(levels).max(0)
-
-
 def time_scales(data: Expression) -> tuple[float, float]:
     """A short step between samples, and the length of the longest series."""
-    steps = np.concatenate([np.diff(np.unique(series.times)) for series in data.series])
+    steps = intervals(data)
     if not len(steps):
         return 1.0, 1.0
     return float(np.quantile(steps, 0.25)), max(float(np.ptp(s.times)) for s in data.series)
@@ -144,75 +132,9 @@ def check_shared_settings(span: int | None, threshold: float) -> None:
     require(0 <= threshold <= 1, f"threshold must lie between 0 and 1, not {threshold}.")
 
 
-def random_stream(seed: int, gene: str, *counts: int) -> np.random.Generator:
-    """Random numbers that follow a gene's name, whatever its place among the genes or the tasks."""
-    return np.random.default_rng([seed % 2**64, zlib.crc32(gene.encode()), *map(int, counts)])
-
-
 def possible_edges(
     problem: Problem, varying: Bool[np.ndarray, " gene"]
 ) -> Bool[np.ndarray, "regulator target"]:
     """The allowed pairs of genes that both change."""
     both = varying[problem.regulators, None] & varying[problem.targets]
     return problem.allowed(self_edges=True) & both
-
-
-def above_threshold(weight: Edges, threshold: float) -> Bool[np.ndarray, "regulator target"]:
-    """The paper's rule: a weight counts if it reaches a share of its target's largest."""
-    size = np.abs(weight)
-    return (size > 0) & (size >= threshold * np.maximum(size.max(0), 1e-3))
-
-
-def rate_units(problem: Problem, units: Units) -> Float[np.ndarray, " target"]:
-    """The model's unit of each target's slope, in the user's units."""
-    return np.broadcast_to(units.scale, len(problem.data.genes))[problem.targets] / units.time
-
-
-def network_of(
-    problem: Problem,
-    units: Units,
-    fit: Parameters,
-    scores: Edges,
-    called: Bool[np.ndarray, "regulator target"],
-    *,
-    per_target: Mapping[str, Any],
-    warnings: tuple[str, ...] = (),
-) -> Network:
-    """The network for signed `scores`, with its model, and its parameters in the user's units."""
-    genes, regulators, targets = problem.data.genes, problem.regulators, problem.targets
-    scale = np.broadcast_to(units.scale, len(genes))
-    kinetics = {
-        "target": problem.target_names,
-        "alpha": fit.alpha * rate_units(problem, units),
-        "beta": fit.beta / units.time,
-    }
-    model = None
-    if len(targets) == len(genes) <= LARGEST_MODEL:
-        weight, mask = np.zeros((2, len(genes), len(genes)))
-        weight[regulators], mask[regulators] = fit.weight, problem.allowed(self_edges=True)
-        model = Vohradsky(weight, *fit[1:], genes=genes, mask=mask, units=units)
-    if not called.any():
-        warnings = (
-            *warnings,
-            "No edge is called: the data support none well enough. Use the ranking with care.",
-        )
-    return problem.network(
-        np.abs(scores),
-        signs=scores,
-        called=called,
-        self_edges=True,
-        columns={"weight": fit.weight / scale[regulators, None]},
-        model=model,
-        tables={"kinetics": pd.DataFrame(kinetics | dict(per_target))},
-        warnings=warnings,
-    )
-
-
-def twin_warning(problem: Problem, observed: Observations) -> tuple[str, ...]:
-    """Name the regulators that no fit can tell apart."""
-    columns = problem.regulators[observed.spread[problem.regulators] > 0]
-    levels = observed.levels[:, columns]
-    shapes = ((levels - levels.mean(0)) / observed.spread[columns]).round(7) + 0.0
-    twins = columns[pd.Series([shape.tobytes() for shape in shapes.T]).duplicated(keep=False)]
-    names = listing(problem.data.genes[column] for column in twins)
-    return (f"{names} repeat one another's course; one of them stands for all.",) * bool(len(twins))

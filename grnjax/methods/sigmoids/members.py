@@ -1,0 +1,35 @@
+"""Searches that run side by side, as members of a block: the first axis of every array."""
+
+import zlib
+from typing import TypeVar
+
+import jax
+import numpy as np
+from jaxtyping import Bool, Int
+
+from grnjax.methods.problem import Problem
+
+Tree = TypeVar("Tree")
+
+
+def blocks_of(problem: Problem, bytes_each: int) -> list[Int[np.ndarray, " member"]]:
+    """The targets in blocks of one size. The last is filled up with repeats."""
+    count = len(problem.targets)
+    width = problem.hardware.batch_size(count, bytes_each)
+    return list(np.minimum(np.arange(-(-count // width) * width), count - 1).reshape(-1, width))
+
+
+def random_stream(seed: int, gene: str, *counts: int) -> np.random.Generator:
+    """Random numbers that follow a gene's name, whatever its place among the genes or the tasks."""
+    return np.random.default_rng([seed % 2**64, zlib.crc32(gene.encode()), *map(int, counts)])
+
+
+def stack(trees: list[Tree]) -> Tree:
+    return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+
+
+def choose(members: Bool[np.ndarray, " member"], chosen: Tree, other: Tree) -> Tree:
+    """`chosen` for the given members, and `other` for the rest."""
+    return jax.tree.map(
+        lambda a, b: np.where(members, np.transpose(a), np.transpose(b)).T, chosen, other
+    )
