@@ -1,4 +1,4 @@
-"""Predict the DREAM4 knockouts from the time series alone.
+"""Predict knockouts from the time series alone, on DREAM4 and on fresh simulations.
 
 The correlation is between predicted and measured changes in the other genes, over all knockouts.
 """
@@ -8,6 +8,19 @@ import pandas as pd
 
 import grnjax as gj
 from experiments.common import data_folder, show
+from grnjax.methods.fit import WARNING
+
+# The defaults were chosen on DREAM4 and on seeds below 200.
+GENES, SEEDS = 20, range(200, 208)
+DESIGNS = {
+    "unreported stimuli": {},
+    "reported stimuli": {"stimuli": "known"},
+    "counts, 2 replicates at 6 times": {
+        "counts": True,
+        "replicates": 2,
+        "times": (0, 1, 2, 4, 6, 8),
+    },
+}
 
 
 def linear_response(network):
@@ -20,31 +33,56 @@ def linear_response(network):
     return -(resting / np.diag(response))[:, None] * response
 
 
-def row(name, network):
-    folder = data_folder() / "dream4" / "size100" / name
+def held_out(fitted):
+    """The mean squared errors on held-out series, as shares of that of each gene's mean."""
+    table = fitted.tables["fit"]
+    return {
+        f"{column} / mean's": ((table[f"{column}_error"] / table["baseline_error"]) ** 2).median()
+        for column in ("held_out", "guided")
+    } | {"warned": any(text.startswith(WARNING) for text in fitted.warnings)}
+
+
+def correlation(predicted, measured):
+    others = ~np.eye(len(measured), dtype=bool)
+    return np.corrcoef(np.reshape(predicted, measured.shape)[others], measured[others])[0, 1]
+
+
+def dream(folder):
     strains, wild = (
         pd.read_csv(folder / file, sep="\t").to_numpy()
         for file in ("knockouts.tsv", "wildtype.tsv")
     )
-    fitted = gj.fit_network(network, progress="off")
-    predicted = gj.screen(fitted)["change"].to_numpy().reshape(strains.shape)
-    others = ~np.eye(len(strains), dtype=bool)
-
-    def correlation(changes, reference):
-        return np.corrcoef(changes[others], (strains - reference)[others])[0, 1]
-
-    errors = fitted.tables["fit"].mean(numeric_only=True)
+    fitted = gj.fit_network(gj.infer(folder / "timeseries.tsv", progress="off"), progress="off")
+    predicted = gj.screen(fitted)["change"].to_numpy()
     return {
-        "network": name,
-        "fit": correlation(predicted, wild),
-        "linear baseline": correlation(linear_response(network), wild),
+        "network": folder.name,
+        "fit": correlation(predicted, strains - wild),
+        "linear baseline": correlation(linear_response(fitted), strains - wild),
         # The wild type is one noisy measurement, which the median over the strains is not.
-        "fit, from the median strain": correlation(predicted, np.median(strains, axis=0)),
-        "held-out error": errors["held_out_error"],
-        "error of the mean": errors["baseline_error"],
-    }
+        "fit, from the median strain": correlation(predicted, strains - np.median(strains, axis=0)),
+    } | held_out(fitted)
+
+
+def simulated(design, seed):
+    """Against noise-free knockouts. Logarithms keep a few huge rises from deciding all."""
+    data = gj.synthetic.realistic(GENES, seed, **design).data
+    true = gj.synthetic.realistic(GENES, seed, series=0, knockouts=GENES, noise=0, process_noise=0)
+    fitted = gj.fit_network(gj.infer(data, progress="off"), progress="off")
+
+    def folds(changes):
+        return np.log(np.maximum(1 + changes.reshape(GENES, -1) / data.levels.mean(0), 0) + 0.3)
+
+    measured = folds(true.data.levels[1:] - true.data.levels[0])
+    return {
+        "fit": correlation(folds(gj.screen(fitted)["change"].to_numpy()), measured),
+        "linear baseline": correlation(folds(linear_response(fitted)), measured),
+    } | held_out(fitted)
 
 
 if __name__ == "__main__":
-    paths = sorted((data_folder() / "dream4" / "size100").glob("net*/timeseries.tsv"))
-    show("Unseen knockouts", [row(path.parent.name, gj.infer(path)) for path in paths])
+    show("DREAM4", [*map(dream, sorted((data_folder() / "dream4" / "size100").glob("net*")))])
+    rows = [
+        {"design": name, **pd.DataFrame([simulated(design, seed) for seed in SEEDS]).mean()}
+        for name, design in DESIGNS.items()
+    ]
+    show(f"Means over {len(SEEDS)} simulated networks of {GENES} genes", rows)

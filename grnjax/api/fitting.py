@@ -1,19 +1,20 @@
 """From a network to a trained model."""
 
-import warnings
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from grnjax.api.loading import as_network
+from grnjax.api.scenarios import warn_of_fit
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import listing, require
 from grnjax.io import folder as folders
 from grnjax.io.reading.networks import read_network
+from grnjax.methods.fit import WARNING
 from grnjax.methods.fit.families import Kind
-from grnjax.methods.fit.method import WARNING, Fit
+from grnjax.methods.fit.method import Fit
 from grnjax.methods.fit.wiring import drawn_edges, layout, trusted_edges
 from grnjax.methods.problem import Problem
 from grnjax.models.base import AbstractModel
@@ -24,7 +25,6 @@ from grnjax.models.vohradsky import Vohradsky
 from grnjax.run.progress import Style
 from grnjax.run.runner import run
 from grnjax.solvers.hardware import Hardware
-from grnjax.views.report import write_report
 
 Source = Network | Expression | str | PathLike[str]
 Model = Kind | type[AbstractModel] | AbstractModel | None
@@ -40,11 +40,13 @@ _MOST_DENSE_GENES = 300
 
 
 def fit(source: Source, model: Model = None, **options: Any) -> AbstractModel:
-    """The model that `fit_network` trains, which takes the same arguments."""
+    """Train differential equations on a network's edges and data, and return the model.
+
+    The arguments are those of `fit_network`: `edges`, `threshold`, `holdout`, `seed` and so on.
+    That gives the errors and an ensemble too, in a `Network` that can be saved.
+    """
     network = fit_network(source, model, **options)
-    for text in network.warnings:
-        if text.startswith(WARNING):
-            warnings.warn(text, RuntimeWarning, stacklevel=2)
+    warn_of_fit(network, stacklevel=3)
     assert network.fitted is not None
     return network.fitted
 
@@ -107,6 +109,8 @@ def fit_network(
         isinstance(source, str | PathLike),
         f"Give a Network, a run's folder or an Expression, not a {type(source).__name__}.",
     )
+    from grnjax.views.report import write_report
+
     with folders.locked(source) as folder:
         network = train(as_network(folder), folder / folders.FIT_CHECKPOINT)
         folders.update(network, folder)

@@ -1,19 +1,30 @@
 """A user's description of an in-silico experiment, by gene name and in their units, as arrays."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from jax.errors import TracerArrayConversionError
 from jaxtyping import Float, Int
 
 from grnjax.data.expression import Expression, Series, mean_by_time
+from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require, unknown_name
+from grnjax.methods.fit import WARNING
 from grnjax.models.base import AbstractModel
 from grnjax.models.conditions import Curve, Schedule
 
 # A function of time is read at this many times, so that any Python function will do.
 _CURVE_POINTS = 4097
+
+
+def warn_of_fit(network: Network, stacklevel: int) -> None:
+    """Pass on the doubts about a network's fitted model to whoever is about to use it."""
+    for text in network.warnings:
+        if text.startswith(WARNING):
+            warnings.warn(text, RuntimeWarning, stacklevel=stacklevel)
 
 
 def positions(kind: str, names: Any, known: Sequence[str]) -> Int[np.ndarray, " name"]:
@@ -29,6 +40,8 @@ def positions(kind: str, names: Any, known: Sequence[str]) -> Int[np.ndarray, " 
 def numbers(what: str, value: Any) -> Float[np.ndarray, "..."]:
     try:
         array = np.asarray(value, float)
+    except TracerArrayConversionError as error:
+        raise InputError("Under jit, vmap or grad, use gj.integrate or gj.Layer.") from error
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} must be numbers ({error}).") from error
     require(np.isfinite(array).all(), f"{what} must be finite, with no gaps.")

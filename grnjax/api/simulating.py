@@ -20,6 +20,7 @@ from grnjax.api.scenarios import (
     start_levels,
     time_grid,
     treatment,
+    warn_of_fit,
 )
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
@@ -27,6 +28,7 @@ from grnjax.errors import InputError, listing, require
 from grnjax.models.base import AbstractModel
 from grnjax.models.batches import noisy_courses, time_courses
 from grnjax.models.conditions import Conditions, Curve, Schedule
+from grnjax.models.parameters import numbered
 from grnjax.models.status import Status
 from grnjax.solvers.hardware import Hardware
 
@@ -73,7 +75,11 @@ def simulate(
             median), `lower` and `upper`, over the ensemble's members and the stochastic runs.
     """
     require(noise >= 0 and runs >= 1, "noise must be 0 or more, and runs 1 or more.")
+    require(noise or runs == 1, "Without noise every run is the same. Give noise too, such as 1.")
+    require(seed >= 0, f"The seed must be 0 or more, not {seed}.")
     models, data = models_of(model, ensemble=interval is not None and not noise)
+    if interval is not None:
+        _check_interval(interval, len(models) * runs)
     genes, names = models[0].genes, models[0].stimuli
     if data is not None and (start is None or times is None or series is not None):
         chosen = series_named(data, series)
@@ -86,7 +92,7 @@ def simulate(
     require(series is None or data is not None, "series= needs a Network or a folder.")
     require(start is not None and times is not None, "Give the model a start and times.")
     starts, grid = start_levels(start, genes), time_grid(times)
-    genes = genes or _numbered(starts)
+    genes = genes or numbered(starts.shape[-1])
     fixed = {
         genes[place]: factor
         for listed, factor in (
@@ -158,7 +164,7 @@ def screen(
         _check_interval(interval, len(models))
     first = models[0]
     levels = one_start(first, data, start)
-    names = first.genes or _numbered(levels)
+    names = first.genes or numbered(len(levels))
     perturbed = positions("gene", names if genes is None else genes, names)
     require(len(perturbed), "Name at least one gene to perturb.")
     doses = signal("stimulus", [stimuli or {}], first.stimuli, 0.0, np.array([0.0, 1.0]))
@@ -184,6 +190,7 @@ def models_of(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expr
         f"Give a model, a Network or the folder of a run, not a {type(source).__name__}.",
     )
     network = as_network(source)  # pyright: ignore[reportArgumentType]
+    warn_of_fit(network, stacklevel=4)
     if ensemble and network.ensemble:
         return list(network.ensemble), network.data
     model = network.fitted or network.model
@@ -232,7 +239,6 @@ def _solve(
 def _intervals(
     draws: np.ndarray, times: np.ndarray, genes: Sequence[str], interval: float
 ) -> pd.DataFrame:
-    _check_interval(interval, len(draws))
     axes = {"run": range(draws.shape[1]), "time": times, "gene": genes}
     table = pd.MultiIndex.from_product(list(axes.values()), names=list(axes)).to_frame(index=False)
     flat = draws.reshape(len(draws), -1)
@@ -248,10 +254,6 @@ def _check_interval(interval: float, draws: int) -> None:
         f"An interval of {interval:g} needs {needed} or more draws, and there are {draws}. Fit an "
         f"ensemble (ensemble={needed}, or --ensemble {needed}), or simulate that many noisy runs.",
     )
-
-
-def _numbered(levels: np.ndarray) -> tuple[str, ...]:
-    return tuple(f"G{gene + 1}" for gene in range(levels.shape[-1]))
 
 
 def _is_list(settings: Settings) -> bool:

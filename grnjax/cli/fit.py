@@ -34,7 +34,7 @@ def fit(
     workers: Workers = None,
 ) -> None:
     """Train differential equations on a run's edges, add them to DIR, and print their errors."""
-    from grnjax.methods.fit.method import WARNING
+    from grnjax.methods.fit import WARNING
 
     kind: Any = model
     network = gj.fit_network(

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
+from scipy.optimize import OptimizeResult, minimize
 
 Point = Float[np.ndarray, " parameter"]
 Blocks = list[Int[np.ndarray, "block member"]]
@@ -51,12 +52,13 @@ class Whitening(NamedTuple):
             factors.append(vectors / np.sqrt(values + dampings[short.argmax(0), 0])[:, None])
         return cls(blocks, factors)
 
-    def solve(self, gradient: Point) -> Point:
-        """W W' gradient."""
-        step = np.zeros_like(gradient)
+    def times(self, vector: Point, transposed: bool = False) -> Point:
+        """W vector, or W' vector."""
+        product = np.zeros_like(vector)
         for members, factor in zip(self.blocks, self.factors, strict=True):
-            step[members] = (factor @ (gradient[members][:, None] @ factor).swapaxes(1, 2))[..., 0]
-        return step
+            factor = factor.swapaxes(1, 2) if transposed else factor
+            product[members] = (factor @ vector[members][..., None])[..., 0]
+        return product
 
 
 def descend(
@@ -71,43 +73,31 @@ def descend(
 ) -> tuple[Point, float]:
     """The best point found, and its cost. A point that is not finite is never accepted.
 
-    It stops early once three steps together have gained less than `tolerance`.
+    It stops early once three steps together have gained less than `tolerance`. The optimiser is
+    SciPy's: optax's is as accurate here, but adds over a second of compiling for each size.
     """
-    pairs: list[tuple[Point, Point]] = []
-    costs, length = [cost], 1.0
-    direction = -whitening.solve(gradient)
-    for _ in range(evaluations):
-        slope = length * direction @ gradient
-        if not slope < 0 or (len(costs) > 3 and costs[-4] - cost < tolerance):
-            break
-        trial = point + length * direction
-        trial_cost, trial_gradient = evaluate(trial)
-        finite = np.isfinite(trial_cost) and np.isfinite(trial_gradient).all()
-        if not (finite and trial_cost <= cost + 1e-4 * slope):
-            # Go to the minimum of the parabola through both costs.
-            length *= (
-                np.clip(slope / (2 * (cost + slope - trial_cost)), 0.1, 0.5) if finite else 0.1
-            )
-            continue
-        move, bend = trial - point, trial_gradient - gradient
-        if move @ bend > 0:
-            pairs = [*pairs[1 - _MEMORY :], (move, bend)]
-        point, cost, gradient, length = trial, trial_cost, trial_gradient, 1.0
-        costs.append(cost)
-        direction = -_inverse_curvature(gradient, pairs, whitening)
-    return point, cost
+    # SciPy's first step has length 1, which this unit makes the whitened Newton step.
+    unit = np.linalg.norm(whitening.times(gradient, transposed=True))
+    costs = [cost]
 
+    def whitened(move: Point) -> tuple[float, Point]:
+        trial = point + whitening.times(unit * move)
+        value, slope = evaluate(trial) if move.any() else (cost, gradient)
+        if not np.isfinite(value + slope.sum()):
+            return 2 * cost, np.zeros_like(move)
+        return value, unit * whitening.times(slope, transposed=True)
 
-def _inverse_curvature(vector: Point, pairs: list[tuple[Point, Point]], first: Whitening) -> Point:
-    """Nocedal's two-loop recursion."""
-    shares = []
-    for move, bend in reversed(pairs):
-        shares.append(move @ vector / (move @ bend))
-        vector = vector - shares[-1] * bend
-    vector = first.solve(vector)
-    if pairs:
-        move, bend = pairs[-1]
-        vector *= move @ bend / (bend @ first.solve(bend))
-    for (move, bend), share in zip(pairs, reversed(shares), strict=True):
-        vector = vector + (share - bend @ vector / (move @ bend)) * move
-    return vector
+    def stop_if_stalled(intermediate_result: OptimizeResult) -> None:
+        costs.append(intermediate_result.fun)
+        if len(costs) > 3 and costs[-4] - costs[-1] < tolerance:
+            raise StopIteration
+
+    found = minimize(
+        whitened,
+        np.zeros_like(point),
+        jac=True,
+        method="L-BFGS-B",
+        callback=stop_if_stalled,
+        options={"maxcor": _MEMORY, "maxfun": evaluations, "ftol": 0, "gtol": 0},
+    )
+    return point + whitening.times(unit * found.x), costs[-1]

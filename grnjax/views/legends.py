@@ -42,7 +42,8 @@ LEGENDS = {
         "Fitted model",
         "Each gene's root mean square error under the trained model, beside its typical size. "
         "The held-out error is on samples that the model had not seen, and should be below the "
-        "baseline error, which is that of the gene's mean.",
+        "baseline error, which is that of the gene's mean. The guided error is the same, given "
+        "the regulators' measured levels, so unreported stimuli disturb it less.",
     ),
     "edits": Legend(
         "Edits",

@@ -3,6 +3,7 @@
 import io
 from dataclasses import replace
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -14,9 +15,12 @@ from typer.testing import CliRunner
 
 import grnjax as gj
 from grnjax.cli.app import app
-from grnjax.methods.fit import predict
 from grnjax.methods.fit.courses import Courses
-from grnjax.methods.fit.families import Wiring, first_guess, in_user_units
+from grnjax.methods.fit.families import Wiring, first_guess
+from grnjax.methods.fit.method import Fit
+from grnjax.methods.fit.prediction import predict
+from grnjax.methods.fit.scaling import in_user_units
+from grnjax.methods.fit.wiring import layout
 from grnjax.models.conditions import Conditions
 from grnjax.solvers.quasi_newton import Whitening, descend, group
 
@@ -68,7 +72,55 @@ def test_held_out_errors_are_near_the_noise_and_never_see_their_data(fitted, net
     assert (errors["baseline_error"] > errors["held_out_error"]).all() and not fitted.warnings
     noise = np.random.default_rng(3).uniform(size=network.data.levels.shape)
     hopeless = gj.fit_network(replace(network, data=replace(network.data, levels=noise)))
-    assert (hopeless.tables["fit"]["held_out_error"] > 0.15).all()
+    assert (hopeless.tables["fit"][["held_out_error", "guided_error"]] > 0.15).all(axis=None)
+    with pytest.warns(RuntimeWarning, match="hardly better"):
+        gj.simulate(hopeless)
+
+
+def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(clean):
+    times, starts = clean.series[0].times, clean.levels[::10]
+    parts = []
+    for number, start in enumerate(starts):
+        pushed = np.arange(3) == number
+
+        def field(t, x, pushed=pushed):
+            return RATE * expit(x @ WEIGHT + BIAS) - DECAY * x + 2 * pushed * (t < 0.8)
+
+        parts.append((times, integrated(field, [start], times).levels))
+    result = gj.fit_network(measured(gj.Expression.from_series(parts), 0.01), edges=EDGES)
+    np.testing.assert_allclose(predict(result.fitted, clean), clean.levels, atol=0.15)
+    assert not result.warnings
+
+
+@pytest.mark.parametrize("kind", ["hill", "vohradsky", "s-system", "linear"])
+def test_a_first_guess_rests_at_the_mean_with_the_networks_effects(kind, x64):
+    levels = np.random.default_rng(0).uniform(0.9, 1, (9, 3)) * [1, 0.6, 0.8]
+    courses = Courses(np.zeros((9, 1)), levels, np.ones((9, 3)), Conditions(), *np.ones((2, 3)))
+    wiring = Wiring(WEIGHT != 0, np.sign(WEIGHT), WEIGHT / 30)
+    guess, mean = first_guess(kind, wiring, courses, 4, 0.5, 2).model, levels.mean(0)
+    np.testing.assert_allclose(guess(0, mean), 0, atol=1e-12)
+    slopes = np.array([guess(0, mean + step) for step in 1e-6 * np.eye(3)]) / 1e-6
+    lasting = (slopes / 0.5 + np.eye(3)) * levels.std(0)[:, None] / levels.std(0)
+    np.testing.assert_allclose(lasting, WEIGHT / 30, atol=2e-3)
+
+
+@pytest.mark.parametrize(("effect", "used"), [(0.5, True), (1.5, False), (-1.5, True)])
+def test_effects_are_used_unless_their_feedback_would_run_away(effect, used, clean):
+    loop = {"regulator": ["G1", "G2"], "target": ["G2", "G1"], "effect": [1, effect]}
+    (wiring,) = layout(clean, GENES, [pd.DataFrame(loop).assign(sign=1, belief=1)]).wirings
+    assert (wiring.effects is not None) == used
+
+
+@pytest.mark.parametrize("step", [2, 6])
+def test_an_interrupted_fit_resumes_to_the_same_models(step, network, fitted, tmp_path, interrupt):
+    network.save(tmp_path)
+    begun = interrupt(Fit, step)
+    with pytest.raises(KeyboardInterrupt):
+        gj.fit(tmp_path, ensemble=3, workers=1)
+    resumed = gj.fit_network(tmp_path, ensemble=3, workers=1)
+    assert begun[step].stage > 0
+    assert eqx.tree_equal((resumed.fitted, resumed.ensemble), (fitted.fitted, fitted.ensemble))
+    pd.testing.assert_frame_equal(resumed.tables["fit"], fitted.tables["fit"], check_exact=True)
 
 
 def test_an_ensemble_spreads_about_the_truth(fitted):
@@ -164,6 +216,16 @@ def test_whitened_descent_solves_an_ill_conditioned_ridge_regression():
     )
     exact = np.linalg.solve(design.T @ design + np.eye(12), target @ design)
     np.testing.assert_allclose(point, exact, atol=1e-4)
+
+
+def test_a_descent_backs_away_from_where_the_cost_is_not_finite():
+    def evaluate(point):
+        wall = np.nan if point[0] > 1.5 else 0
+        return (point[0] - 1) ** 2 * 50 + wall, 100 * (point - 1)
+
+    start, too_bold = np.zeros(1), Whitening([np.zeros((1, 1), int)], [np.ones((1, 1, 1))])
+    point, cost = descend(evaluate, start, *evaluate(start), too_bold, evaluations=30, tolerance=0)
+    np.testing.assert_allclose([*point, cost], [1, 0], atol=1e-6)
 
 
 def test_the_commands_add_a_model_to_a_folder_and_simulate_it(network, fitted, tmp_path):

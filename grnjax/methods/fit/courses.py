@@ -10,6 +10,7 @@ from jaxtyping import Bool, Float, Int
 
 from grnjax.data.expression import Expression, mean_by_time
 from grnjax.errors import listing, require
+from grnjax.methods.preparation import in_units, intervals, require_dynamics
 from grnjax.models.conditions import Conditions
 from grnjax.models.units import Units
 
@@ -61,6 +62,26 @@ class Courses(NamedTuple):
         total = counts.sum(0)
         return np.where(total > 0, (self.levels * counts).sum(0) / np.maximum(total, 1), self.size)
 
+    def spread(self) -> Float[np.ndarray, " gene"]:
+        """Each gene's standard deviation: by way of its logarithm, if its levels have one."""
+        known, mean = self.counts > 0, self.mean()
+        lift = 0.1 * mean
+        positive = (lift > 0) & (self.levels > -lift / 2).all(0)
+        logs = np.log(np.maximum(self.levels + lift, 1e-300))
+        values = np.where(positive, (mean + lift) * logs, self.levels)
+        return np.sqrt(mean_where((values - mean_where(values, known)) ** 2, known))
+
+    def half_size(self) -> Float[np.ndarray, " gene"]:
+        """Half of each gene's size, on the scale on which errors are measured."""
+        return self.linked(self.size) - self.linked(self.size / 2)
+
+
+def mean_where(
+    values: Float[np.ndarray, "row gene"], known: Bool[np.ndarray, "row gene"]
+) -> Float[np.ndarray, " gene"]:
+    """Each gene's mean over its `known` rows, or 0 if it has none."""
+    return np.where(known, values, 0).sum(0) / np.maximum(known.sum(0), 1)
+
 
 def in_model_units(
     data: Expression, genes: Sequence[str], stimuli: Sequence[str], units: Units
@@ -70,12 +91,8 @@ def in_model_units(
     require(not missing, f"The data lack the model's stimuli {listing(missing)}. Add their doses.")
     data = data.select(genes)
     columns = [data.stimulus_names.index(name) for name in stimuli]
-    slopes = None if data.slopes is None or units.log2 else data.slopes * units.time / units.scale
     return replace(
-        data,
-        levels=units.to_model(data.levels),
-        slopes=slopes,
-        series=tuple(replace(series, times=series.times / units.time) for series in data.series),
+        in_units(data, units),
         stimuli=None if data.stimuli is None or not columns else data.stimuli[:, columns],
         stimulus_names=tuple(stimuli),
     )
@@ -83,13 +100,8 @@ def in_model_units(
 
 def mean_step(data: Expression) -> float:
     """The mean time between two samplings. The median would mislead when early ones are dense."""
-    steps = [step for series in data.series for step in np.diff(np.unique(series.times))]
-    require(
-        steps,
-        "Fitting dynamics needs a series with two or more distinct times. Check that the times "
-        "were read as you meant (grnjax inspect).",
-    )
-    return float(np.mean(steps))
+    require_dynamics(data, "Fitting")
+    return float(intervals(data).mean())
 
 
 def typical_size(levels: Float[np.ndarray, "sample gene"]) -> Float[np.ndarray, " gene"]:

@@ -1,4 +1,4 @@
-"""Each built-in model's first guess and prior on a set of edges, and its way back to user units."""
+"""Each built-in model's first guess and prior on a set of edges."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
@@ -6,16 +6,13 @@ from typing import Any, Literal, NamedTuple
 import equinox as eqx
 import jax
 import numpy as np
-import pandas as pd
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 
-from grnjax.data.expression import Expression
-from grnjax.methods.fit.courses import Courses, mean_step, typical_size
+from grnjax.methods.fit.courses import Courses
 from grnjax.models.base import AbstractModel
 from grnjax.models.hill import Hill
 from grnjax.models.linear import Linear
 from grnjax.models.s_system import SSystem
-from grnjax.models.units import Units
 from grnjax.models.vohradsky import Vohradsky
 
 Kind = Literal["hill", "hill-protein", "vohradsky", "s-system", "linear"]
@@ -29,6 +26,9 @@ _LEADERS = {"log_max_rate": "log_decay", "log_rate": "log_decay"}
 _WEIGHT, _LOG_FOLD, _LOG_CEILING, _LOG_DECAY = 4.0, 1.5, 0.3, 0.7
 # A gene's highest possible level is taken to lie a little above its highest measured ones.
 _CEILING = 1.1
+# A prior that is centred on a method's estimate of an effect is this much narrower.
+_INFORMED = 0.3
+_LARGEST_ELASTICITY = 3.0
 
 
 class Wiring(NamedTuple):
@@ -37,10 +37,13 @@ class Wiring(NamedTuple):
     Attributes:
         belief: scales the prior's width for each edge; 0 for a pair that is none.
         signs: +1, -1, or 0 if unknown.
+        effects: if the method gives them, the expected lasting change in the target per change in
+            the regulator, both in standard deviations. It has no rows for stimuli.
     """
 
     belief: Matrix
     signs: Matrix
+    effects: Float[np.ndarray, "gene gene"] | None = None
 
 
 class Prior(NamedTuple):
@@ -60,23 +63,14 @@ class Prior(NamedTuple):
     leader: Int[np.ndarray, " entry"]
 
 
-def working_units(data: Expression, kind: Kind) -> Units:
-    """Units in which levels reach about 1, and the mean time step is 1."""
-    log2 = data.scale == "log"
-    levels = Units(log2=log2).to_model(data.levels)
-    frame = pd.DataFrame(levels)
-    low, high = frame.min().to_numpy(), frame.max().to_numpy()
-    # Noise takes a silent gene a little below zero. Centred data lie far below.
-    shifted = (low < -0.2 * (high - low)) & (kind != "linear")
-    offset = np.where(shifted, low - 0.2 * np.where(high > low, high - low, -low), 0)
-    return Units(typical_size(levels - offset), offset, mean_step(data), log2)
-
-
 def first_guess(
     kind: Kind, wiring: Wiring, courses: Courses, edges: int, decay: float, strength: float
 ) -> Prior:
-    """A model that rests at the data's mean. Hill is padded to `edges`, so that shapes recur."""
-    belief, signs = wiring
+    """A model that rests at the data's mean. Hill is padded to `edges`, so that shapes recur.
+
+    Its edges have the wiring's effects there, or else their signs times `strength`.
+    """
+    belief, signs, effects = wiring
     genes, mask = belief.shape[1], belief > 0
     stimuli = [f"u{number}" for number in range(len(belief) - genes)]
     mean = np.maximum(courses.mean(), 0.02)
@@ -84,18 +78,24 @@ def first_guess(
     doses = np.where(doses.max(0) > 0, doses.max(0), 1)
     usual = np.concatenate([mean, doses / 2])[:, None]
     reach = np.concatenate([np.ones(genes), doses])[:, None]
-    own = np.eye(*belief.shape)
+    own, response, width = np.eye(*belief.shape), np.zeros(belief.shape), belief.astype(float)
+    if effects is not None:
+        spread = courses.spread()
+        response[:genes] = effects * spread / np.where(spread > 1e-9, spread, np.inf)[:, None]
+        width[:genes] *= _INFORMED
+        strength = 0
+    elasticity = np.clip(response * usual / mean, -_LARGEST_ELASTICITY, _LARGEST_ELASTICITY)
     match kind:
         case "hill" | "hill-protein":
             padded = mask.copy()
             padded.flat[np.flatnonzero(~mask)[: edges - mask.sum()]] = True
-            fold = np.exp(0.5 * strength * signs * belief)
+            fold = np.exp(2 * elasticity + 0.5 * strength * signs * belief)
             rate = decay * mean / ((1 + fold) / 2).prod(0)
             lag = 2 * decay if kind == "hill-protein" else None
             threshold = np.broadcast_to(usual, mask.shape)
             model = Hill(fold, threshold, 2, rate, decay, lag, stimuli=stimuli, mask=padded)
             spreads = {
-                "log_fold": _LOG_FOLD * belief[padded],
+                "log_fold": _LOG_FOLD * width[padded],
                 "log_threshold": 0.7 * mask[padded],
                 "log_cooperativity": 0.3 * mask[padded],
                 "log_rate": 4,
@@ -103,29 +103,30 @@ def first_guess(
                 "log_protein_decay": 0.5,
             }
         case "vohradsky":
-            weight = strength * signs * belief / reach
             share = np.minimum(mean / _CEILING, 0.9)
+            weight = elasticity / usual / (1 - share) + strength * signs * belief / reach
             bias = np.log(share / (1 - share)) - (weight * usual).sum(0)
             model = Vohradsky(weight, bias, _CEILING * decay, decay, stimuli=stimuli, mask=mask)
             spreads = {
-                "free_weight": _WEIGHT * belief / reach,
+                "free_weight": _WEIGHT * width / reach,
                 "bias": 5,
                 "log_max_rate": _LOG_CEILING,
                 "log_decay": _LOG_DECAY,
             }
         case "s-system":
-            masks = mask, (mask | (own > 0))
-            model = SSystem(decay * mean, 0 * own, decay, own, stimuli=stimuli, mask=masks)
+            masks, rate = (mask, mask | (own > 0)), decay * mean / (usual**elasticity).prod(0)
+            model = SSystem(rate, elasticity, decay, own, stimuli=stimuli, mask=masks)
             spreads = {
                 "log_alpha": 3,
-                "free_g": belief / reach,
+                "free_g": width / reach,
                 "log_beta": 1.5,
-                "free_h": 0.3 * np.maximum(belief, own) / reach,
+                "free_h": 0.3 * np.maximum(width, own) / reach,
             }
         case "linear":
-            rest = decay * courses.mean()
-            model = Linear(-decay * own, rest, stimuli=stimuli, mask=mask | (own > 0))
-            spreads = {"free_weight": decay * np.maximum(belief, 0.4 * own) / reach, "bias": 2}
+            weight = decay * (response - own)
+            rest = -courses.mean() @ weight[:genes]
+            model = Linear(weight, rest, stimuli=stimuli, mask=mask | (own > 0))
+            spreads = {"free_weight": decay * np.maximum(width, 0.4 * own) / reach, "bias": 2}
     return _prior(model, spreads)
 
 
@@ -166,40 +167,3 @@ def _prior(model: AbstractModel, spreads: Mapping[str, Any]) -> Prior:
         parts.append(np.array([np.broadcast_to(field, leaf.shape).ravel() for field in fields]))
     spread, *labels = np.hstack(parts)
     return Prior(model, spread, *(label.astype(int) for label in labels))
-
-
-def in_user_units(
-    model: AbstractModel,
-    mask: Bool[np.ndarray, "regulator gene"],
-    units: Units,
-    genes: tuple[str, ...],
-    stimuli: tuple[str, ...],
-) -> AbstractModel:
-    """The same dynamics, with parameters that refer to the user's levels and times.
-
-    A gene whose levels are too large or small for a solver's tolerances keeps its scale.
-    """
-    scale = np.array(units.scale)
-    ratio = np.where((scale > 1e-3) & (scale < 1e6), scale, 1)
-    rows = np.concatenate([ratio, np.ones(len(stimuli))])[:, None]
-    kept = [np.unique(v) if np.ptp(v) == 0 else v for v in (scale / ratio, np.array(units.offset))]
-    names: Any = {
-        "genes": genes,
-        "stimuli": stimuli,
-        "units": Units(kept[0], kept[1], log2=units.log2),
-    }
-    pace = 1 / units.time
-    if isinstance(model, Hill):
-        lag = None if model.protein_decay is None else model.protein_decay * pace
-        shape = model.fold, model.threshold * rows, model.cooperativity
-        return Hill(*shape, model.rate * ratio * pace, model.decay * pace, lag, mask=mask, **names)
-    if isinstance(model, Vohradsky):
-        rates = model.max_rate * ratio * pace, model.decay * pace
-        return Vohradsky(model.weight / rows, model.bias, *rates, mask=mask, **names)
-    if isinstance(model, SSystem):
-        alpha = model.alpha * ratio * pace / (rows**model.g).prod(0)
-        beta = model.beta * ratio * pace / (rows**model.h).prod(0)
-        return SSystem(alpha, model.g, beta, model.h, mask=(model.g_mask, model.h_mask), **names)
-    assert isinstance(model, Linear)
-    weight, bias = model.weight / rows * ratio * pace, model.bias * ratio * pace
-    return Linear(weight, bias, mask=model.mask, **names)

@@ -1,10 +1,10 @@
 """The settings of a fit, and its steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, get_args
+from functools import partial
+from typing import NamedTuple, get_args
 
-import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Bool, PRNGKeyArray
@@ -12,26 +12,19 @@ from jaxtyping import Bool, PRNGKeyArray
 from grnjax.data.expression import Expression
 from grnjax.data.network import EDGE_COLUMNS, Network
 from grnjax.errors import require, unknown_name
-from grnjax.methods.base import AbstractMethod, Cost
-from grnjax.methods.fit import training
+from grnjax.methods.base import AbstractMethod, Cost, host_seed
+from grnjax.methods.fit import WARNING, training
+from grnjax.methods.fit.checks import Forecast, doubts, error_table
 from grnjax.methods.fit.courses import arrange, conditions_of, held_out, in_model_units
-from grnjax.methods.fit.families import (
-    Kind,
-    Wiring,
-    first_guess,
-    in_user_units,
-    vague_prior,
-    working_units,
-)
+from grnjax.methods.fit.descent import Setup
+from grnjax.methods.fit.families import Kind, Wiring, first_guess, vague_prior
+from grnjax.methods.fit.scaling import in_user_units, working_units
 from grnjax.methods.fit.shooting import Points, Rows
-from grnjax.methods.fit.training import Estimate, Setup
+from grnjax.methods.fit.training import Estimate
 from grnjax.methods.problem import Problem
 from grnjax.methods.slopes import pooled_slopes
 from grnjax.models.base import AbstractModel
 from grnjax.models.units import Units
-
-WARNING = "The fitted model "
-"""How each of a fit's warnings begins."""
 
 SLOPES, TRAINING_ROWS, ALL_ROWS, DONE = range(4)
 # Slope matching starts from each of these factors on the decay rates and on the edges' strengths.
@@ -41,9 +34,14 @@ _ADAPTING_ROUNDS = 4
 
 
 class Shared(NamedTuple):
-    """A setup for each model to be trained: the fit itself, then the members of its ensemble."""
+    """A setup for each model to be trained: the fit itself, then the members of its ensemble.
+
+    The fit has the setup `blind` until it has forecast the held-out rows. That one lacks the
+    wiring's effects, which were estimated from those rows too.
+    """
 
     setups: list[Setup]
+    blind: Setup
     units: Units
     held: Bool[np.ndarray, " row"]
     slopes: list[tuple[Points, Rows]]
@@ -58,7 +56,7 @@ class State(NamedTuple):
     stage: int = SLOPES
     round: int = 0
     converged: bool = True
-    forecast: Rows | None = None
+    forecast: Forecast | None = None
 
 
 class Fit(AbstractMethod[Shared, State]):
@@ -107,27 +105,29 @@ class Fit(AbstractMethod[Shared, State]):
         held = held_out(courses, self.holdout, problem.seed)
         slopes = [_slopes(data, held[rows]), _slopes(data, np.zeros(len(rows), bool))]
         if isinstance(model, AbstractModel):
-            priors = [[vague_prior(model)]] * len(self.wirings)
+            prior = vague_prior(model)
             require(
-                priors[0][0].spread.any(),
+                prior.spread.any(),
                 "The model has no parameters to fit. Hold them as float arrays, such as "
                 "jnp.array(1.0): a Python number counts as a constant.",
             )
+            setups = [blind := Setup.of([prior], courses)] * len(self.wirings)
         else:
-            wirings = [wiring for wiring in self.wirings if wiring]
+            wirings, pace = [wiring for wiring in self.wirings if wiring], _pace(*slopes[0])
             counts = [int(np.count_nonzero(wiring.belief)) for wiring in wirings]
-            edges = [counts[0], *[max(counts)] * len(counts)]
-            pace = _pace(*slopes[0])
-            priors = [
-                [first_guess(model, wiring, courses, count, pace * a, b) for a, b in _GUESSES]
-                for wiring, count in zip(wirings, edges, strict=False)
-            ]
-        setups = [Setup.of(prior, courses) for prior in priors]
-        return Shared(setups, units, held, slopes), range(len(setups))
+
+            def setup(wiring: Wiring, edges: int) -> Setup:
+                guess = partial(first_guess, model, wiring, courses, edges)
+                return Setup.of([guess(pace * a, b) for a, b in _GUESSES], courses)
+
+            setups = [setup(wirings[0], counts[0]), *(setup(w, max(counts)) for w in wirings[1:])]
+            informed = held.any() and wirings[0].effects is not None
+            blind = setup(wirings[0]._replace(effects=None), counts[0]) if informed else setups[0]
+        return Shared(setups, blind, units, held, slopes), range(len(setups))
 
     def init(self, shared: Shared, task: int, key: PRNGKeyArray) -> State:
-        seed = int(np.asarray(jax.random.key_data(key))[-1])
-        setup = shared.setups[task]
+        seed = host_seed(key)
+        setup = shared.setups[task] if task else shared.blind
         estimate = Estimate(setup.guesses[0], setup.guesses[0], np.zeros(0))
         if task:
             # The optimum for a jittered prior and jittered data is a rough draw from the posterior.
@@ -137,7 +137,8 @@ class Fit(AbstractMethod[Shared, State]):
 
     @np.errstate(all="ignore")  # a trial step may blow up, and is then refused
     def step(self, shared: Shared, state: State) -> State:
-        setup, drawn = shared.setups[state.member], state.member > 0
+        drawn = state.member > 0
+        setup = shared.setups[state.member] if drawn or state.stage == ALL_ROWS else shared.blind
         rng = np.random.default_rng([state.seed, state.stage, state.round])
         used = ~shared.held | (state.stage == ALL_ROWS)
         if state.stage == SLOPES:
@@ -158,12 +159,14 @@ class Fit(AbstractMethod[Shared, State]):
         if not done and state.round < self.rounds:
             return state
         if state.stage == TRAINING_ROWS:
-            state = state._replace(forecast=training.run(setup, estimate, used))
+            forecast = Forecast.of(setup, estimate, shared.held, self.genes)
+            centre = estimate.centre + shared.setups[0].guesses[0] - setup.guesses[0]
+            state = state._replace(estimate=estimate._replace(centre=centre), forecast=forecast)
         skip = state.stage == SLOPES and (drawn or not shared.held.any())
         return state._replace(stage=state.stage + 1 + skip, round=0, converged=done)
 
     def progress(self, shared: Shared, state: State) -> float:
-        begin, end = (0, 0.1, 0.7, 1, 1)[state.stage : state.stage + 2]
+        begin, end = (0, 0.3, 0.8, 1, 1)[state.stage : state.stage + 2]
         return begin + (end - begin) * state.round / (state.round + 3)
 
     @np.errstate(all="ignore")
@@ -176,7 +179,10 @@ class Fit(AbstractMethod[Shared, State]):
                 names = self.genes, self.stimuli
                 model = in_user_units(model, wiring.belief > 0, shared.units, *names)
             models.append(model)
-        table = _errors(self.genes, shared, states[0])
+        main, setup = states[0], shared.setups[0]
+        table = error_table(
+            self.genes, setup, main.estimate, shared.units, shared.held, main.forecast
+        )
         return Network(
             (),
             (),
@@ -185,20 +191,7 @@ class Fit(AbstractMethod[Shared, State]):
             fitted=models[0],
             ensemble=tuple(models[1:]),
             tables={"fit": table},
-            warnings=tuple(f"{WARNING}{text}" for text in _doubts(table, states[0])),
-        )
-
-
-def _doubts(table: pd.DataFrame, state: State) -> Iterator[str]:
-    if not state.converged:
-        yield "was still improving when training stopped. Allow more rounds."
-    tested = table.loc[table["baseline_error"] > 1e-6 * table["size"]]
-    if (table[["error", "held_out_error"]].max(axis=1) > 1e3 * table["size"]).any():
-        yield "blows up when it runs through the series. The hill and vohradsky models cannot."
-    elif (tested["held_out_error"] > tested["baseline_error"]).mean() > 0.5:
-        yield (
-            "predicts most genes' held-out data no better than their mean. Unreported stimuli, "
-            "wrong edges or too few data can cause this. Treat its simulations as hypotheses."
+            warnings=tuple(f"{WARNING}{text}" for text in doubts(table, main.converged)),
         )
 
 
@@ -216,28 +209,3 @@ def _pace(points: Points, slopes: Rows) -> float:
     """A first guess at the decay rate: how fast the genes move, for how far they move."""
     ratios = np.sqrt((pd.DataFrame(slopes) ** 2).mean()) / pd.DataFrame(points.levels).std()
     return float(np.clip(np.median(ratios[ratios > 0]) if (ratios > 0).any() else 0.5, 0.01, 1))
-
-
-def _errors(genes: tuple[str, ...], shared: Shared, state: State) -> pd.DataFrame:
-    """Each gene's root mean square errors over the series, in the user's units."""
-    setup, to_user = shared.setups[0], shared.units.to_user
-    courses = setup.courses
-    scored = courses.counts > 0
-    scored[: courses.times.shape[1]] = scored[courses.timed :] = False
-
-    def error(predicted: Any, rows: Any) -> np.ndarray:
-        wrong = np.nan_to_num(to_user(predicted) - to_user(courses.levels), nan=np.inf)
-        return np.sqrt(np.where(scored & rows, wrong**2, 0).sum(0) / (scored & rows).sum(0))
-
-    held = shared.held[:, None]
-    unbroken = training.run(setup, state.estimate, np.zeros(len(held), bool))
-    forecast = unbroken if state.forecast is None else state.forecast
-    return pd.DataFrame(
-        {
-            "gene": genes,
-            "error": error(unbroken, True),
-            "held_out_error": error(forecast, held),
-            "baseline_error": error(courses.mean(courses.counts * ~held), held),
-            "size": np.ptp(to_user(np.outer([0.5, 1], courses.size)), axis=0) * 2,
-        }
-    )

@@ -15,9 +15,9 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from grnjax.methods.fit.courses import Courses
-from grnjax.models.base import AbstractKineticModel, AbstractModel, State
+from grnjax.models.base import AbstractKineticModel, AbstractModel, State, observed
 from grnjax.models.conditions import Conditions
-from grnjax.models.integration import advance, observed
+from grnjax.models.grid import advance
 
 Rows = Float[Any, "row gene"]
 Entries = Float[Any, " entry"]

@@ -15,6 +15,7 @@ from grnjax.methods.fit.families import Wiring
 LOWEST_PROBABILITY = 0.2
 # Any stimulus may act on any gene, with a prior this much narrower than an edge's.
 _STIMULUS_BELIEF = 0.5
+_MOST_FEEDBACK = 0.95
 
 
 class Layout(NamedTuple):
@@ -24,29 +25,36 @@ class Layout(NamedTuple):
 
 
 def layout(data: Expression, targets: Sequence[str], tables: Sequence[pd.DataFrame]) -> Layout:
-    """A wiring for each table of `regulator`, `target`, `sign` and `belief`."""
+    """A wiring for each table of `regulator`, `target`, `sign`, `belief` and perhaps `effect`."""
     wanted = {*targets, *(gene for t in tables for gene in (*t["regulator"], *t["target"]))}
     genes = pd.Index([gene for gene in data.genes if gene in wanted])
-    stimuli = stimuli_of(data)
+    stimuli = () if data.stimuli is None else data.stimulus_names
 
     def wiring(table: pd.DataFrame) -> Wiring:
         belief, signs = np.zeros((2, len(genes) + len(stimuli), len(genes)), np.float32)
         pairs = genes.get_indexer(table["regulator"]), genes.get_indexer(table["target"])
         belief[pairs], signs[pairs] = table["belief"], table["sign"]
         belief[len(genes) :] = _STIMULUS_BELIEF
-        return Wiring(belief, signs)
+        if "effect" not in table:
+            return Wiring(belief, signs)
+        effects = np.zeros((len(genes), len(genes)), np.float32)
+        # The square of a belief is the edge's probability.
+        effects[pairs] = table["effect"].fillna(0) * table["belief"] ** 2
+        return Wiring(belief, signs, effects if _can_rest(effects) else None)
 
     return Layout(tuple(genes), stimuli, tuple(map(wiring, tables)))
 
 
-def stimuli_of(data: Expression) -> tuple[str, ...]:
-    return () if data.stimuli is None else data.stimulus_names
+def _can_rest(effects: np.ndarray) -> bool:
+    """Whether feedback dies away. If not, a model with these effects would flee the data."""
+    relays = effects.any(0) & effects.any(1)
+    return np.linalg.eigvals(effects[np.ix_(relays, relays)]).real.max(initial=0) < _MOST_FEEDBACK
 
 
 def trusted_edges(network: Network, threshold: float | None) -> pd.DataFrame:
     """The edges that score `threshold` or more. By default, the called and the fairly probable."""
     edges = _edges(network)
-    probable = getattr(network.method, "gives_probabilities", False)
+    probable = network.made_by.gives_probabilities
     if threshold is not None:
         edges = edges.loc[edges["score"] >= threshold]
     else:
