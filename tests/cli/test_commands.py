@@ -3,6 +3,8 @@ import json
 import signal
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -20,7 +22,7 @@ TABLE = "time\ta\tb\tc\n" + "".join(
 def grnjax(tmp_path, monkeypatch, capsys):
     """Runs a command line in a folder that holds data.tsv. Gives its status, output and errors."""
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(app, "_keep_compiled_code", lambda: None)
+    monkeypatch.setattr(app, "_speed_up_process", lambda: None)
     monkeypatch.setattr(signal, "signal", lambda *_: None)
     (tmp_path / "data.tsv").write_text(TABLE)
 
@@ -40,6 +42,24 @@ def table(text):
 def test_help_loads_no_heavy_library():
     program = "import sys, grnjax.cli.app; assert not {'jax', 'numpy', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_commands_that_only_read_a_result_do_not_load_jax(tmp_path):
+    run = Path(__file__).parents[1] / "io/saved/1/bayes"
+    network = gj.load(run)
+    network.save(tmp_path / "fitted")
+    replace(network, fitted=None).save(tmp_path / "plain")  # drawing a model's run needs JAX
+    network.edges.iloc[:3, :2].to_csv(tmp_path / "gold.csv", index=False)
+    program = """if True:
+        import sys
+        from grnjax.cli.app import app
+        for line in "score fitted gold.csv", "export fitted --to a.sif":
+            app(line.split(), standalone_mode=False)
+        app(["report", "plain"], standalone_mode=False)
+        assert not {"jax", "scipy", "matplotlib"} & set(sys.modules)
+    """
+    subprocess.run([sys.executable, "-c", program], check=True, cwd=tmp_path)
+    assert "false_share" in (tmp_path / "plain/report.html").read_text("utf-8")
 
 
 def test_the_demo_finds_its_network_and_its_files_give_the_same_again(grnjax, tmp_path):
@@ -70,16 +90,33 @@ def test_the_command_and_python_and_a_repeat_agree(grnjax, tmp_path):
 def test_a_configuration_gives_options_and_settings_and_the_line_wins(grnjax, tmp_path):
     (tmp_path / "run.toml").write_text(
         'data = "data.tsv"\nout = "run"\nmethod = "dbn"\nseed = 3\n'
+        'genes = ["c", "a"]\ngenes_in = "columns"\n'
         "[dbn]\nmax_regulators = 1\n[kimura]\nC = 20\n"
     )
     assert grnjax("infer --config run.toml --seed 5")[0] == 0
     assert (gj.load("run").method, gj.load("run").seed) == (gj.DBN(max_regulators=1), 5)
+    assert gj.load("run").targets == ("c", "a")
 
 
 def test_settings_are_converted_to_their_fields_types():
     method = build_method("Kimura", True, {"C": 5}, ["C=20", "generations=1e2"])
     assert method == gj.Kimura.published(C=20.0, generations=100)
     assert type(method.generations) is int
+
+
+def test_the_settings_of_a_method_are_listed(grnjax):
+    assert f"generations = {gj.Kimura().generations}" in grnjax("settings kimura")[1]
+
+
+def test_a_result_names_its_input_and_says_how_much_of_a_gold_standard_it_meets(grnjax, tmp_path):
+    (tmp_path / "gold.csv").write_text("a,b\nb,c\nc,a\nc,zz\n")
+    assert grnjax("infer data.tsv --method dbn --regulators a,c -o run")[0] == 0
+    assert json.loads((tmp_path / "run/run.json").read_text())["inputs"] == ["data.tsv"]
+    assert "Only 2 of the gold standard's 4 edges" in grnjax("score run gold.csv")[2]
+    assert "Give its folder, run" in grnjax("score run/edges.tsv gold.csv")[2]
+    assert "lists edges" in grnjax("inspect data.tsv gold.csv")[2]
+    (tmp_path / "data.tsv").rename(tmp_path / "moved.tsv")
+    assert "already holds this" in grnjax("infer moved.tsv --method dbn --regulators a,c -o run")[2]
 
 
 def test_inspect_counts_what_was_read(grnjax):
@@ -93,7 +130,8 @@ def test_inspect_counts_what_was_read(grnjax):
         ("infer absent.tsv --out run", ["absent.tsv"]),
         ("infer word.tsv --out run", ["word.tsv", "oops"]),
         ("infer short.tsv --method kimura --out run", ["time"]),
-        ("infer data.tsv --genes a,zz --out run", ["zz"]),
+        ("infer dat.tsv --out run", ["Did you mean data.tsv"]),
+        ("infer data.tsv --genes a,zz,B --out run", ["zz", "B"]),
         ("infer data.tsv --method kimra --out run", ["kimra", "Did you mean 'kimura'"]),
         ("infer data.tsv --method kimura --set generation=3 --out run", ["'generations'"]),
         ("infer data.tsv --method kimura --set generations=many --out run", ["whole number"]),

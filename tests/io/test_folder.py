@@ -54,6 +54,12 @@ def test_the_edges_open_without_the_class_of_the_method(net, tmp_path, monkeypat
         _ = again.method
 
 
+def test_a_report_is_written_without_the_class_of_the_model(net, tmp_path, monkeypatch):
+    replace(net, fitted=toy.Wander()).save(tmp_path)
+    monkeypatch.delattr(toy, "Wander")
+    assert "The model is not drawn" in gj.report(tmp_path).read_text("utf-8")
+
+
 def test_a_neural_network_is_saved_with_its_activations(tmp_path):
     layers = eqx.nn.MLP(2, 2, 4, 1, jax.numpy.tanh, key=jax.random.key(0))
     tree.write_tree(layers, tmp_path / "file")

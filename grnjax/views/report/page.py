@@ -13,7 +13,7 @@ from string import Template
 from grnjax import __version__
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
-from grnjax.errors import listing
+from grnjax.errors import InputError, listing
 from grnjax.io.atomic import write_text
 from grnjax.views.courses import Prediction, fit_of
 from grnjax.views.legends import LEGENDS, edge_legend
@@ -30,7 +30,12 @@ def write_report(network: Network, path: Path) -> None:
 
 
 def report_html(network: Network) -> str:
-    data, fit = network.data, fit_of(network)
+    data = network.data
+    try:
+        fit = fit_of(network)
+        courses_caption = _courses_caption(network, fit)
+    except InputError as error:  # the command line cannot import the class of a user's model
+        fit, courses_caption = None, f"Dots are measurements. The model is not drawn. {error}"
     script = "\n".join(['"use strict";', *(_asset(f"scripts/{name}.js") for name in _SCRIPTS)])
     numbers = json.dumps(payload(network, fit), separators=(",", ":"), allow_nan=False)
     method = network.made_by.name and f", by the method {network.made_by.name}"
@@ -46,7 +51,7 @@ def report_html(network: Network) -> str:
         read=_items([*describe_data(data), *data.notes, *_series_lines(data)]),
         untested=_items(describe_untested(network)),
         next_steps=_next_steps(network),
-        courses_caption=escape(_courses_caption(network, fit)),
+        courses_caption=escape(courses_caption),
         edges_caption=escape(f"{edge_legend(network)} {_edges_caption(network)}"),
         table_links=table_links,
         tables=tables,
