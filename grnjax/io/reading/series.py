@@ -64,7 +64,7 @@ def _changes_within_runs(frame: pd.DataFrame) -> bool:
     """Whether the rows are whole time courses, one after another, in which a dose is switched."""
     steps = frame["time"].diff()
     runs = frame.groupby(steps.lt(0).cumsum())
-    whole = runs["time"].first().nunique() == 1 and not steps.eq(0).any()
+    whole = runs["time"].first().nunique() == 1 and 0 not in steps.to_numpy()
     return whole and bool(runs["dose"].nunique().gt(1).any())
 
 
