@@ -4,24 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from jaxtyping import Array, Bool, Float
 
-from grnjax.models.base import AbstractModel, Levels, Stimuli, regulation
+from grnjax.models.base import AbstractModel, Levels, Stimuli
 from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
-from grnjax.models.parameters import edge_mask, parameter, set_names
+from grnjax.models.parameters import set_names
 from grnjax.models.units import Units
+from grnjax.models.weighted import AbstractWeightedSum
 
 
-class Linear(AbstractModel):
+class Linear(AbstractModel, AbstractWeightedSum):
     """dx_j/dt = sum_i x_i * weight_ij + bias_j
 
     Decay is the diagonal of `weight`, so a mask should allow it. The rows of `weight` and `mask`
     are the genes, then the stimuli. A perturbation clamps a gene's level.
     """
-
-    free_weight: Float[Array, "regulator gene"]
-    bias: Float[Array, " gene"]
-    mask: Bool[Array, "regulator gene"]
 
     def __init__(
         self,
@@ -33,17 +29,10 @@ class Linear(AbstractModel):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        _, count = shape = set_names(self, weight, genes, stimuli, units)
-        self.mask = edge_mask(mask, shape)
-        self.free_weight = parameter("weight", weight, shape)
-        self.bias = parameter("bias", bias, (count,))
-
-    @property
-    def weight(self) -> Float[Array, "regulator gene"]:
-        return self.free_weight * self.mask
+        self._set_weights(set_names(self, weight, genes, stimuli, units), weight, bias, mask)
 
     def vector_field(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
-        return regulation(x, stimuli, self.weight) + self.bias
+        return self.drive(x, stimuli)
 
     def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula]:
         weight, bias = np.asarray(self.weight), np.asarray(self.bias)

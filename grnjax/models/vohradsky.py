@@ -5,15 +5,16 @@ from typing import Any
 
 import jax
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Float
 
-from grnjax.models.base import AbstractKineticModel, Levels, Stimuli, regulation
+from grnjax.models.base import AbstractKineticModel, Levels, Stimuli
 from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
-from grnjax.models.parameters import edge_mask, exp, log_parameter, parameter, set_names
+from grnjax.models.parameters import exp, log_parameter, set_names
 from grnjax.models.units import Units
+from grnjax.models.weighted import AbstractWeightedSum
 
 
-class Vohradsky(AbstractKineticModel):
+class Vohradsky(AbstractKineticModel, AbstractWeightedSum):
     """Saturating transcription with first-order decay.
 
         dx_j/dt = max_rate_j * sigmoid(sum_i x_i * weight_ij + bias_j) - decay_j * x_j
@@ -22,11 +23,8 @@ class Vohradsky(AbstractKineticModel):
     the genes, then the stimuli. A level that starts between 0 and `max_rate / decay` stays there.
     """
 
-    free_weight: Float[Array, "regulator gene"]
-    bias: Float[Array, " gene"]
     log_max_rate: Float[Array, " gene"]
     log_decay: Float[Array, " gene"]
-    mask: Bool[Array, "regulator gene"]
 
     def __init__(
         self,
@@ -40,16 +38,9 @@ class Vohradsky(AbstractKineticModel):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        _, count = shape = set_names(self, weight, genes, stimuli, units)
-        self.mask = edge_mask(mask, shape)
-        self.free_weight = parameter("weight", weight, shape)
-        self.bias = parameter("bias", bias, (count,))
-        self.log_max_rate = log_parameter("max_rate", max_rate, (count,))
-        self.log_decay = log_parameter("decay", decay, (count,))
-
-    @property
-    def weight(self) -> Float[Array, "regulator gene"]:
-        return self.free_weight * self.mask
+        self._set_weights(set_names(self, weight, genes, stimuli, units), weight, bias, mask)
+        self.log_max_rate = log_parameter("max_rate", max_rate, self.bias.shape)
+        self.log_decay = log_parameter("decay", decay, self.bias.shape)
 
     @property
     def max_rate(self) -> Levels:
@@ -60,7 +51,7 @@ class Vohradsky(AbstractKineticModel):
         return exp(self.log_decay)
 
     def production(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
-        return self.max_rate * jax.nn.sigmoid(regulation(x, stimuli, self.weight) + self.bias)
+        return self.max_rate * jax.nn.sigmoid(self.drive(x, stimuli))
 
     def degradation(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
         return self.decay * x

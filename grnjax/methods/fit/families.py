@@ -14,6 +14,7 @@ from grnjax.models.hill import Hill
 from grnjax.models.linear import Linear
 from grnjax.models.s_system import SSystem
 from grnjax.models.vohradsky import Vohradsky
+from grnjax.models.weighted import AbstractWeightedSum
 
 Kind = Literal["hill", "hill-protein", "vohradsky", "s-system", "linear"]
 Matrix = Float[np.ndarray, "regulator gene"]
@@ -139,7 +140,7 @@ def vague_prior(model: AbstractModel) -> Prior:
     # The size of a logarithm says nothing of how far it may move.
     spreads |= {name: 3.0 for name in spreads if name.rpartition(".")[2].startswith("log_")}
     for name, mask in (("free_weight", "mask"), ("free_g", "g_mask"), ("free_h", "h_mask")):
-        if name in spreads and isinstance(model, Vohradsky | Linear | SSystem):
+        if name in spreads and isinstance(model, AbstractWeightedSum | SSystem):
             spreads[name] = np.maximum(spreads[name], 1) * np.asarray(getattr(model, mask))
     prior = _prior(model, spreads)
     return prior._replace(pool=0 * prior.pool, leader=0 * prior.leader - 1)
