@@ -21,11 +21,13 @@ _MEMORY = 30
 def group(labels: Int[np.ndarray, " parameter"], largest: int) -> Blocks:
     """The parameters that share a label, cut to at most `largest`, and stacked by size."""
     order = np.argsort(labels, kind="stable")
-    by_size: dict[int, list[np.ndarray]] = {}
-    for members in np.split(order, np.flatnonzero(np.diff(labels[order])) + 1):
-        for part in np.array_split(members, -(-len(members) // largest) or 1):
-            by_size.setdefault(len(part), []).append(part)
-    return [np.stack(parts) for size, parts in by_size.items() if size]
+    _, firsts, run, lengths = np.unique(
+        labels[order], return_index=True, return_inverse=True, return_counts=True
+    )
+    place, parts = np.arange(len(order)) - firsts[run], -(-lengths[run] // largest)
+    block = firsts[run] + place * parts // lengths[run]
+    sizes = np.bincount(block)[block]
+    return [order[sizes == size].reshape(-1, size) for size in np.unique(sizes)]
 
 
 class Whitening(NamedTuple):

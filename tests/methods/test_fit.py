@@ -218,6 +218,12 @@ def test_whitened_descent_solves_an_ill_conditioned_ridge_regression():
     np.testing.assert_allclose(point, exact, atol=1e-4)
 
 
+def test_blocks_hold_each_parameter_once_and_one_label_each():
+    labels = np.array([3, -2, 3, 3, 0, 3, 0, 3])
+    blocks = [members.tolist() for stacked in group(labels, 3) for members in stacked]
+    assert sorted(blocks) == [[0, 2, 3], [1], [4, 6], [5, 7]]
+
+
 def test_a_descent_backs_away_from_where_the_cost_is_not_finite():
     def evaluate(point):
         wall = np.nan if point[0] > 1.5 else 0
