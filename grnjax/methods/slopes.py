@@ -54,10 +54,9 @@ def pooled_slopes(
     count = sum(len(part[0]) for part in parts)
     require(
         count >= max(fewest, 1),
-        f"Too few time points: the {len(data.series)} series give {count} slopes per gene, and "
-        f"this method needs at least {max(fewest, 1)}. A series needs two or more distinct times. "
-        "Add time points or series, or check that the times were read as you meant "
-        "(grnjax inspect).",
+        f"Too few time points: this method needs at least {max(fewest, 1)} slopes per gene, and "
+        f"the data give {count}. A series needs two or more distinct times. Add time points or "
+        "series, or check that the times were read as you meant (grnjax inspect).",
     )
     pooled = Slopes(*map(np.concatenate, zip(*parts, strict=True)))
     missing = np.isnan(pooled.levels)

@@ -31,5 +31,5 @@ def test_known_slopes_are_used_with_the_raw_levels():
 
 
 def test_too_few_time_points_are_refused():
-    with pytest.raises(InputError, match=r"Too few time points.*2 slopes.*at least 3"):
+    with pytest.raises(InputError, match=r"Too few time points.*at least 3 slopes.*give 2"):
         pooled_slopes(Expression.from_series([line([0, 1.0], 1)]))
