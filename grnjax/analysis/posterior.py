@@ -1,16 +1,14 @@
 """What the default method's draws say about a perturbation."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float, Int
 
 from grnjax.analysis.responses import is_positive
+from grnjax.data.draws import Draws
 from grnjax.data.network import Network
 from grnjax.errors import InputError
-
-if TYPE_CHECKING:
-    from grnjax.methods.bayes import Draws
 
 _SATURATION = 4.0  # standard deviations, beyond which a regulator's further change does little
 _HOPS = 3
@@ -19,12 +17,11 @@ _LEAST_RIVALRY = 0.4  # weaker correlations are mostly the noise of a few dozen 
 
 
 def has_draws(network: Network) -> bool:
-    from grnjax.methods.bayes import Draws
 
     return isinstance(network.details, Draws)
 
 
-def draws_of(network: Network) -> "Draws":
+def draws_of(network: Network) -> Draws:
     if not has_draws(network):
         name = network.made_by.name or "this network's method"
         raise InputError(

@@ -24,7 +24,8 @@ def describe_scores(network: Network) -> list[str]:
         wrong = (1 - called).sum()
         lines.append(
             f"By these probabilities, {f'about {wrong:,.0f}' if wrong >= 1 else 'fewer than one'} "
-            "of the called edges should be false."
+            "of the called edges should be false, if the model holds. On real data, where genes "
+            "share causes that were not measured, expect many more."
         )
     if missed := round(total - called.sum()):
         lines.append(

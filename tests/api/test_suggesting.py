@@ -8,7 +8,7 @@ import grnjax as gj
 from grnjax.analysis.posterior import Push
 from grnjax.analysis.suggesting import settled_share
 from grnjax.cli.app import app
-from grnjax.methods.bayes import Draws
+from grnjax.data.draws import Draws
 from grnjax.synthetic.follow_up import Design, follow_up
 
 GENES = ("A", "B", "C", "Hub", *(f"T{number}" for number in range(12)))

@@ -53,7 +53,7 @@ def test_commands_that_only_read_a_result_do_not_load_jax(tmp_path):
     program = """if True:
         import sys
         from grnjax.cli.app import app
-        for line in "score fitted gold.csv", "export fitted --to a.sif":
+        for line in "score fitted gold.csv", "export fitted --to a.sif", "suggest fitted":
             app(line.split(), standalone_mode=False)
         app(["report", "plain"], standalone_mode=False)
         assert not {"jax", "scipy", "matplotlib"} & set(sys.modules)

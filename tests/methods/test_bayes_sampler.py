@@ -116,7 +116,8 @@ def test_relaxation_solves_the_differential_equation(uneven):
 
 
 def test_a_gap_is_integrated_out(uneven):
-    law = next(Grid(uneven, np.ones((6, 1)), True, np.zeros(6), (Noise(1, 2),)).laws())
+    grid = Grid(uneven, np.ones((6, 1)), True, np.zeros(6), np.zeros((6, 0)), (Noise(1, 2),))
+    law = next(grid.laws())
     levels = np.random.default_rng(0).normal(size=(6, 1))
     seen = np.array([True, False, True, True, False, True])
     fit = Gaps(~seen[:, None]).fit(law, levels)

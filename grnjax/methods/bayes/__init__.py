@@ -1,4 +1,3 @@
 """The default method: a posterior over sparse differential equations."""
 
 from grnjax.methods.bayes.method import Bayes as Bayes
-from grnjax.methods.bayes.posterior import Draws as Draws

@@ -60,7 +60,8 @@ class Alone:
     def __init__(
         self, points: Points, offsets: Float[np.ndarray, "point offset"], *, alike: bool
     ) -> None:
-        self.grid = Grid(points, offsets, alike, np.zeros(len(points)), NOISES, DECAYS)
+        unrest, background = np.zeros(len(points)), np.zeros((len(points), 0))
+        self.grid = Grid(points, offsets, alike, unrest, background, NOISES, DECAYS)
 
     @cached_property
     def laws(self) -> list[Law]:

@@ -23,6 +23,8 @@ FEW_POINTS = 60
 """With fewer, targets are not independent witnesses: one lucky regulator would win them all."""
 MANY_POINTS = 350
 """With more, the model's own small errors start to look like edges."""
+WITH_BACKGROUND = 0.7
+"""The share of coincidences that is left where the other genes show what a usual course is."""
 
 Z_EDGES = (1.5, 2.5, 3.5, 5.0, 8.0)
 """The bins of a target's z-score in its regulator's strains."""
@@ -84,7 +86,7 @@ def build_beliefs(
     classes[:, :regulators], lean[:, :regulators] = (matrix.T[order] for matrix in by_pair)
     classes *= ((order >= 0) & levels.varying[problem.targets][order])[:, None]
 
-    usual, evenness = min(DEGREE / regulators, 0.3), 1 + (FEW_POINTS / len(points)) ** 2
+    usual, evenness = min(DEGREE / regulators, 0.3), 1 + (FEW_POINTS / len(points)) ** 4
     # The mean and shape of the popularity of regulators, hidden and known stimuli, and drivers.
     popularity = np.array([(usual, HUB_SHAPE * evenness), (0.05, 3), (0.3, 1), (0.5, 1)])
     moved = UNMOVED_WEIGHT * (MOVED_ODDS / usual / UNMOVED_WEIGHT) ** np.array(Z_LADDER)
@@ -104,7 +106,8 @@ def build_beliefs(
     kinds[REGULATOR, columns.mrna_kinds :] &= use_prior
     # Along one or two trajectories, curves agree by coincidence. Strains count twice: as rows of
     # the regression, and through their z-scores.
-    caution = 1 + 10 / len(points) + min(4 / points.first.sum() ** 3, 1) + 0.3 * coverage
+    coincidence = 10 / len(points) + min(4 / points.first.sum() ** 3, 1)
+    caution = 1 + coincidence * (WITH_BACKGROUND if levels.background.size else 1) + 0.3 * coverage
     caution *= 1 + max(len(points) / MANY_POINTS - 1, 0) / 2
     repetition = 1 + 0.9 * levels.repetition(points)
     priors = *popularity[family].T, *weight.T, columns.family == REGULATOR, family, kinds

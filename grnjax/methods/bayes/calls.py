@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float
 
-from grnjax.methods.bayes.posterior import Draws
+from grnjax.data.draws import Draws
 
-LARGEST_GROUP = 3
+LARGEST_GROUP = 4
 LEAST_MEMBER = 0.1
 LEAST_LIKENESS = 0.7
 

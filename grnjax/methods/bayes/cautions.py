@@ -9,6 +9,7 @@ from jaxtyping import Bool, Float
 from grnjax.data.expression import Expression
 from grnjax.errors import listing
 from grnjax.methods.bayes.levels import Levels
+from grnjax.methods.bayes.proxies import LEAST_ALONE
 from grnjax.methods.problem import Problem
 
 LEAST_SIGNAL = 0.15
@@ -28,7 +29,9 @@ def unassessable(
         noisy = ((jumps**2).mean(0) / 2).filled(0) > 1 - LEAST_SIGNAL
     flat = ~levels.varying[genes]
     chosen = (flat | noisy) & ~shown
-    reasons = np.where(flat, "its level never changes", "its level varies little beyond noise")
+    reasons = np.where(
+        flat, "its level never changes", "its level varies little more than its noise"
+    )
     return pd.DataFrame(
         {"regulator": np.array(problem.regulator_names, object)[chosen], "reason": reasons[chosen]}
     )
@@ -72,6 +75,11 @@ def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
             "Most genes follow a few common patterns, which one unmeasured cause could explain. "
             "An edge needed evidence beyond those patterns."
         )
+    elif levels.patterns[0][0] >= LEAST_ALONE and not levels.background.size:
+        yield (
+            "Most genes follow one common pattern, and they are too few to tell a common cause "
+            "from regulation. Expect more false calls and wrong signs than the probabilities imply."
+        )
 
 
 def _confounded(data: Expression) -> bool:
@@ -99,8 +107,9 @@ def about_result(
     silent: pd.DataFrame,
     inflation: float,
     crowded: float,
+    in_background: float,
 ) -> Iterator[str]:
-    """`crowded` is the share of targets with no free slot."""
+    """The last two are the shares of targets with no free slot, and with background noise."""
     if not called.any():
         yield (
             "These data cannot decide any single edge: the likeliest has a probability of "
@@ -108,23 +117,30 @@ def about_result(
         )
     elif called.sum() < probability.sum() / 4:
         yield (
-            f"These data cannot decide most edges: about {probability.sum():,.0f} are likely to "
-            f"exist, but only {called.sum():,} can be named. A missing edge is no proof of absence."
+            "These data cannot decide most edges: they point to several times the "
+            f"{called.sum():,} that can be named. A missing edge is no proof of absence."
         )
     if len(silent):
         yield (
-            f"Not assessable as regulators, since their mRNA hardly varies: "
+            f"Not assessable as regulators, since their mRNA varies little more than its noise: "
             f"{listing(silent['regulator'])}. They may still act through their proteins."
         )
     if inflation > 2:
         yield (
-            "Genes move together in ways that the model does not explain, so the evidence was "
-            f"divided by {inflation:.1f}. Expect more false calls than the probabilities imply."
+            "Genes move together in ways that the model does not explain. The probabilities were "
+            "lowered for that, but expect more false calls than they imply."
+        )
+    if in_background > 0.5:
+        yield (
+            "Most genes resemble others in ways that no regulator's mRNA explains, and an edge "
+            "needed evidence beyond that. Genes that share a regulator or an operon can still be "
+            "mistaken for an edge, so expect more false calls than the probabilities imply."
         )
     if crowded > 0.5:
         yield (
             f"{crowded:.0%} of the targets hold as many causes as max_regulators allows. Their "
-            "weaker edges may stand in for causes that were not measured."
+            "weaker edges may stand in for causes that were not measured: trust those with a large "
+            "effect, or raise max_regulators if genes here really have that many."
         )
 
 

@@ -16,7 +16,7 @@ from grnjax.methods.bayes.proxies import Proxies
 from grnjax.methods.problem import Problem
 
 LAGS = (0.0, 0.8, 2.4)
-"""The mean delay from a regulator's mRNA to its protein, in steps."""
+"""The mean delay from a regulator's mRNA to its protein, in short steps."""
 CENTRES = (None, -1.0, 0.0, 1.0)
 """Where a saturating response is steepest, in a range that runs from -2 to 2. `None` is linear."""
 KINDS = 20
@@ -25,6 +25,8 @@ STEP_HEIGHT = 3.0
 """A stimulus is expected to do as much as a regulator that moves by this many deviations."""
 BACKGROUND = 0.02
 """The share of a regulator's highest level below which its changes matter little."""
+REACH_POWER, REACH_RANGE = 0.75, (1 / 3, 3)
+"""A regulator's expected effect grows as this power of its amplitude over the usual one."""
 CARRY = 0.4
 """The share of an edge's effect that shows between replicates, most of whose scatter is noise."""
 
@@ -90,7 +92,11 @@ def build_columns(
 
     genes = problem.regulators
     natural = None if levels.natural is None else levels.natural[:, genes]
-    kinds = _responses(points, levels.course[:, genes], natural, LAGS, CENTRES)
+    lags = tuple(lag * points.short_step for lag in LAGS)
+    kinds = _responses(points, levels.course[:, genes], natural, lags, CENTRES)
+    amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
+    reach = (np.clip(amplitude, *REACH_RANGE) ** REACH_POWER).astype(np.float32)[:, None]
+    kinds = kinds._replace(values=kinds.values * reach[..., None], slope=kinds.slope * reach)
     mrna = add(kinds._replace(deviations=deviations[:, genes]))
     stimuli = add(_hidden_stimuli(points)), add(_known_stimuli(problem, points))
     by_driver_fold = [add(proxies(weights, (None,))) for weights in drivers.weights]

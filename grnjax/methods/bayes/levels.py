@@ -10,19 +10,16 @@ from jaxtyping import Bool, Float, Int
 from grnjax.data.expression import Expression
 from grnjax.errors import require
 from grnjax.methods.bayes.alone import Alone, Samples
-from grnjax.methods.bayes.nuisances import (
-    Correction,
-    batch_correction,
-    logarithm,
-    size_factors,
-    strays,
-)
+from grnjax.methods.bayes.library_sizes import size_factors
+from grnjax.methods.bayes.nuisances import Correction, batch_correction, logarithm, strays
 from grnjax.methods.bayes.points import Points
 
 OFFSETS = (0.05, 0.3, 1.5, 30.0)
 """Added before the logarithm, as a share of the gene's mean. The last is nearly no transform."""
 SAME_START = 4.0
 """A gene's variance among the series' starts, in measurement variances, that counts as none."""
+BACKGROUND_GENES = (30, 150)
+"""It takes as many genes as points, but within these bounds, to learn the background."""
 
 
 class Transform(NamedTuple):
@@ -60,6 +57,7 @@ class Levels:
         offsets: the patterns whose size is free for each gene.
         alike: whether all series start from one state.
         stray: the values that were treated as gaps.
+        amplitude: that of the log level without its noise, or 1 where levels have no logarithm.
         size_spread: the standard deviation of the log library sizes that were removed.
     """
 
@@ -73,6 +71,7 @@ class Levels:
     offsets: Float[np.ndarray, "point offset"]
     alike: bool
     stray: Bool[np.ndarray, "sample gene"]
+    amplitude: Float[np.ndarray, " gene"]
     size_spread: float
 
     @cached_property
@@ -101,6 +100,20 @@ class Levels:
         # Series that only relax towards one state correlate too, and are no repeats.
         alike = correlation**2 * np.clip((correlation - 0.5) / 0.3, 0, 1)
         return float(alike.sum(1) @ member.sum(0) / len(points))
+
+    @cached_property
+    def patterns(self) -> tuple[Float[np.ndarray, " pattern"], Float[np.ndarray, "point pattern"]]:
+        """The shares of variance of the principal components, largest first, and those."""
+        course = self.course - self.course.mean(0)
+        variances, patterns = np.linalg.eigh(course @ course.T)
+        return variances[::-1] / max(variances.sum(), 1e-300), patterns[:, ::-1]
+
+    @cached_property
+    def background(self) -> Float[np.ndarray, "point gene"]:
+        """The genes from which to learn how points resemble each other, if there are enough."""
+        enough = self.varying.sum() >= np.clip(len(self.course), *BACKGROUND_GENES)
+        course = self.course[:, self.varying & enough]
+        return course - course.mean(0)
 
     def restore(self, standard: Samples) -> Samples:
         """In the user's units; NaN for a gene that does not vary."""
@@ -137,7 +150,8 @@ def standardise(data: Expression, points: Points) -> Levels:
     alone = Alone(points, offsets, alike=False)
     logs = logarithm(correction.apply(measured), positive)
     logs -= np.nanmean(logs, 0)
-    unit = 1 if positive or data.scale == "log" else np.median(np.nanstd(logs, 0))
+    has_logs = positive or data.scale == "log"
+    unit = 1 if has_logs else np.median(np.nanstd(logs, 0))
     sizes = size_factors(unperturbed(logs) / unit, alone)
     if sizes is not None:
         correction = correction.then(unit * sizes[:, None], positive)
@@ -156,6 +170,10 @@ def standardise(data: Expression, points: Points) -> Levels:
         same = course[starts].var(0) < SAME_START * lone.variance
         course[np.ix_(starts, same)] = course[starts].mean(0)[same]
 
+    amplitude = transform.spread * np.sqrt(np.maximum(1 - lone.variance, 0.1))
+    if offset is not None:
+        amplitude *= 1 + offset / np.nanmean(clean, 0)
+
     def widen(values: np.ndarray) -> np.ndarray:
         full = np.zeros((*values.shape[:-1], len(varying)))
         full[..., varying] = values
@@ -172,6 +190,7 @@ def standardise(data: Expression, points: Points) -> Levels:
         offsets,
         alike,
         stray,
+        widen(amplitude) if has_logs else np.ones(len(varying)),
         0.0 if sizes is None else float(sizes.std()),
     )
 

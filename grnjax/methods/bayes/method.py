@@ -115,7 +115,10 @@ class Bayes(AbstractMethod[Shared, State]):
             sizes.targets, sizes.target_bytes(plan.offers), NARROW_BLOCK
         )
         layout = Layout.of(columns.views[problem.targets], widest)
-        grid = noise.Grid(points, levels.offsets, levels.alike, levels.unrest(points))
+        background = levels.background
+        noises = noise.NOISES + noise.BACKGROUND_NOISES * bool(background.size)
+        unrest = levels.unrest(points)
+        grid = noise.Grid(points, levels.offsets, levels.alike, unrest, background, noises)
         standard = untouched(data, levels.standard)[:, problem.targets[layout.order]]
         tables = tabulate(grid, columns, Pooled.of(grid, standard), layout.views)
         moved = responses(problem, points, levels)
@@ -199,6 +202,9 @@ class Bayes(AbstractMethod[Shared, State]):
         predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
         inflation = float(np.mean([np.asarray(walker.inflation) for walker in walkers]))
         crowded = float((sample.kept.held.cause >= 0).all(2).mean())
+        in_background = float(
+            (sample.kept.held.grid % len(grid.noises) >= len(noise.NOISES)).mean()
+        )
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
             probability,
@@ -208,7 +214,9 @@ class Bayes(AbstractMethod[Shared, State]):
             predicted=predicted[:, problem.targets],
             tables={name: table for name, table in tables.items() if len(table)},
             warnings=(
-                *cautions.about_result(probability, called, silent, inflation, crowded),
+                *cautions.about_result(
+                    probability, called, silent, inflation, crowded, in_background
+                ),
                 *cautions.about_data(data, levels, (columns.family == DRIVER).sum()),
             ),
         )

@@ -26,6 +26,7 @@ class Noise(NamedTuple):
         common: the same in every series, such as the misfit that replicate cultures share.
         transient: the gene's own response to a treatment, largest where most genes have moved.
         start: its own initial value in each series, even where the other genes start alike.
+        background: a course like those of the other genes, whatever makes them resemble each other.
     """
 
     bursts: float = 0.0
@@ -33,6 +34,7 @@ class Noise(NamedTuple):
     common: float = 0.0
     transient: float = 0.0
     start: float = 0.0
+    background: float = 0.0
 
 
 NOISES = (
@@ -47,6 +49,7 @@ NOISES = (
     Noise(0.1, transient=3),
     Noise(0.1, transient=20),
 )
+BACKGROUND_NOISES = (Noise(0.2, background=5), Noise(0.2, background=50))
 DECAYS = 6
 FASTEST, SLOWEST = 2.5, 0.083  # per short step, and per mean step
 # In sampling points rather than in time, since people sample densely where things move fast.
@@ -61,12 +64,14 @@ class Law(NamedTuple):
         gain: the shift of the set point that a unit of weight causes.
         response: the levels that a unit of weight on a column causes.
         volume: half the log determinant of the covariance, without its free offsets.
+        own: the multiple of each gene's outer product that the background adds to the covariance.
     """
 
     gain: float
     response: Square
     precision: Square
     volume: float
+    own: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,13 +82,15 @@ class Grid:
         offsets: patterns whose size is free for each gene: the basal level, and batches.
         alike: whether all series start from one state.
         unrest: the size of a `Noise.transient` at each point.
+        background: the genes that a `Noise.background` resembles.
     """
 
     points: Points
     offsets: Float[np.ndarray, "point offset"]
     alike: bool
     unrest: Float[np.ndarray, " point"]
-    noises: tuple[Noise, ...] = NOISES
+    background: Float[np.ndarray, "point gene"]
+    noises: tuple[Noise, ...]
     decay_count: int = DECAYS
 
     @cached_property
@@ -119,30 +126,33 @@ class Grid:
         apart = np.abs(points.times[:, None] - points.times)
         clock = np.searchsorted(np.unique(points.times), points.times)
         clock = clock * points.rank.max() / max(clock.max(), 1)
-        drift = points.together * _smooth(points.rank / LONG_MEMORY)
-        common = np.outer(points.timed, points.timed) * _smooth(clock / SHORT_MEMORY)
-        transient = points.together * _smooth(points.rank / SHORT_MEMORY)
+        drift = points.together * smooth(points.rank / LONG_MEMORY)
+        common = np.outer(points.timed, points.timed) * smooth(clock / SHORT_MEMORY)
+        transient = points.together * smooth(points.rank / SHORT_MEMORY)
         transient *= np.outer(self.unrest, self.unrest)
+        genes = max(self.background.shape[1], 1)
+        background = self.background @ self.background.T / genes
         fixed = OFFSET_VARIANCE * self.offsets @ self.offsets.T + np.diag(1 / points.replicates)
         free_volume = self.offsets.shape[1] * np.log(OFFSET_VARIANCE) / 2
         for decay, gain in zip(self.decays, self.gains, strict=True):
             response, starts = gain * points.relaxation(decay), self.starts(decay)
             baseline = fixed + START_VARIANCE * starts @ starts.T
             bursts = points.together * np.exp(-decay * apart) / -np.expm1(-2 * decay)
-            smooth = (response @ drive @ response.T for drive in (drift, common))
+            driven = (response @ drive @ response.T for drive in (drift, common))
             parts = (
                 bursts,
-                *smooth,
+                *driven,
                 transient,
                 points.together * np.outer(starts[:, 0], starts[:, 0]),
+                background,
             )
             for noise in self.noises:
                 terms = (size * part for size, part in zip(noise, parts, strict=True) if size)
                 precision, volume = _invert(sum(terms, baseline))
-                yield Law(gain, response, precision, volume - free_volume)
+                yield Law(gain, response, precision, volume - free_volume, noise.background / genes)
 
 
-def _smooth(places: Float[np.ndarray, " point"]) -> Square:
+def smooth(places: Float[np.ndarray, " point"]) -> Square:
     correlation = np.exp(-0.5 * (places[:, None] - places) ** 2)
     # Subnormal numbers would slow every product.
     return correlation * (correlation > 1e-30)

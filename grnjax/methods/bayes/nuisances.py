@@ -1,17 +1,13 @@
-"""What moves measurements without moving genes: batches, library sizes and stray values."""
+"""What moves measurements without moving genes: batches and stray values."""
 
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
-from scipy.linalg import null_space, orth
 
 from grnjax.methods.bayes.alone import Alone, Samples
+from grnjax.methods.bayes.noise import OFFSET_VARIANCE
 from grnjax.methods.bayes.points import Points
-
-SIZE_SPREADS = np.geomspace(0.01, 2, 24)
-SIZE_ROUNDS = 4
-LEAST_SPREAD, LEAST_EVIDENCE, LEAST_GENES = 0.05, 10.0, 8
 
 
 class Correction(NamedTuple):
@@ -66,9 +62,20 @@ def batch_correction(
     design = points.deviations(member.astype(float))
     excess = points.deviations(logarithm(correction.apply(levels), positive))
     effects = member @ (np.linalg.pinv(design, 1e-8) @ excess)
-    unmeasured = null_space(design.T @ design + 0.0, 1e-8) if design.any() else np.eye(len(batches))
-    offsets = orth(points.mean(member @ unmeasured), 1e-8) * np.sqrt(len(points))
-    return correction.then(effects, positive), offsets
+    strengths, contrasts = np.linalg.eigh(design.T @ design)
+    unmeasured = points.mean(member @ contrasts[:, strengths < 1e-8])
+    axes, lengths, _ = np.linalg.svd(unmeasured, full_matrices=False)
+    offsets = axes[:, lengths > 1e-8] * np.sqrt(len(points))
+    correction = correction.then(effects, positive)
+    if offsets.shape[1] > 1:
+        # The medians also differ by biology, which a model of each gene's course allows for.
+        logs = logarithm(correction.apply(levels), positive)
+        logs = logs - np.nanmean(logs, 0)
+        fits = (Alone(points, offsets, alike=alike).fit(logs) for alike in (False, True))
+        lone = max(fits, key=lambda fit: fit.evidence.sum())
+        left = OFFSET_VARIANCE * offsets @ (offsets.T @ lone.weighted)
+        correction = correction.then(points.spread(left - left.mean(0)), positive)
+    return correction, offsets
 
 
 def _roughness(batch: Samples) -> float:
@@ -76,40 +83,6 @@ def _roughness(batch: Samples) -> float:
     if len(batch) < 4:
         return 0.0
     return float(np.ma.median(np.ma.masked_invalid(batch).std(0)))
-
-
-def size_factors(logs: Samples, alone: Alone) -> Float[np.ndarray, " sample"] | None:
-    """The log library size of each sample, or `None` if they do not clearly differ.
-
-    A shift of all genes that is smooth in time may be biology, so each gene's own noise model
-    decides how much of a shift is rough. Dividing by a median would erase it from a small panel.
-    """
-    points, (samples, genes) = alone.grid.points, logs.shape
-    if genes < LEAST_GENES:
-        return None
-    averaging = points.weights / points.replicates[:, None]
-    within = points.deviations(np.eye(samples))
-    # A steady state may truly shift most genes, so it cannot show that sizes differ.
-    telling = points.weights[points.timed].any(0) | (not points.timed.any())
-    sizes = np.zeros(samples)
-    for _ in range(SIZE_ROUNDS):
-        cleaned = logs - sizes[:, None]
-        lone = alone.fit(cleaned)
-        trust = 1 / np.maximum(lone.variance, 0.2 * np.median(lone.variance))
-        by_law = np.bincount(lone.best, trust, len(alone.laws))
-        precision = sum(t * law.precision for t, law in zip(by_law, alone.laws, strict=True))
-        precision = averaging.T @ precision @ averaging + trust.sum() * within
-        pull = (
-            averaging.T @ lone.weighted + points.deviations(cleaned)
-        ) @ trust + precision @ sizes
-        strengths, axes = np.linalg.eigh(precision[np.ix_(telling, telling)])
-        total = np.maximum(strengths, 0) + SIZE_SPREADS[:, None] ** -2
-        gains = (pull[telling] @ axes) ** 2 / total - np.log(total * SIZE_SPREADS[:, None] ** 2)
-        spread, evidence = SIZE_SPREADS[gains.sum(1).argmax()], gains.sum(1).max() / 2
-        if spread < LEAST_SPREAD or evidence < LEAST_EVIDENCE:
-            return None
-        sizes = np.linalg.solve(precision + np.eye(samples) / spread**2, pull)
-    return sizes
 
 
 def strays(levels: Samples, points: Points) -> Bool[np.ndarray, "sample gene"]:

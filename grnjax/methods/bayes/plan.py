@@ -91,7 +91,8 @@ class Plan(NamedTuple):
         return (self.sweeps - self.warm_up) // self.draws
 
     def cost(self, sizes: Sizes) -> Cost:
-        grid, chains = noise.DECAYS * len(noise.NOISES), self.chains + self.blind_chains
+        grid = noise.DECAYS * len(noise.NOISES + noise.BACKGROUND_NOISES)
+        chains = self.chains + self.blind_chains
         tables = grid * (sizes.columns + sizes.targets) * sizes.rows
         lone = 10 * alone.DECAYS * len(alone.NOISES) * sizes.genes * sizes.points**2
         preparing = 5e-11 * (tables * sizes.points + lone + 3 * grid * sizes.points**3)

@@ -11,7 +11,8 @@ from grnjax.data.expression import Expression
 MOST_TIMES = 100
 """A series with more distinct times, such as cells along a pseudotime, is binned to this many."""
 MEMORY = 0.5
-"""A typical decay rate per step."""
+"""A typical decay rate per short step."""
+SHORTEST_STEP = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,12 @@ class Points:
         return np.where(self.first, np.inf, np.diff(self.times, prepend=0))
 
     @cached_property
+    def short_step(self) -> float:
+        """The interval where sampling is dense, which hints at how fast genes move."""
+        steps = self.intervals[~self.first]
+        return max(float(np.quantile(steps, 0.2)), SHORTEST_STEP) if len(steps) else 1.0
+
+    @cached_property
     def rank(self) -> Int[np.ndarray, " point"]:
         """Each point's place in its series."""
         return np.arange(len(self)) - np.flatnonzero(self.first)[self.series]
@@ -104,7 +111,7 @@ class Points:
         self, values: Float[np.ndarray, "point column"]
     ) -> Float[np.ndarray, "point column"]:
         """The mean over each interval, leaning to its end as a decaying gene's memory does."""
-        span = MEMORY * self.intervals
+        span = MEMORY * self.intervals / self.short_step
         early = (1 / span - 1 / np.expm1(np.minimum(span, 50)))[:, None]
         return early * np.roll(values, 1, 0) + (1 - early) * values
 

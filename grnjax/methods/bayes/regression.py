@@ -18,6 +18,7 @@ from grnjax.methods.bayes.noise import Gaps, Grid
 
 UNEXPLAINABLE = 0.01
 """The share of a gene's variance that no model may claim to explain."""
+MOST_LEVERAGE = 0.95
 RIDGES = (0.01, 0.1, 0.3, 1.0)
 """The measurement variance over the prior variance of a weight."""
 
@@ -65,6 +66,9 @@ def tabulate(
         levels[number, :, points:] = law.gain * deviations
         floor = UNEXPLAINABLE * freedom * np.exp(-2 * law.volume / (points + len(deviations.T)))
         squares[number], volume[number] = fit.squares + scatter + floor, fit.volume
+        # A target is part of the background, and must not be credited with explaining itself.
+        leverage = np.minimum(law.own * fit.squares, MOST_LEVERAGE)
+        volume[number] -= (freedom - 1) / 2 * np.log1p(-leverage)
     norms = np.einsum("gcp,cp->gc", weighted, columns.values)
     index = columns.index.astype(np.int32), views
     tables = columns.values, *index, weighted, norms, levels, squares, volume, freedom

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from grnjax.data.draws import Draws
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.methods.fit.families import Wiring
@@ -67,7 +68,6 @@ def trusted_edges(network: Network, threshold: float | None) -> pd.DataFrame:
 
 def drawn_edges(network: Network, count: int) -> list[pd.DataFrame] | None:
     """The edges of `count` draws from the network's posterior, if it has one."""
-    from grnjax.methods.bayes.posterior import Draws
 
     draws = network.details
     if not isinstance(draws, Draws):
