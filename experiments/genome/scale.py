@@ -22,8 +22,6 @@ from experiments.accuracy.peers import Forests
 from experiments.accuracy.table import forecast
 from experiments.common import data_folder, show, timed
 
-FOREST_TARGETS = 20
-
 
 def measured(case, method=None):
     """The network, and a row with what it took."""
@@ -48,16 +46,21 @@ def scored(case, method=None):
 
 
 def bsubtilis(shrink):
-    """AUPR is on the 300 targets of experiments.accuracy, where the forests' figure stands."""
+    """AUPR is on the 300 targets of experiments.accuracy, and the forests run on those alone."""
     (sample,) = datasets.bsubtilis()
     genes = sample.benchmark.data.genes
     network, row = measured(sample._replace(targets=tuple({*genes[::shrink], *sample.targets})))
     edges = network.edges[network.edges["target"].isin(sample.targets)]
     part = gj.Network(network.regulators, sample.targets, edges, network.data)
-    few = sample._replace(targets=sample.targets[: max(FOREST_TARGETS // shrink, 2)])
-    forests = timed(lambda: few.infer(Forests()))[1] * row["targets"] / len(few.targets)
+    few = sample._replace(targets=sample.targets[::shrink])
+    forests, seconds = timed(lambda: few.infer(Forests()))
+    seconds *= row["targets"] / len(few.targets)
     get_reusable_executor().shutdown()  # or this process waits minutes for the idle workers
-    peer = {"forests, seconds scaled up": forests, "speed-up": forests / row["seconds"]}
+    peer = {
+        "forests' AUPR": gj.score(forests, sample.benchmark.truth).aupr,
+        "forests, seconds scaled up": seconds,
+        "speed-up": seconds / row["seconds"],
+    }
     return [row | {"AUPR": gj.score(part, sample.benchmark.truth).aupr} | peer]
 
 
@@ -83,8 +86,7 @@ def working_sets(shrink):
     case = simulation(1000 // shrink, 100)
     settings = {"working sets": None, "12 offers per regulator": 12}
     return [
-        {"sweep": name} | scored(case, gj.Bayes(offers=offers, chains=2, sweeps=100, tolerance=1))
-        for name, offers in settings.items()
+        {"sweep": name} | scored(case, gj.Bayes(offers=offers)) for name, offers in settings.items()
     ]
 
 

@@ -49,7 +49,7 @@ NOISES = (
     Noise(0.1, transient=3),
     Noise(0.1, transient=20),
 )
-BACKGROUND_NOISES = (Noise(0.2, background=5), Noise(0.2, background=50))
+BACKGROUND_NOISES = (Noise(0.2, background=3), Noise(0.2, background=30))
 DECAYS = 6
 FASTEST, SLOWEST = 2.5, 0.083  # per short step, and per mean step
 # In sampling points rather than in time, since people sample densely where things move fast.

@@ -19,6 +19,9 @@ from grnjax.methods.bayes.noise import Gaps, Grid
 UNEXPLAINABLE = 0.01
 """The share of a gene's variance that no model may claim to explain."""
 MOST_LEVERAGE = 0.95
+BACKGROUND_TOLL, TOLL_FREE = 0.1, 40
+"""The log evidence by which the background must win, per point beyond the first few. It holds a
+target's siblings, which often say more of their regulator's protein than its own mRNA does."""
 RIDGES = (0.01, 0.1, 0.3, 1.0)
 """The measurement variance over the prior variance of a weight."""
 
@@ -69,6 +72,7 @@ def tabulate(
         # A target is part of the background, and must not be credited with explaining itself.
         leverage = np.minimum(law.own * fit.squares, MOST_LEVERAGE)
         volume[number] -= (freedom - 1) / 2 * np.log1p(-leverage)
+        volume[number] += BACKGROUND_TOLL * max(points - TOLL_FREE, 0) * (law.own > 0)
     norms = np.einsum("gcp,cp->gc", weighted, columns.values)
     index = columns.index.astype(np.int32), views
     tables = columns.values, *index, weighted, norms, levels, squares, volume, freedom
