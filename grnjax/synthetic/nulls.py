@@ -22,8 +22,8 @@ def null(
 
     Args:
         kind: one of `NULLS`. In "white", "autoregressive" and "smooth" the genes are independent.
-            In "trend", "stimulus", "rhythm", "drifting rhythm" and "wave" they follow a hidden
-            cause, each in its own way.
+            In "trend", "stimulus", "rhythm", "drifting rhythm", "wave" and "factors" they follow
+            hidden causes, each in its own way.
     """
     if kind not in NULLS:
         raise unknown_name("null case", kind, NULLS)
@@ -57,6 +57,12 @@ def _smooth(clock: Clock, genes: int, rng: np.random.Generator) -> Signal:
     frequency = rng.standard_normal(shape) / rng.uniform(0.1, 0.3, genes)
     waves = np.cos(frequency * clock + rng.uniform(0, 2 * np.pi, shape))
     return waves.sum(axis=0) * np.sqrt(2 / len(waves))
+
+
+def _factors(clock: Clock, genes: int, rng: np.random.Generator) -> Signal:
+    """Each gene mixes about two of twelve unmeasured activities, as in a real compendium."""
+    loadings = rng.standard_normal((12, genes)) * (rng.random((12, genes)) < 1 / 6)
+    return _autoregressive(clock, 12, rng) @ loadings
 
 
 def _trend(clock: Clock, genes: int, rng: np.random.Generator) -> Signal:
@@ -97,4 +103,5 @@ NULLS: dict[str, Callable[[Clock, int, np.random.Generator], Signal]] = {
     "rhythm": _rhythm,
     "drifting rhythm": _drifting_rhythm,
     "wave": _wave,
+    "factors": _factors,
 }

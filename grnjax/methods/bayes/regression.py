@@ -69,14 +69,28 @@ def tabulate(
         levels[number, :, points:] = law.gain * deviations
         floor = UNEXPLAINABLE * freedom * np.exp(-2 * law.volume / (points + len(deviations.T)))
         squares[number], volume[number] = fit.squares + scatter + floor, fit.volume
-        # A target is part of the background, and must not be credited with explaining itself.
-        leverage = np.minimum(law.own * fit.squares, MOST_LEVERAGE)
-        volume[number] -= (freedom - 1) / 2 * np.log1p(-leverage)
-        volume[number] += BACKGROUND_TOLL * max(points - TOLL_FREE, 0) * (law.own > 0)
+        if law.own:
+            volume[number] += _left_out(law.own, fit.squares, squares[number], freedom)
+            volume[number] += BACKGROUND_TOLL * max(points - TOLL_FREE, 0)
     norms = np.einsum("gcp,cp->gc", weighted, columns.values)
     index = columns.index.astype(np.int32), views
     tables = columns.values, *index, weighted, norms, levels, squares, volume, freedom
     return Regression(*jax.device_put((*tables, np.array(RIDGES)), may_alias=True))
+
+
+def _left_out(
+    own: float,
+    between: Float[np.ndarray, " target"],
+    squares: Float[np.ndarray, " target"],
+    freedom: Float[np.ndarray, " target"],
+) -> Float[np.ndarray, " target"]:
+    """The log evidence that a target loses once it is taken out of the background.
+
+    It is a rank-one change. `between` is the part of `squares` that lies between points.
+    """
+    leverage = np.minimum(own * between, MOST_LEVERAGE)
+    growth = between / squares * leverage / (1 - leverage)
+    return (freedom * np.log1p(growth) + np.log1p(-leverage)) / 2
 
 
 def _aligned(*shape: int) -> Float32[np.ndarray, "..."]:
