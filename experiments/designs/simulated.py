@@ -7,6 +7,7 @@ regulates its target.
 """
 
 import argparse
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -113,6 +114,9 @@ def nulls(seeds):
     }
     for kind in synthetic.NULLS:
         makers[kind] = lambda seed, kind=kind: synthetic.null(kind, seed=seed)
+    makers["factors, 20 regulators of 300 genes"] = lambda seed: replace(
+        many := synthetic.null("factors", 300, seed), regulators=many.data.genes[:20]
+    )
     rows = []
     for name, make in makers.items():
         runs = outcomes(seeds, lambda seed, make=make: (make(seed), None))

@@ -7,12 +7,14 @@ import pandas as pd
 import pytest
 
 import grnjax as gj
+from grnjax.methods.bayes import beliefs, noise
 from grnjax.methods.bayes.levels import standardise
 from grnjax.methods.bayes.points import Points
 from grnjax.methods.bayes.proxies import activities, hidden_drivers
 from grnjax.methods.bayes.strains import responses
 from grnjax.run.runner import run
 from grnjax.solvers.hardware import Hardware
+from grnjax.synthetic.kimura import kimura_random
 
 synthetic = gj.synthetic
 QUICK = gj.Bayes(chains=2, sweeps=60, tolerance=1)
@@ -132,6 +134,27 @@ def test_a_hidden_driver_is_not_taken_for_regulation(kind, seed):
     assert says(network, "common patterns")
 
 
+def test_siblings_are_seldom_called_in_a_small_panel(monkeypatch):
+    data = synthetic.null("factors", genes=12).data
+    network = infer(data)
+    assert len(network.called) <= 1
+    assert says(network, "same moment")
+    draws = network.details
+    share = np.mean([draws.edges(draw, 12) for draw in range(len(draws.regulators))], 0)
+    assert share.sum() == pytest.approx(network.scores.sum(), rel=0.15)
+    monkeypatch.setattr(beliefs, "LEAST_TIMED", 2)
+    assert len(infer(data).called) >= 8
+
+
+def test_the_background_keeps_hidden_factors_from_being_called(monkeypatch):
+    data = synthetic.null("factors", genes=400, series=4, points=12).data
+    names = {"regulators": data.genes[:20], "targets": data.genes[20:84]}
+    network = infer(data, **names)
+    assert says(network, "resemble others")
+    monkeypatch.setattr(noise, "BACKGROUND_NOISES", (noise.Noise(0.2),) * 2)
+    assert len(network.called) < len(infer(data, **names).called) / 8
+
+
 def test_a_prior_helps_only_if_the_data_agree(study, network):
     helped = infer(study.data, prior=study.truth)
     assert gj.score(helped, study.truth).aupr > gj.score(network, study.truth).aupr
@@ -194,6 +217,17 @@ def test_library_sizes_are_removed_only_where_they_differ():
     spoilt = synthetic.with_library_sizes(study).data
     sizes = spoilt.levels[:, :1] / study.data.levels[:, :1]
     assert np.log(cleaned(spoilt).correction.scale / sizes).std() < np.log(sizes).std() / 2
+
+
+def test_library_sizes_of_replicates_are_found():
+    study = synthetic.lab_study()
+    spoilt = synthetic.with_library_sizes(study).data
+    sizes = spoilt.levels.sum(1, keepdims=True) / study.data.levels.sum(1, keepdims=True)
+    assert np.log(cleaned(spoilt).correction.scale / sizes).std() < np.log(sizes).std() / 2
+
+
+def test_genes_that_start_far_from_rest_are_no_library_size():
+    assert cleaned(kimura_random(20, 0).data).size_spread == 0
 
 
 @pytest.mark.parametrize(

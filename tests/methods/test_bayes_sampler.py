@@ -17,8 +17,9 @@ from grnjax.methods.bayes.hierarchy import gamma
 from grnjax.methods.bayes.noise import Gaps, Grid, Noise
 from grnjax.methods.bayes.plan import Layout
 from grnjax.methods.bayes.points import Points
-from grnjax.methods.bayes.regression import Regression
+from grnjax.methods.bayes.regression import Regression, _left_out
 from grnjax.methods.bayes.slots import Holdings, Odds, choose, redraw_noise, redraw_slots
+from grnjax.methods.bayes.timing import Credit
 
 CAUSES, KINDS, SLOTS, ROWS, COPIES = 4, 2, 3, 14, 256
 ODDS, KIND_SHARES = np.array([0.3, 1.0, 0.1, 0.0]), np.array([0.7, 0.3])
@@ -71,7 +72,11 @@ def test_probabilities_match_the_enumerated_posterior(toy, offers, x64):
     tables, rows = jax.device_put(tables), np.zeros(COPIES, int)
     with np.errstate(divide="ignore"):
         log_odds = np.tile(np.log(ODDS, dtype=f32), (COPIES, 1))
-    odds = Odds(*jax.device_put((log_odds, np.zeros_like(log_odds), np.array(POWER))))
+    odds = Odds(
+        *jax.device_put((log_odds, np.zeros_like(log_odds), np.array(POWER))),
+        Credit(np.ones(()), np.ones(())),
+        rows,
+    )
 
     @jax.jit
     def sweep(held, for_noise, for_kinds, for_slots):
@@ -127,6 +132,21 @@ def test_a_gap_is_integrated_out(uneven):
     np.testing.assert_allclose(fit.volume - law.volume, shrinkage, rtol=1e-5)
     squares = levels[seen, 0] @ np.linalg.solve(part, levels[seen, 0])
     np.testing.assert_allclose(fit.squares, squares, rtol=1e-5)
+
+
+def test_leaving_a_target_out_of_the_background_matches_a_refit(uneven):
+    genes, scatter, freedom = np.random.default_rng(0).normal(size=(6, 9)), 2.0, 17
+
+    def evidence(background, size):
+        noises = (Noise(0.2, background=size),)
+        law = next(Grid(uneven, np.ones((6, 1)), True, np.zeros(6), background, noises).laws())
+        between = genes[:, 0] @ law.precision @ genes[:, 0]
+        loss = _left_out(law.own, between, between + scatter, freedom)
+        return -law.volume - freedom / 2 * np.log(between + scatter), loss
+
+    within, loss = evidence(genes, 9)
+    assert loss > 0.05
+    assert within - loss == pytest.approx(evidence(genes[:, 1:], 8)[0], rel=1e-6)
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30), st.floats(0.01, 0.5))

@@ -1,6 +1,7 @@
 """What the user should know before trusting the edges, in plain words."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,6 @@ from jaxtyping import Bool, Float
 from grnjax.data.expression import Expression
 from grnjax.errors import listing
 from grnjax.methods.bayes.levels import Levels
-from grnjax.methods.bayes.proxies import LEAST_ALONE
 from grnjax.methods.problem import Problem
 
 LEAST_SIGNAL = 0.15
@@ -75,11 +75,6 @@ def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
             "Most genes follow a few common patterns, which one unmeasured cause could explain. "
             "An edge needed evidence beyond those patterns."
         )
-    elif levels.patterns[0][0] >= LEAST_ALONE and not levels.background.size:
-        yield (
-            "Most genes follow one common pattern, and they are too few to tell a common cause "
-            "from regulation. Expect more false calls and wrong signs than the probabilities imply."
-        )
 
 
 def _confounded(data: Expression) -> bool:
@@ -105,11 +100,7 @@ def about_result(
     probability: Float[np.ndarray, "regulator target"],
     called: Bool[np.ndarray, "regulator target"],
     silent: pd.DataFrame,
-    inflation: float,
-    crowded: float,
-    in_background: float,
 ) -> Iterator[str]:
-    """The last two are the shares of targets with no free slot, and with background noise."""
     if not called.any():
         yield (
             "These data cannot decide any single edge: the likeliest has a probability of "
@@ -125,10 +116,35 @@ def about_result(
             f"Not assessable as regulators, since their mRNA varies little more than its noise: "
             f"{listing(silent['regulator'])}. They may still act through their proteins."
         )
+
+
+class Misfit(NamedTuple):
+    """The signs that the model is wrong.
+
+    Attributes:
+        crowded: the share of targets with no free slot.
+        in_background: the share with background noise.
+        credit: what a regulator that leads counts for.
+    """
+
+    inflation: float
+    crowded: float
+    in_background: float
+    credit: float
+
+
+def about_misfit(misfit: Misfit) -> Iterator[str]:
+    inflation, crowded, in_background, credit = misfit
     if inflation > 2:
         yield (
             "Genes move together in ways that the model does not explain. The probabilities were "
             "lowered for that, but expect more false calls than they imply."
+        )
+    if credit < 0.9:
+        yield (
+            "Many genes that resemble each other move at the same moment, as two targets of one "
+            f"unmeasured cause would, so no probability can exceed about {credit:.1f}. Denser "
+            "sampling, or a list of the regulators, would help to tell cause from effect."
         )
     if in_background > 0.5:
         yield (

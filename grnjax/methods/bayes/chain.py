@@ -12,12 +12,14 @@ from grnjax.methods.bayes.beliefs import CERTAIN, Beliefs
 from grnjax.methods.bayes.hierarchy import Hierarchy, redraw_hierarchy
 from grnjax.methods.bayes.regression import Regression
 from grnjax.methods.bayes.slots import Holdings, Odds, Outcome, choose, redraw_noise, redraw_slots
+from grnjax.methods.bayes.timing import Credit, sibling_share
 
 OPTIONS = 4
 """How many grid points a target weighs in a sweep, its present one included."""
 HABIT_PRIOR = 6.0
 """How many edges of either sign a regulator's habit of activating or repressing starts from."""
-INFLATION_MEMORY = 0.8
+MEMORY = 0.8
+"""The share of a running mean that one sweep leaves."""
 
 
 class Shape(NamedTuple):
@@ -42,6 +44,7 @@ class Walker(NamedTuple):
     Attributes:
         inflation: a running mean of the squared z-scores of the causes that targets do not hold.
             It is 1 if the model is right, and the evidence is divided by it if it is more.
+        siblings: likewise, of their share among the held regulators.
         habit: the mean sign of each regulator's edges, shrunk towards 0.
         chance: a sum over the sweeps since the warm-up, as is `signed`.
     """
@@ -49,6 +52,7 @@ class Walker(NamedTuple):
     held: Holdings
     hierarchy: Hierarchy
     inflation: Float[Array, ""]
+    siblings: Float[Array, ""]
     habit: Float32[Array, " cause"]
     chance: Float32[Array, "target cause"]
     signed: Float32[Array, "target cause"]
@@ -68,7 +72,8 @@ def start(tables: Regression, beliefs: Beliefs, slots: int, draws: int, grid: in
     sums = np.zeros((targets, causes), np.float32)
     kept = Kept._make((holdings(draws, targets), estimates, estimates, estimates[..., 0]))
     hierarchy = Hierarchy._make((beliefs.popularity, beliefs.weight, *shares))
-    return Walker._make((holdings(targets), hierarchy, np.ones(()), sums[0], sums, sums, kept))
+    running = np.ones(()), np.zeros(())
+    return Walker._make((holdings(targets), hierarchy, *running, sums[0], sums, sums, kept))
 
 
 @partial(jax.jit, static_argnames="shape")
@@ -131,6 +136,8 @@ def _sweep(
             jnp.minimum(log_popularity + log_weight[classes], log_most[classes]),
             jnp.where(lean == 0, walker.habit, lean.astype(jnp.float32) / CERTAIN),
             power,
+            Credit.of(walker.siblings),
+            held.grid // shape.noises,
         )
         kinds = choose(shared.kinds[beliefs.family], for_kinds)
         return redraw_slots(seen, rows, held, fit, odds, kinds, for_slots)
@@ -142,10 +149,13 @@ def _sweep(
     real = beliefs.classes.any(1)
     logs = jnp.log(jnp.maximum(outcome.inflation, 0.1))
     inflation = jnp.exp((logs * real).sum() / jnp.maximum(real.sum(), 1))
+    regulator = (held.cause >= 0) & beliefs.hubs[held.cause]
+    siblings = sibling_share(held.kind, held.grid[:, None] // shape.noises, regulator)
     return walker._replace(
         held=held,
         hierarchy=redraw_hierarchy(shared, beliefs, held, real, for_shared),
-        inflation=INFLATION_MEMORY * walker.inflation + (1 - INFLATION_MEMORY) * inflation,
+        inflation=MEMORY * walker.inflation + (1 - MEMORY) * inflation,
+        siblings=MEMORY * walker.siblings + (1 - MEMORY) * siblings,
         habit=beliefs.hubs * outcome.signed.sum(0) / (outcome.chance.sum(0) + HABIT_PRIOR),
     ), outcome
 

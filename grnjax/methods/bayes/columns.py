@@ -19,13 +19,18 @@ LAGS = (0.0, 0.8, 2.4)
 """The mean delay from a regulator's mRNA to its protein, in short steps."""
 CENTRES = (None, -1.0, 0.0, 1.0)
 """Where a saturating response is steepest, in a range that runs from -2 to 2. `None` is linear."""
+SIBLING_LEADS = (0.0, 0.6)
+"""The share of its last change by which a sibling runs ahead, to undo the target's own delay."""
+LEADING_KINDS = len(LAGS) * len(CENTRES)
+MRNA_KINDS = LEADING_KINDS + len(SIBLING_LEADS)
+"""A regulator's kinds are those that lead, then siblings, then any activities."""
 KINDS = 20
 REGULATOR, HIDDEN_STIMULUS, KNOWN_STIMULUS, DRIVER = FAMILIES = range(4)
 STEP_HEIGHT = 3.0
 """A stimulus is expected to do as much as a regulator that moves by this many deviations."""
 BACKGROUND = 0.02
 """The share of a regulator's highest level below which its changes matter little."""
-REACH_POWER, REACH_RANGE = 0.75, (1 / 3, 3)
+REACH_POWER, REACH_RANGE = 0.5, (1 / 3, 3)
 """A regulator's expected effect grows as this power of its amplitude over the usual one."""
 CARRY = 0.4
 """The share of an edge's effect that shows between replicates, most of whose scatter is noise."""
@@ -56,7 +61,6 @@ class Columns:
         views: the view that each gene has as a target.
         family: -1 for the causes that pad the list to a round length.
         kinds: which kinds each family has.
-        mrna_kinds: how many of a regulator's kinds come from its own mRNA. The rest are activities.
     """
 
     values: Float32[np.ndarray, "column row"]
@@ -66,7 +70,6 @@ class Columns:
     views: Int[np.ndarray, " gene"]
     family: Int[np.ndarray, " cause"]
     kinds: Bool[np.ndarray, "family kind"]
-    mrna_kinds: int
 
 
 def padded(causes: int) -> int:
@@ -93,7 +96,8 @@ def build_columns(
     genes = problem.regulators
     natural = None if levels.natural is None else levels.natural[:, genes]
     lags = tuple(lag * points.short_step for lag in LAGS)
-    kinds = _responses(points, levels.course[:, genes], natural, lags, CENTRES)
+    leading = _responses(points, levels.course[:, genes], natural, lags, CENTRES)
+    kinds = _with_siblings(leading, points, levels.course[:, genes])
     amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
     reach = (np.clip(amplitude, *REACH_RANGE) ** REACH_POWER).astype(np.float32)[:, None]
     kinds = kinds._replace(values=kinds.values * reach[..., None], slope=kinds.slope * reach)
@@ -122,7 +126,6 @@ def build_columns(
         views.ravel(),
         np.pad(family, (0, padding), constant_values=-1),
         np.array([np.arange(KINDS) < table.shape[1] for table in tables[0]]),
-        mrna.shape[1],
     )
 
 
@@ -167,6 +170,18 @@ def _responses(
             columns.append(points.over_intervals(response).T.astype(np.float32))
             slopes.append((response * level).mean(0) / (level.var(0) + 1e-9))
     return Kinds(np.stack(columns, 1), np.stack(slopes, 1), np.repeat(lags, len(centres)))
+
+
+def _with_siblings(kinds: Kinds, points: Points, course: Float[np.ndarray, "point cause"]) -> Kinds:
+    spread = course.std(0) + 1e-9
+    level = ((course - course.mean(0)) / spread).T
+    change = np.diff(level, prepend=0) * ~points.first
+    values = np.stack([level + lead * change for lead in SIBLING_LEADS], 1, dtype=np.float32)
+    return Kinds(
+        np.hstack([kinds.values, values]),
+        np.hstack([kinds.slope, np.repeat(1 / spread[:, None], len(SIBLING_LEADS), 1)]),
+        np.pad(kinds.lag, (0, len(SIBLING_LEADS))),
+    )
 
 
 def _hidden_stimuli(points: Points) -> Kinds:

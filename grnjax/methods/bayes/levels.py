@@ -102,13 +102,6 @@ class Levels:
         return float(alike.sum(1) @ member.sum(0) / len(points))
 
     @cached_property
-    def patterns(self) -> tuple[Float[np.ndarray, " pattern"], Float[np.ndarray, "point pattern"]]:
-        """The shares of variance of the principal components, largest first, and those."""
-        course = self.course - self.course.mean(0)
-        variances, patterns = np.linalg.eigh(course @ course.T)
-        return variances[::-1] / max(variances.sum(), 1e-300), patterns[:, ::-1]
-
-    @cached_property
     def background(self) -> Float[np.ndarray, "point gene"]:
         """The genes from which to learn how points resemble each other, if there are enough."""
         enough = self.varying.sum() >= np.clip(len(self.course), *BACKGROUND_GENES)

@@ -21,7 +21,7 @@ JUMP = 0.3
 """The share of a response that may come within the first interval."""
 SPREADS = np.geomspace(0.01, 2, 24)
 ROUNDS = 6
-LEAST_SPREAD, LEAST_EVIDENCE, LEAST_GENES = 0.08, 10.0, 8
+LEAST_SPREAD, LEAST_EVIDENCE, LEAST_GENES, LEAST_FOLLOWED = 0.08, 10.0, 8, 0.7
 
 
 class _Course(NamedTuple):
@@ -104,7 +104,17 @@ def size_factors(logs: Samples, alone: Alone) -> Float[np.ndarray, " sample"] | 
             return None
         sizes = np.concatenate([split[1][best] for split in splits])[:, None]
         between *= SPREADS[best] ** 2 / total[best]
-    return points.spread(sizes)[:, 0] + between
+    sizes = points.spread(sizes)[:, 0] + between
+    return sizes if _moves_genes_alike(sizes, logs, points) else None
+
+
+def _moves_genes_alike(sizes: Float[np.ndarray, " sample"], logs: Samples, points: Points) -> bool:
+    """Whether three quarters of the genes follow most of a shift's jumps. Biology is less even."""
+    values = np.c_[sizes, logs]
+    steps = np.diff(points.mean(values), axis=0)[~points.first[1:] | (not points.timed.any())]
+    jumps = np.vstack([np.nan_to_num(steps), points.deviations(values)])
+    products = jumps[:, 0] @ jumps
+    return bool(np.quantile(products[1:], 0.25) > LEAST_FOLLOWED * products[0])
 
 
 def _weigh(

@@ -23,6 +23,7 @@ from grnjax.methods.bayes.posterior import Sample, effect_columns
 from grnjax.methods.bayes.proxies import activities, hidden_drivers
 from grnjax.methods.bayes.regression import Regression, tabulate
 from grnjax.methods.bayes.strains import responses
+from grnjax.methods.bayes.timing import Credit
 from grnjax.methods.problem import Problem
 
 NARROW_BLOCK = 64
@@ -189,7 +190,11 @@ class Bayes(AbstractMethod[Shared, State]):
         *_, layout, grid, levels, columns = shared
         data, walkers = problem.data, [state.walker for state in states]
         sample = Sample.of(walkers, layout.rows, columns.index, columns.views[problem.targets])
-        draws = sample.draws(len(problem.regulators), grid, columns)
+        inflation, siblings = np.mean(
+            jax.device_get([(w.inflation, w.siblings) for w in walkers]), 0
+        )
+        credit = Credit.of(siblings)
+        draws = sample.draws(len(problem.regulators), grid, columns, credit)
         called = call_edges(probability, self.false_share)
         names = problem.regulator_names, problem.target_names
         course = levels.course[:, problem.regulators]
@@ -200,10 +205,12 @@ class Bayes(AbstractMethod[Shared, State]):
             levels.course[:, problem.targets], grid, columns
         )
         predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
-        inflation = float(np.mean([np.asarray(walker.inflation) for walker in walkers]))
-        crowded = float((sample.kept.held.cause >= 0).all(2).mean())
-        in_background = float(
-            (sample.kept.held.grid % len(grid.noises) >= len(noise.NOISES)).mean()
+        held = sample.kept.held
+        misfit = cautions.Misfit(
+            inflation,
+            crowded=float((held.cause >= 0).all(2).mean()),
+            in_background=float((held.grid % len(grid.noises) >= len(noise.NOISES)).mean()),
+            credit=float(credit.leading),
         )
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
@@ -214,9 +221,8 @@ class Bayes(AbstractMethod[Shared, State]):
             predicted=predicted[:, problem.targets],
             tables={name: table for name, table in tables.items() if len(table)},
             warnings=(
-                *cautions.about_result(
-                    probability, called, silent, inflation, crowded, in_background
-                ),
+                *cautions.about_result(probability, called, silent),
+                *cautions.about_misfit(misfit),
                 *cautions.about_data(data, levels, (columns.family == DRIVER).sum()),
             ),
         )

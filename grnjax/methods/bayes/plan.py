@@ -7,7 +7,7 @@ from jaxtyping import Int
 
 from grnjax.methods.base import Cost
 from grnjax.methods.bayes import alone, noise
-from grnjax.methods.bayes.columns import CENTRES, KINDS, LAGS, padded
+from grnjax.methods.bayes.columns import CENTRES, KINDS, MRNA_KINDS, padded
 from grnjax.methods.bayes.points import MOST_TIMES
 from grnjax.methods.bayes.proxies import PRIOR_FOLDS
 from grnjax.methods.problem import Problem
@@ -34,7 +34,7 @@ class Sizes(NamedTuple):
         points = sum(times) + len(data.steady)
         replicates = len(data.samples) * (len(data.samples) > points)
         folds = 0 if problem.prior is None else PRIOR_FOLDS + 1
-        columns = regulators * (len(LAGS) + folds) * len(CENTRES) + KINDS * len(times)
+        columns = regulators * (MRNA_KINDS + folds * len(CENTRES)) + KINDS * len(times)
         causes = padded(regulators + len(times) + len(data.stimulus_names))
         rows = points + replicates
         return cls(len(data.genes), len(problem.targets), causes, columns, points, rows, slots)

@@ -11,8 +11,10 @@ from grnjax.data.draws import Draws
 from grnjax.methods.bayes.chain import Kept, Walker
 from grnjax.methods.bayes.columns import Columns
 from grnjax.methods.bayes.noise import Grid
+from grnjax.methods.bayes.timing import Credit
 
 PREDICTING_DRAWS = 12
+GOLDEN_RATIO = 1.618034  # its multiples fill the unit interval evenly
 Z_95 = 1.96
 
 
@@ -36,10 +38,13 @@ class Sample(NamedTuple):
         kept = jax.tree.map(gather, *(walker.kept for walker in walkers))
         return cls(kept, index[views[:, None], kept.held.cause, kept.held.kind])
 
-    def draws(self, regulators: int, grid: Grid, columns: Columns) -> Draws:
+    def draws(self, regulators: int, grid: Grid, columns: Columns, credit: Credit) -> Draws:
+        """A held regulator is an edge in as many of the draws as it has `credit` for."""
         kept, step = jax.device_get(self.kept), grid.points.step
         on = (kept.held.cause >= 0) & (kept.held.cause < regulators)
+        turns = (np.arange(len(on)) * GOLDEN_RATIO % 1)[:, None, None]
         decay = kept.held.grid // len(grid.noises)
+        on &= turns < credit.by_kind(kept.held.kind, decay[..., None])
         scale = (on * columns.slope[self.columns] * grid.gains[decay, None]).astype(np.float32)
         return Draws(
             np.where(on, kept.held.cause, -1),

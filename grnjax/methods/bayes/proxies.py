@@ -41,12 +41,13 @@ class Proxies(NamedTuple):
 def hidden_drivers(problem: Problem, levels: Levels) -> Proxies:
     """The few patterns that most genes follow, if there are such: a rhythm, a wave, a response."""
     course, genes = levels.course - levels.course.mean(0), len(levels.varying)
-    shares, patterns = levels.patterns
-    count = int((shares[:MOST_DRIVERS] >= LEAST_SHARE).sum())
+    variances, patterns = np.linalg.eigh(course @ course.T)
+    shares = variances[::-1][:MOST_DRIVERS] / variances.sum()
+    count = int((shares >= LEAST_SHARE).sum())
     enough = LEAST_ALONE if count == 1 else LEAST_TOTAL
     if levels.varying.sum() < LEAST_GENES or shares[:count].sum() < enough:
         return Proxies.none(genes)
-    patterns = patterns[:, :count]
+    patterns = patterns[:, ::-1][:, :count]
     loadings = course.T @ patterns
     loadings *= np.where((loadings**3).sum(0) < 0, -1, 1)
     # Clean genes count for more, or the cleanest one would outdo the driver and be called a hub.

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Float32, Int
 
 from grnjax.methods.bayes.regression import Regression, Solution, solve
+from grnjax.methods.bayes.timing import Credit
 
 f32 = jnp.float32
 
@@ -32,11 +33,14 @@ class Odds(NamedTuple):
     Attributes:
         lean: from -1 for a weight that must be negative to +1 for one that must be positive.
         power: what the likelihood is raised to.
+        decay: the place of each target's decay rate on the grid.
     """
 
     log_odds: Float32[Array, "target cause"]
     lean: Float32[Array, "target cause"]
     power: Float[Array, ""]
+    credit: Credit
+    decay: Int[Array, " target"]
 
 
 class Outcome(NamedTuple):
@@ -226,6 +230,7 @@ def redraw_slots(
         held = held._replace(
             cause=held.cause.at[:, slot].set(new_cause), kind=held.kind.at[:, slot].set(new_kind)
         )
+        chance = weight / total * odds.credit.by_kind(offered_kind, odds.decay[:, None]).astype(f32)
         state = _Working(
             held,
             fit,
@@ -233,10 +238,10 @@ def redraw_slots(
             norms - each(scale) * taken**2,
             cross - each(scale * gain) * taken,
             (state.free | own) & (offered_cause != new_cause[:, None]),
-            state.chance + weight / total,
-            state.signed + weight / total * sign,
+            state.chance + chance,
+            state.signed + chance * sign,
         )
-        kept = options[:, 1] / total[:, 0]
+        kept = options[:, 1] / total[:, 0] * odds.credit.by_kind(kind, odds.decay).astype(f32)
         return state, (kept, kept * own_sign[:, 0])
 
     rows = gram_rows(held.cause.T, held.kind.T)
