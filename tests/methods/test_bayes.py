@@ -134,13 +134,13 @@ def test_a_hidden_driver_is_not_taken_for_regulation(kind, seed):
     assert says(network, "common patterns")
 
 
-def test_siblings_are_seldom_called_in_a_small_panel(monkeypatch):
-    data = synthetic.null("factors", genes=12).data
+def test_siblings_are_not_called_in_a_small_panel(monkeypatch):
+    data = synthetic.null("factors").data
     network = infer(data)
-    assert len(network.called) <= 1
+    assert network.called.empty
     assert says(network, "same moment")
     draws = network.details
-    share = np.mean([draws.edges(draw, 12) for draw in range(len(draws.regulators))], 0)
+    share = np.mean([draws.edges(draw, 20) for draw in range(len(draws.regulators))], 0)
     assert share.sum() == pytest.approx(network.scores.sum(), rel=0.15)
     monkeypatch.setattr(beliefs, "LEAST_TIMED", 2)
     assert len(infer(data).called) >= 8
