@@ -6,6 +6,7 @@ AUPR, AUROC and seconds are means over a set's networks. The figures on calls ar
 """
 
 import argparse
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -56,17 +57,17 @@ def forecast(method, case):
     return cost.seconds if cost else 0
 
 
-def measure(method, cases, budget):
+def measure(method, cases, budget, seeds):
     """A row of the table, and the pooled edges if the method ran."""
     try:
         if (seconds := max(forecast(method, case) for case in cases)) > budget:
             return {"note": f"not run: forecast of {seconds:,.0f} s"}, None
-        runs = [timed(lambda case=case: case.infer(method)) for case in cases]
+        runs = [timed(partial(case.infer, method, seed=s)) for s in range(seeds) for case in cases]
     except gj.InputError as refusal:
         return {"note": f"refused: {str(refusal).split('. ')[0]}"}, None
     comparisons = [
         compare(network, case.benchmark.truth)
-        for (network, _), case in zip(runs, cases, strict=True)
+        for (network, _), case in zip(runs, cases * seeds, strict=True)
     ]
     each, edges = [scores(c) for c in comparisons], pooled(comparisons)
     calls = scores(edges)
@@ -96,6 +97,7 @@ def main():
         default=600,
         help="leave out a grnjax method that forecasts more core-seconds than this for a network",
     )
+    parser.add_argument("--seeds", type=int, default=1, help="runs per network")
     options = parser.parse_args()
 
     summary, calibration = [], []
@@ -103,7 +105,7 @@ def main():
         cases, rows = SETS[name](), []
         for label in options.methods:
             method = (PEERS.get(label) or method_class(label))()
-            row, edges = measure(method, cases, options.budget)
+            row, edges = measure(method, cases, options.budget, options.seeds)
             rows.append({"method": label} | row)
             if edges is not None and method.gives_probabilities:
                 calibration.append({"set": name, "method": label} | calibration_row(edges))

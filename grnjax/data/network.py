@@ -151,9 +151,10 @@ def edge_table(
     """The tested pairs as a table, best first."""
     if tested.sum() > MOST_EDGES:
         keep = max(MOST_EDGES // len(targets), 1)
-        best = np.argpartition(np.where(tested, -scores, np.inf), keep - 1, axis=0)[:keep]
         listed = called.copy()
-        np.put_along_axis(listed, best, True, axis=0)
+        for target in range(len(targets)):  # all at once would take several times the matrix
+            order = np.where(tested[:, target], -scores[:, target], np.inf)
+            listed[np.argpartition(order, keep - 1)[:keep], target] = True
         tested = tested & listed
     rows, cols = np.nonzero(tested)
     order = np.argsort(-scores[rows, cols], kind="stable")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import grnjax as gj
-from grnjax.methods.bayes import beliefs, noise
+from grnjax.methods.bayes import columns, noise
 from grnjax.methods.bayes.levels import standardise
 from grnjax.methods.bayes.points import Points
 from grnjax.methods.bayes.proxies import activities, hidden_drivers
@@ -142,7 +142,7 @@ def test_siblings_are_not_called_in_a_small_panel(monkeypatch):
     draws = network.details
     share = np.mean([draws.edges(draw, 20) for draw in range(len(draws.regulators))], 0)
     assert share.sum() == pytest.approx(network.scores.sum(), rel=0.15)
-    monkeypatch.setattr(beliefs, "LEAST_TIMED", 2)
+    monkeypatch.setattr(columns, "LEAST_TIMED", 2)
     assert len(infer(data).called) >= 8
 
 
@@ -151,8 +151,9 @@ def test_the_background_keeps_hidden_factors_from_being_called(monkeypatch):
     names = {"regulators": data.genes[:20], "targets": data.genes[20:84]}
     network = infer(data, **names)
     assert says(network, "resemble others")
+    assert network.called.empty
     monkeypatch.setattr(noise, "BACKGROUND_NOISES", (noise.Noise(0.2),) * 2)
-    assert len(network.called) < len(infer(data, **names).called) / 8
+    assert len(infer(data, **names).called) > 50
 
 
 def test_a_prior_helps_only_if_the_data_agree(study, network):

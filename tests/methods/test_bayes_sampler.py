@@ -13,13 +13,13 @@ from scipy.integrate import solve_ivp
 import grnjax as gj
 from grnjax.methods.bayes import chain
 from grnjax.methods.bayes.calls import call_edges
+from grnjax.methods.bayes.credit import Doubts
 from grnjax.methods.bayes.hierarchy import gamma
 from grnjax.methods.bayes.noise import Gaps, Grid, Noise
 from grnjax.methods.bayes.plan import Layout
 from grnjax.methods.bayes.points import Points
 from grnjax.methods.bayes.regression import Regression, _left_out
 from grnjax.methods.bayes.slots import Holdings, Odds, choose, redraw_noise, redraw_slots
-from grnjax.methods.bayes.timing import Credit
 
 CAUSES, KINDS, SLOTS, ROWS, COPIES = 4, 2, 3, 14, 256
 ODDS, KIND_SHARES = np.array([0.3, 1.0, 0.1, 0.0]), np.array([0.7, 0.3])
@@ -74,7 +74,7 @@ def test_probabilities_match_the_enumerated_posterior(toy, offers, x64):
         log_odds = np.tile(np.log(ODDS, dtype=f32), (COPIES, 1))
     odds = Odds(
         *jax.device_put((log_odds, np.zeros_like(log_odds), np.array(POWER))),
-        Credit(np.ones(()), np.ones(())),
+        Doubts(*np.zeros(2)),
         rows,
     )
 

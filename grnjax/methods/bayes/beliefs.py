@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
-from grnjax.methods.bayes.columns import FAMILIES, LEADING_KINDS, MRNA_KINDS, REGULATOR, Columns
+from grnjax.methods.bayes.columns import FAMILIES, MRNA_KINDS, REGULATOR, Columns
 from grnjax.methods.bayes.levels import Levels
 from grnjax.methods.bayes.points import Points
 from grnjax.methods.problem import Problem
@@ -23,8 +23,6 @@ FEW_POINTS = 60
 """With fewer, targets are not independent witnesses: one lucky regulator would win them all."""
 MANY_POINTS = 350
 """With more, the model's own small errors start to look like edges."""
-LEAST_TIMED = 1 / 3
-"""Unless this share of the points lies in series, regulators are not offered as siblings."""
 WITH_BACKGROUND = 0.7
 """The share of coincidences that is left where the other genes show what a usual course is."""
 
@@ -106,9 +104,6 @@ def build_beliefs(
     pairs[:, FORBIDDEN] = 0
     kinds = columns.kinds.copy()
     kinds[REGULATOR, MRNA_KINDS:] &= use_prior
-    # A list of regulators already says which of two genes is the cause, and steady states cannot.
-    open_ended = np.isin(problem.targets, problem.regulators).mean() >= 0.5
-    kinds[REGULATOR, LEADING_KINDS:MRNA_KINDS] &= open_ended and points.timed.mean() >= LEAST_TIMED
     # Along one or two trajectories, curves agree by coincidence. Strains count twice: as rows of
     # the regression, and through their z-scores.
     coincidence = 10 / len(points) + min(4 / points.first.sum() ** 3, 1)

@@ -1,7 +1,6 @@
 """What the user should know before trusting the edges, in plain words."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ from jaxtyping import Bool, Float
 
 from grnjax.data.expression import Expression
 from grnjax.errors import listing
+from grnjax.methods.bayes.credit import Doubts
 from grnjax.methods.bayes.levels import Levels
 from grnjax.methods.problem import Problem
 
@@ -118,39 +118,26 @@ def about_result(
         )
 
 
-class Misfit(NamedTuple):
-    """The signs that the model is wrong.
-
-    Attributes:
-        crowded: the share of targets with no free slot.
-        in_background: the share with background noise.
-        credit: what a regulator that leads counts for.
-    """
-
-    inflation: float
-    crowded: float
-    in_background: float
-    credit: float
-
-
-def about_misfit(misfit: Misfit) -> Iterator[str]:
-    inflation, crowded, in_background, credit = misfit
+def about_misfit(inflation: float, crowded: float, doubts: Doubts) -> Iterator[str]:
+    """`crowded` is the share of targets with no free slot."""
+    untimed, confounded = doubts.degrees
     if inflation > 2:
         yield (
             "Genes move together in ways that the model does not explain. The probabilities were "
             "lowered for that, but expect more false calls than they imply."
         )
-    if credit < 0.9:
+    if untimed > 0.2:
         yield (
             "Many genes that resemble each other move at the same moment, as two targets of one "
-            f"unmeasured cause would, so no probability can exceed about {credit:.1f}. Denser "
-            "sampling, or a list of the regulators, would help to tell cause from effect."
+            "unmeasured cause would, so all probabilities were lowered. Denser sampling, or a list "
+            "of the regulators, would help to tell cause from effect."
         )
-    if in_background > 0.5:
+    if confounded > 0.2:
         yield (
-            "Most genes resemble others in ways that no regulator's mRNA explains, and an edge "
-            "needed evidence beyond that. Genes that share a regulator or an operon can still be "
-            "mistaken for an edge, so expect more false calls than the probabilities imply."
+            "Most genes resemble others in ways that no regulator's mRNA explains. A close match "
+            "may then be a shared regulator or operon, so all probabilities were lowered, to "
+            "about 0.5 at most. Read the best edges as a ranked list of hypotheses. A prior "
+            "network, from which regulators' activities are estimated, can decide more."
         )
     if crowded > 0.5:
         yield (

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float, Float32, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Float32, Int, PRNGKeyArray
 
 from grnjax.methods.bayes.beliefs import CERTAIN, Beliefs
+from grnjax.methods.bayes.credit import Doubts
 from grnjax.methods.bayes.hierarchy import Hierarchy, redraw_hierarchy
 from grnjax.methods.bayes.regression import Regression
 from grnjax.methods.bayes.slots import Holdings, Odds, Outcome, choose, redraw_noise, redraw_slots
-from grnjax.methods.bayes.timing import Credit, sibling_share
 
 OPTIONS = 4
 """How many grid points a target weighs in a sweep, its present one included."""
@@ -44,7 +44,7 @@ class Walker(NamedTuple):
     Attributes:
         inflation: a running mean of the squared z-scores of the causes that targets do not hold.
             It is 1 if the model is right, and the evidence is divided by it if it is more.
-        siblings: likewise, of their share among the held regulators.
+        doubts: running means too.
         habit: the mean sign of each regulator's edges, shrunk towards 0.
         chance: a sum over the sweeps since the warm-up, as is `signed`.
     """
@@ -52,7 +52,7 @@ class Walker(NamedTuple):
     held: Holdings
     hierarchy: Hierarchy
     inflation: Float[Array, ""]
-    siblings: Float[Array, ""]
+    doubts: Doubts
     habit: Float32[Array, " cause"]
     chance: Float32[Array, "target cause"]
     signed: Float32[Array, "target cause"]
@@ -72,7 +72,7 @@ def start(tables: Regression, beliefs: Beliefs, slots: int, draws: int, grid: in
     sums = np.zeros((targets, causes), np.float32)
     kept = Kept._make((holdings(draws, targets), estimates, estimates, estimates[..., 0]))
     hierarchy = Hierarchy._make((beliefs.popularity, beliefs.weight, *shares))
-    running = np.ones(()), np.zeros(())
+    running = np.ones(()), Doubts._make(np.zeros(2))
     return Walker._make((holdings(targets), hierarchy, *running, sums[0], sums, sums, kept))
 
 
@@ -92,22 +92,25 @@ def advance(
     begin, end, warm_up, thinning = span
 
     def sweep(number: Array, walker: Walker) -> Walker:
-        moved, outcome = _sweep(tables, beliefs, walker, jax.random.fold_in(key, number), shape)
-        counts = number >= warm_up
+        fresh = jax.random.fold_in(key, number)
+        moved, outcome = _sweep(tables, beliefs, walker, fresh, number >= warm_up, shape)
         place = jnp.maximum(number - warm_up, 0) // thinning % len(walker.kept.weights)
         draw = Kept(moved.held, outcome.weights, outcome.errors, outcome.variance)
-        return moved._replace(
-            chance=walker.chance + counts * outcome.chance,
-            signed=walker.signed + counts * outcome.signed,
-            kept=jax.tree.map(lambda ring, new: ring.at[place].set(new), walker.kept, draw),
-        )
+        kept = jax.tree.map(lambda ring, new: ring.at[place].set(new), walker.kept, draw)
+        return moved._replace(kept=kept)
 
     return jax.lax.fori_loop(begin, end, sweep, walker)
 
 
 def _sweep(
-    tables: Regression, beliefs: Beliefs, walker: Walker, key: PRNGKeyArray, shape: Shape
+    tables: Regression,
+    beliefs: Beliefs,
+    walker: Walker,
+    key: PRNGKeyArray,
+    counts: Bool[Array, ""],
+    shape: Shape,
 ) -> tuple[Walker, Outcome]:
+    """The outcome's `chance` and `signed` are summed over each block's targets."""
     (targets, causes), slots = beliefs.classes.shape, walker.held.cause.shape[1]
     blocks, shared = len(tables.views), walker.hierarchy
     for_shared, *for_blocks = _uniforms(
@@ -123,7 +126,7 @@ def _sweep(
         for part in (shared.popularity, shared.weight, beliefs.most_odds)
     )
 
-    def sweep_block(inputs: tuple) -> tuple[Holdings, Outcome]:
+    def sweep_block(sums: tuple[Array, ...], inputs: tuple) -> tuple[tuple[Array, ...], tuple]:
         (rows, held, classes, lean), view, for_kinds, for_slots, for_noise = inputs
         seen = tables._replace(lookup=tables.lookup[view])
         sizes = len(shared.grid) // shape.noises, shape.noises, len(shared.ridge)
@@ -136,28 +139,49 @@ def _sweep(
             jnp.minimum(log_popularity + log_weight[classes], log_most[classes]),
             jnp.where(lean == 0, walker.habit, lean.astype(jnp.float32) / CERTAIN),
             power,
-            Credit.of(walker.siblings),
+            walker.doubts,
             held.grid // shape.noises,
         )
         kinds = choose(shared.kinds[beliefs.family], for_kinds)
-        return redraw_slots(seen, rows, held, fit, odds, kinds, for_slots)
+        held, outcome = redraw_slots(seen, rows, held, fit, odds, kinds, for_slots)
+        # Added in place, since a second copy of all pairs would be much of a genome's memory.
+        sums = tuple(
+            _add_rows(old, counts * new, rows[0])
+            for old, new in zip(sums, (outcome.chance, outcome.signed), strict=True)
+        )
+        totals = {"chance": outcome.chance.sum(0)[None], "signed": outcome.signed.sum(0)[None]}
+        return sums, (held, outcome._replace(**totals))
 
     by_target = jnp.arange(targets), walker.held, beliefs.classes, beliefs.lean
     by_block = jax.tree.map(lambda x: x.reshape(blocks, -1, *x.shape[1:]), by_target)
-    results = jax.lax.map(sweep_block, (by_block, tables.views, *for_blocks))
-    held, outcome = jax.tree.map(lambda x: x.reshape(targets, *x.shape[2:]), results)
+    (chance, signed), results = jax.lax.scan(
+        sweep_block, (walker.chance, walker.signed), (by_block, tables.views, *for_blocks)
+    )
+    held, outcome = jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), results)
     real = beliefs.classes.any(1)
     logs = jnp.log(jnp.maximum(outcome.inflation, 0.1))
     inflation = jnp.exp((logs * real).sum() / jnp.maximum(real.sum(), 1))
     regulator = (held.cause >= 0) & beliefs.hubs[held.cause]
-    siblings = sibling_share(held.kind, held.grid[:, None] // shape.noises, regulator)
+    doubts = Doubts.of(held.kind, regulator, *jnp.divmod(held.grid, shape.noises), real)
+    inflation, doubts = jax.tree.map(
+        lambda old, new: MEMORY * old + (1 - MEMORY) * new,
+        (walker.inflation, walker.doubts),
+        (inflation, doubts),
+    )
     return walker._replace(
         held=held,
         hierarchy=redraw_hierarchy(shared, beliefs, held, real, for_shared),
-        inflation=MEMORY * walker.inflation + (1 - MEMORY) * inflation,
-        siblings=MEMORY * walker.siblings + (1 - MEMORY) * siblings,
+        inflation=inflation,
+        doubts=doubts,
+        chance=chance,
+        signed=signed,
         habit=beliefs.hubs * outcome.signed.sum(0) / (outcome.chance.sum(0) + HABIT_PRIOR),
     ), outcome
+
+
+def _add_rows(table: Array, rows: Array, first: Int[Array, ""]) -> Array:
+    present = jax.lax.dynamic_slice_in_dim(table, first, len(rows))
+    return jax.lax.dynamic_update_slice_in_dim(table, present + rows, first, 0)
 
 
 def _noise_options(

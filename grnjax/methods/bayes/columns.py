@@ -25,6 +25,8 @@ LEADING_KINDS = len(LAGS) * len(CENTRES)
 MRNA_KINDS = LEADING_KINDS + len(SIBLING_LEADS)
 """A regulator's kinds are those that lead, then siblings, then any activities."""
 KINDS = 20
+LEAST_TIMED = 1 / 3
+"""The share of the points that must lie in series for siblings to be told from regulators."""
 REGULATOR, HIDDEN_STIMULUS, KNOWN_STIMULUS, DRIVER = FAMILIES = range(4)
 STEP_HEIGHT = 3.0
 """A stimulus is expected to do as much as a regulator that moves by this many deviations."""
@@ -96,12 +98,15 @@ def build_columns(
     genes = problem.regulators
     natural = None if levels.natural is None else levels.natural[:, genes]
     lags = tuple(lag * points.short_step for lag in LAGS)
-    leading = _responses(points, levels.course[:, genes], natural, lags, CENTRES)
-    kinds = _with_siblings(leading, points, levels.course[:, genes])
+    kinds = _responses(points, levels.course[:, genes], natural, lags, CENTRES)
+    # A list of regulators already says which of two genes is the cause.
+    siblings = np.isin(problem.targets, genes).mean() >= 0.5 and points.timed.mean() >= LEAST_TIMED
+    if siblings:
+        kinds = _with_siblings(kinds, points, levels.course[:, genes])
     amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
     reach = (np.clip(amplitude, *REACH_RANGE) ** REACH_POWER).astype(np.float32)[:, None]
     kinds = kinds._replace(values=kinds.values * reach[..., None], slope=kinds.slope * reach)
-    mrna = add(kinds._replace(deviations=deviations[:, genes]))
+    mrna = _widened(add(kinds._replace(deviations=deviations[:, genes])))[:, :MRNA_KINDS]
     stimuli = add(_hidden_stimuli(points)), add(_known_stimuli(problem, points))
     by_driver_fold = [add(proxies(weights, (None,))) for weights in drivers.weights]
     by_prior_fold = [mrna]
@@ -118,14 +123,16 @@ def build_columns(
     index = np.array([np.vstack([_widened(table) for table in view]) for view in tables])
     family = np.repeat(FAMILIES, [len(table) for table in tables[0]])
     padding = padded(len(family)) - len(family)
+    offered = np.array([np.arange(KINDS) < table.shape[1] for table in tables[0]])
+    offered[REGULATOR, LEADING_KINDS:MRNA_KINDS] = siblings
     return Columns(
         np.concatenate([_rows(part, len(deviations)) for part in parts], dtype=np.float32),
-        np.concatenate([part.slope.ravel() for part in parts]),
+        np.concatenate([part.slope.ravel() for part in parts], dtype=np.float32),
         np.concatenate([np.tile(part.lag, len(part.slope)) for part in parts]),
-        np.pad(index, ((0, 0), (0, padding), (0, 0))),
+        np.pad(index.astype(np.int32), ((0, 0), (0, padding), (0, 0))),
         views.ravel(),
         np.pad(family, (0, padding), constant_values=-1),
-        np.array([np.arange(KINDS) < table.shape[1] for table in tables[0]]),
+        offered,
     )
 
 

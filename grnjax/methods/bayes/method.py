@@ -16,6 +16,7 @@ from grnjax.methods.bayes.alone import Pooled
 from grnjax.methods.bayes.beliefs import Beliefs, build_beliefs, prior_weight
 from grnjax.methods.bayes.calls import call_edges, call_groups
 from grnjax.methods.bayes.columns import DRIVER, Columns, build_columns
+from grnjax.methods.bayes.credit import Doubts
 from grnjax.methods.bayes.levels import Levels, standardise, untouched
 from grnjax.methods.bayes.plan import Layout, Plan, Sizes
 from grnjax.methods.bayes.points import Points
@@ -23,7 +24,6 @@ from grnjax.methods.bayes.posterior import Sample, effect_columns
 from grnjax.methods.bayes.proxies import activities, hidden_drivers
 from grnjax.methods.bayes.regression import Regression, tabulate
 from grnjax.methods.bayes.strains import responses
-from grnjax.methods.bayes.timing import Credit
 from grnjax.methods.problem import Problem
 
 NARROW_BLOCK = 64
@@ -161,7 +161,7 @@ class Bayes(AbstractMethod[Shared, State]):
         plan = shared.plan
         seeing, blind = states[: plan.chains], states[plan.chains :]
         by_chain = [_mean(problem, shared, [state], "chance") for state in seeing]
-        probability = sum(by_chain[1:], by_chain[0]) / len(by_chain)
+        probability = _mean(problem, shared, seeing, "chance")
         likely = probability > 0.3
         variance = np.var([chance[likely] for chance in by_chain], 0, ddof=1)
         error = np.sqrt(variance.sum() / max(len(variance), 1) / len(by_chain))
@@ -169,7 +169,7 @@ class Bayes(AbstractMethod[Shared, State]):
         if error > self.tolerance and seeing[0].goal < plan.most_sweeps:
             return [s._replace(goal=min(2 * s.goal, plan.most_sweeps)) for s in seeing] + blind
 
-        network = self._network(problem, shared, seeing, np.minimum(probability, 1))
+        network = self._network(problem, shared, seeing, probability)
         if blind:
             network = _with_prior(network, problem, shared, seeing, blind)
         if error > self.tolerance:
@@ -190,11 +190,10 @@ class Bayes(AbstractMethod[Shared, State]):
         *_, layout, grid, levels, columns = shared
         data, walkers = problem.data, [state.walker for state in states]
         sample = Sample.of(walkers, layout.rows, columns.index, columns.views[problem.targets])
-        inflation, siblings = np.mean(
-            jax.device_get([(w.inflation, w.siblings) for w in walkers]), 0
-        )
-        credit = Credit.of(siblings)
-        draws = sample.draws(len(problem.regulators), grid, columns, credit)
+        running = jax.device_get([(walker.inflation, *walker.doubts) for walker in walkers])
+        inflation, *shares = np.mean(running, 0)
+        doubts = Doubts(*shares)
+        draws = sample.draws(len(problem.regulators), grid, columns, doubts)
         called = call_edges(probability, self.false_share)
         names = problem.regulator_names, problem.target_names
         course = levels.course[:, problem.regulators]
@@ -205,13 +204,7 @@ class Bayes(AbstractMethod[Shared, State]):
             levels.course[:, problem.targets], grid, columns
         )
         predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
-        held = sample.kept.held
-        misfit = cautions.Misfit(
-            inflation,
-            crowded=float((held.cause >= 0).all(2).mean()),
-            in_background=float((held.grid % len(grid.noises) >= len(noise.NOISES)).mean()),
-            credit=float(credit.leading),
-        )
+        crowded = float((sample.kept.held.cause >= 0).all(2).mean())
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
             probability,
@@ -222,7 +215,7 @@ class Bayes(AbstractMethod[Shared, State]):
             tables={name: table for name, table in tables.items() if len(table)},
             warnings=(
                 *cautions.about_result(probability, called, silent),
-                *cautions.about_misfit(misfit),
+                *cautions.about_misfit(inflation, crowded, doubts),
                 *cautions.about_data(data, levels, (columns.family == DRIVER).sum()),
             ),
         )
@@ -234,9 +227,12 @@ def _mean(
     problem: Problem, shared: Shared, states: list[State], name: str
 ) -> Float[np.ndarray, "regulator target"]:
     """One of the walkers' sums, over the sweeps that it counts."""
-    pairs = shared.layout.rows, slice(len(problem.regulators))
-    sums = [np.asarray(getattr(state.walker, name))[pairs] for state in states]
-    return sum(sums[1:], sums[0]).T / sum(state.done - shared.plan.warm_up for state in states)
+    total = np.zeros(states[0].walker.chance.shape, np.float32)
+    for state in states:
+        total += np.asarray(getattr(state.walker, name))
+    total /= sum(state.done - shared.plan.warm_up for state in states)
+    total.clip(-1, 1, out=total)
+    return total[shared.layout.rows, : len(problem.regulators)].T
 
 
 def _with_prior(
@@ -248,7 +244,7 @@ def _with_prior(
     listed = np.zeros((len(network.regulators), len(network.targets)), bool)
     listed[known["row"], known["column"]] = ~known["forbidden"].to_numpy()
     pairs = network.positions()
-    alone = np.minimum(_mean(problem, shared, blind, "chance")[pairs], 1).astype(float)
+    alone = _mean(problem, shared, blind, "chance")[pairs].astype(float)
     edges = network.edges.assign(in_prior=listed[pairs], data_score=alone)
     weights = [np.asarray(state.walker.hierarchy.weight) for state in seeing]
     weight = prior_weight(shared.beliefs[0], np.mean(weights, 0))

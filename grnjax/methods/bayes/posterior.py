@@ -10,8 +10,8 @@ from jaxtyping import Float, Int
 from grnjax.data.draws import Draws
 from grnjax.methods.bayes.chain import Kept, Walker
 from grnjax.methods.bayes.columns import Columns
+from grnjax.methods.bayes.credit import Doubts
 from grnjax.methods.bayes.noise import Grid
-from grnjax.methods.bayes.timing import Credit
 
 PREDICTING_DRAWS = 12
 GOLDEN_RATIO = 1.618034  # its multiples fill the unit interval evenly
@@ -38,14 +38,14 @@ class Sample(NamedTuple):
         kept = jax.tree.map(gather, *(walker.kept for walker in walkers))
         return cls(kept, index[views[:, None], kept.held.cause, kept.held.kind])
 
-    def draws(self, regulators: int, grid: Grid, columns: Columns, credit: Credit) -> Draws:
-        """A held regulator is an edge in as many of the draws as it has `credit` for."""
+    def draws(self, regulators: int, grid: Grid, columns: Columns, doubts: Doubts) -> Draws:
+        """A held regulator is an edge in as many of the draws as it has credit for."""
         kept, step = jax.device_get(self.kept), grid.points.step
         on = (kept.held.cause >= 0) & (kept.held.cause < regulators)
-        turns = (np.arange(len(on)) * GOLDEN_RATIO % 1)[:, None, None]
         decay = kept.held.grid // len(grid.noises)
-        on &= turns < credit.by_kind(kept.held.kind, decay[..., None])
-        scale = (on * columns.slope[self.columns] * grid.gains[decay, None]).astype(np.float32)
+        for draw, turn in enumerate(np.arange(len(on)) * GOLDEN_RATIO % 1):
+            on[draw] &= turn < doubts.credit(kept.held.kind[draw], decay[draw, :, None])
+        scale = on * columns.slope[self.columns] * grid.gains.astype(np.float32)[decay, None]
         return Draws(
             np.where(on, kept.held.cause, -1),
             kept.weights * scale,

@@ -73,7 +73,7 @@ def tabulate(
             volume[number] += _left_out(law.own, fit.squares, squares[number], freedom)
             volume[number] += BACKGROUND_TOLL * max(points - TOLL_FREE, 0)
     norms = np.einsum("gcp,cp->gc", weighted, columns.values)
-    index = columns.index.astype(np.int32), views
+    index = columns.index, views
     tables = columns.values, *index, weighted, norms, levels, squares, volume, freedom
     return Regression(*jax.device_put((*tables, np.array(RIDGES)), may_alias=True))
 

@@ -12,8 +12,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Float32, Int
 
+from grnjax.methods.bayes.credit import Doubts
 from grnjax.methods.bayes.regression import Regression, Solution, solve
-from grnjax.methods.bayes.timing import Credit
 
 f32 = jnp.float32
 
@@ -39,7 +39,7 @@ class Odds(NamedTuple):
     log_odds: Float32[Array, "target cause"]
     lean: Float32[Array, "target cause"]
     power: Float[Array, ""]
-    credit: Credit
+    doubts: Doubts
     decay: Int[Array, " target"]
 
 
@@ -230,7 +230,7 @@ def redraw_slots(
         held = held._replace(
             cause=held.cause.at[:, slot].set(new_cause), kind=held.kind.at[:, slot].set(new_kind)
         )
-        chance = weight / total * odds.credit.by_kind(offered_kind, odds.decay[:, None]).astype(f32)
+        chance = weight / total * odds.doubts.credit(offered_kind, odds.decay[:, None]).astype(f32)
         state = _Working(
             held,
             fit,
@@ -241,7 +241,7 @@ def redraw_slots(
             state.chance + chance,
             state.signed + chance * sign,
         )
-        kept = options[:, 1] / total[:, 0] * odds.credit.by_kind(kind, odds.decay).astype(f32)
+        kept = options[:, 1] / total[:, 0] * odds.doubts.credit(kind, odds.decay).astype(f32)
         return state, (kept, kept * own_sign[:, 0])
 
     rows = gram_rows(held.cause.T, held.kind.T)
