@@ -72,7 +72,7 @@ def start(tables: Regression, beliefs: Beliefs, slots: int, draws: int, grid: in
     sums = np.zeros((targets, causes), np.float32)
     kept = Kept._make((holdings(draws, targets), estimates, estimates, estimates[..., 0]))
     hierarchy = Hierarchy._make((beliefs.popularity, beliefs.weight, *shares))
-    running = np.ones(()), Doubts._make(np.zeros(2))
+    running = np.ones(()), Doubts._make([np.zeros(())] * 2)
     return Walker._make((holdings(targets), hierarchy, *running, sums[0], sums, sums, kept))
 
 
