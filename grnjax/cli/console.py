@@ -77,11 +77,14 @@ def show_scores(scores: "Scores") -> None:
 
 
 def show_result(network: "Network", folder: Path) -> None:
-    """Print the called edges, then the summary, then where the rest is."""
+    """Print the called edges, or for a person the best if none is called, then the summary."""
     if not sys.stdout.isatty():
         show_table(network.called)
-    elif len(network.called):
-        show_table(network.called.drop(columns="called"), most=15)
+    elif len(network.edges):
+        shown = network.called if len(network.called) else network.edges.head(10)
+        if not len(network.called):
+            say("No edge is sure enough to be called. These rank first:")
+        show_table(shown.drop(columns="called"), most=15)
         say(edge_legend(network))
     summarise(network)
     say(f"Open {folder / 'report.html'}. All edges are in {folder / 'edges.tsv'}.", "done")

@@ -100,7 +100,7 @@ def build_columns(
     lags = tuple(lag * points.short_step for lag in LAGS)
     kinds = _responses(points, levels.course[:, genes], natural, lags, CENTRES)
     # A list of regulators already says which of two genes is the cause.
-    siblings = np.isin(problem.targets, genes).mean() >= 0.5 and points.timed.mean() >= LEAST_TIMED
+    siblings = np.isin(problem.targets, genes).mean() >= 0.8 and points.timed.mean() >= LEAST_TIMED
     if siblings:
         kinds = _with_siblings(kinds, points, levels.course[:, genes])
     amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
