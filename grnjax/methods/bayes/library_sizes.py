@@ -93,7 +93,7 @@ def size_factors(logs: Samples, alone: Alone) -> Float[np.ndarray, " sample"] | 
         )
         scatter = ((deviations - between[:, None]) ** 2).sum(0)
         variance = (sum(squares) + scatter) / (len(points) + repeats) + 1e-12
-        shares, basal = 1 + sum(counts), basal + sum(pull) / sum(stiffness)
+        shares, basal = 1 + np.sum(counts, 0), basal + sum(pull) / sum(stiffness)
 
         splits = [shift.split(course) for shift, course in zip(shifts, courses, strict=True)]
         between, total = deviations @ trust / trust.sum(), SPREADS**2 + 1 / trust.sum()
