@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import grnjax as gj
-from grnjax.methods.bayes import columns, noise
+from grnjax.methods.bayes import columns
 from grnjax.methods.bayes.levels import standardise
 from grnjax.methods.bayes.points import Points
 from grnjax.methods.bayes.proxies import activities, hidden_drivers
@@ -152,7 +152,7 @@ def test_the_background_keeps_hidden_factors_from_being_called(monkeypatch):
     network = infer(data, **names)
     assert says(network, "resemble others")
     assert network.called.empty
-    monkeypatch.setattr(noise, "BACKGROUND_NOISES", (noise.Noise(0.2),) * 2)
+    monkeypatch.setattr("grnjax.methods.bayes.levels.BACKGROUND_GENES", (1000, 1000))
     assert len(infer(data, **names).called) > 50
 
 
