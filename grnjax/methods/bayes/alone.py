@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float
 
 from grnjax.methods.bayes.noise import Gaps, Grid, Law, Noise
 from grnjax.methods.bayes.points import Points
@@ -50,7 +50,6 @@ class Lone(NamedTuple):
     """
 
     evidence: Float[np.ndarray, " gene"]
-    best: Int[np.ndarray, " gene"]
     variance: Float[np.ndarray, " gene"]
     weighted: Float[np.ndarray, "point gene"]
     filled: Float[np.ndarray, "point gene"]
@@ -71,13 +70,13 @@ class Alone:
         pooled = Pooled.of(self.grid, levels)
         gaps, scatter, genes = Gaps(pooled.missing), pooled.scatter, levels.shape[1]
         blanks = np.zeros(genes), np.zeros_like(pooled.means), np.zeros_like(pooled.means)
-        lone = Lone(np.full(genes, -np.inf), np.zeros(genes, int), *blanks)
-        for number, law in enumerate(self.laws):
+        lone = Lone(np.full(genes, -np.inf), *blanks)
+        for law in self.laws:
             fit = gaps.fit(law, pooled.means)
             variance = np.maximum((fit.squares + scatter) / pooled.freedom, 1e-12)
             evidence = -fit.volume - pooled.freedom / 2 * np.log(variance)
             better = evidence > lone.evidence
-            found = evidence, number, variance, fit.weighted, fit.filled
+            found = evidence, variance, fit.weighted, fit.filled
             for kept, new in zip(lone, found, strict=True):
                 np.copyto(kept, new, where=better)
         return lone
