@@ -21,23 +21,23 @@ from .data.known_edges import KnownEdges as KnownEdges
 from .data.network import Network as Network
 from .errors import InputError as InputError
 from .io.folder import load as load
-from .io.reading.networks import read_network as read_network
-from .methods.aracne import ARACNE as ARACNE
+from .io.networks.reading import read_network as read_network
+from .methods.association.aracne import ARACNE as ARACNE
+from .methods.association.genenet import GeneNet as GeneNet
 from .methods.base import AbstractDirectMethod as AbstractDirectMethod
 from .methods.base import AbstractMethod as AbstractMethod
 from .methods.bayes import Bayes as Bayes
-from .methods.bptt import BPTTGA as BPTTGA
-from .methods.bptt import BPTTLS as BPTTLS
-from .methods.dbn import DBN as DBN
-from .methods.dplsq import DPLSQ as DPLSQ
-from .methods.genenet import GeneNet as GeneNet
-from .methods.gfa import GFA as GFA
-from .methods.kimura import Kimura as Kimura
-from .methods.least_squares import LeastSquares as LeastSquares
-from .methods.min_norm import MinNorm as MinNorm
+from .methods.linear.dbn import DBN as DBN
+from .methods.linear.dplsq import DPLSQ as DPLSQ
+from .methods.linear.gfa import GFA as GFA
+from .methods.linear.min_norm import MinNorm as MinNorm
 from .methods.problem import Problem as Problem
-from .methods.spem import SPEM as SPEM
-from .methods.stree import STree as STree
+from .methods.s_system.spem import SPEM as SPEM
+from .methods.s_system.stree import STree as STree
+from .methods.vohradsky.bptt import BPTTGA as BPTTGA
+from .methods.vohradsky.bptt import BPTTLS as BPTTLS
+from .methods.vohradsky.kimura import Kimura as Kimura
+from .methods.vohradsky.least_squares import LeastSquares as LeastSquares
 from .models.base import AbstractKineticModel as AbstractKineticModel
 from .models.base import AbstractModel as AbstractModel
 from .models.conditions import Schedule as Schedule
@@ -51,7 +51,7 @@ from .models.status import Status as Status
 from .models.steady import steady_state as steady_state
 from .models.units import Units as Units
 from .models.vohradsky import Vohradsky as Vohradsky
-from .solvers.l1 import l1_solve as l1_solve
+from .solvers.l1.solve import l1_solve as l1_solve
 from .views import plot as plot
 
 __version__: str

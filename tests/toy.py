@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 import grnjax as gj
-from grnjax.methods.base import Cost
+from grnjax.solvers.computation import Cost
 
 
 class Walk(NamedTuple):

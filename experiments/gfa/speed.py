@@ -8,7 +8,7 @@ import numpy as np
 
 import grnjax as gj
 from experiments.common import show, timed
-from grnjax.solvers import sparsest
+from grnjax.methods.linear import sparsest
 
 
 def numpy_evolve(families, dusts, done, tuning, random):

@@ -18,10 +18,10 @@ import numpy as np
 import grnjax as gj
 from experiments.common import show, timed
 from experiments.kimura.dream3 import yeast1
-from grnjax.methods.slopes import pooled_slopes
+from grnjax.preprocess.slopes import pooled_slopes
 from grnjax.run.workers import local_workers
 from grnjax.solvers.hardware import Hardware
-from grnjax.solvers.l1_basis import Basis
+from grnjax.solvers.l1.basis import Basis
 
 
 @cache

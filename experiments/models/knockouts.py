@@ -8,7 +8,6 @@ import pandas as pd
 
 import grnjax as gj
 from experiments.common import data_folder, show
-from grnjax.methods.fit import WARNING
 
 # The defaults were chosen on DREAM4 and on seeds below 200.
 GENES, SEEDS = 20, range(200, 208)
@@ -39,7 +38,7 @@ def held_out(fitted):
     return {
         f"{column} / mean's": ((table[f"{column}_error"] / table["baseline_error"]) ** 2).median()
         for column in ("held_out", "guided")
-    } | {"warned": any(text.startswith(WARNING) for text in fitted.warnings)}
+    } | {"warned": bool(fitted.fit_warnings)}
 
 
 def correlation(predicted, measured):

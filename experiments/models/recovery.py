@@ -7,7 +7,7 @@ import numpy as np
 import grnjax as gj
 from experiments.common import show
 from experiments.models.systems import edges_of, measure, parameters_of, random_model
-from grnjax.methods.fit.prediction import predict
+from grnjax.fitting.prediction import predict
 
 
 def row(system, cases):

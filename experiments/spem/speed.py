@@ -60,7 +60,7 @@ def scipy_pruning(design, slopes, start):
 
 
 def scipy_spem(data, pool):
-    from grnjax.methods.spem import pruning
+    from grnjax.methods.s_system.spem import pruning
 
     system, rows, rates, _ = gj.SPEM.published().prepare(gj.Problem.of(data))[0]
     design, box = rows.design[: len(data.levels)], pruning.Box(10.0, 3.0, 0.2)

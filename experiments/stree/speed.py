@@ -16,9 +16,9 @@ import grnjax as gj
 from experiments.common import show, timed
 from experiments.stree.common import CASCADE, trial
 from experiments.stree.yeast import FACTORS, REQUIRED
-from grnjax.methods.stree import tuning
-from grnjax.methods.stree.setup import Setup
-from grnjax.methods.stree.trees import Trees
+from grnjax.methods.s_system.stree import tuning
+from grnjax.methods.s_system.stree.setup import Setup
+from grnjax.methods.s_system.stree.trees import Trees
 from grnjax.synthetic.s_systems import SPECIMENS
 
 

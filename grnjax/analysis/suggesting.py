@@ -64,15 +64,15 @@ def suggestions(
     shifts = np.abs(cascade(network, pinned))
     shifted = [_most_shifted(row, strain) for row, strain in zip(shifts, strains, strict=True)]
     used = np.unique(np.concatenate(shifted))
-    known, chance = _chances(network, used, hidden)
+    known, inclusion = _inclusion_probabilities(network, used, hidden)
     responsiveness = sensitivity(network)
     trials = []
     for strain, row, regulators in zip(strains, shifts, shifted, strict=True):
         rows = np.searchsorted(used, regulators)
         signals = np.outer(row[regulators], responsiveness)
-        trials.append(Trial(strain, rows, settled_share(chance[rows], signals)))
+        trials.append(Trial(strain, rows, settled_share(inclusion[rows], signals)))
 
-    doubt, table = chance * (1 - chance), []
+    doubt, table = inclusion * (1 - inclusion), []
     while trials and len(table) < count:
         gains = [float(np.vdot(trial.settling(doubt), doubt[trial.rows])) for trial in trials]
         trial = trials.pop(int(np.argmax(gains)))
@@ -91,7 +91,7 @@ def suggestions(
     return pd.DataFrame(table, columns=pd.Index(COLUMNS))
 
 
-def settled_share(chance: np.ndarray, signal: np.ndarray) -> np.ndarray:
+def settled_share(inclusion: np.ndarray, signal: np.ndarray) -> np.ndarray:
     """The expected share of an edge's doubt that one measurement of its target settles.
 
     The measurement is a standard normal, plus a normal of spread `signal` if the edge is there.
@@ -100,7 +100,7 @@ def settled_share(chance: np.ndarray, signal: np.ndarray) -> np.ndarray:
     def nearest(grid: np.ndarray, values: np.ndarray) -> np.ndarray:
         return np.rint((values.clip(grid[0], grid[-1]) - grid[0]) / (grid[1] - grid[0])).astype(int)
 
-    log_odds = np.log(chance + 1e-9) - np.log(1 - chance + 1e-9)
+    log_odds = np.log(inclusion + 1e-9) - np.log(1 - inclusion + 1e-9)
     return _settled_shares()[nearest(_LOG_ODDS, log_odds), nearest(_SIGNALS, signal)]
 
 
@@ -146,8 +146,8 @@ def _shortlist(
     doubles: bool,
 ) -> list[Strain]:
     """The strains with most doubt in their own edges, since the full account is costly."""
-    chance = network.edges["score"].to_numpy()
-    doubt = np.bincount(network.positions()[0], chance * (1 - chance), len(hidden))
+    inclusion = network.edges["score"].to_numpy()
+    doubt = np.bincount(network.positions()[0], inclusion * (1 - inclusion), len(hidden))
     promise = (doubt + hidden) * np.abs(push.shift)
     best = sorted(strains, key=lambda strain: -promise[list(strain)].sum())
     best = best[: max(_SHORTLIST, 2 * count)]
@@ -162,7 +162,7 @@ def _most_shifted(shifts: Float[np.ndarray, " regulator"], strain: Strain) -> np
     return np.array([*strain, *following])
 
 
-def _chances(
+def _inclusion_probabilities(
     network: Network, used: Int[np.ndarray, " row"], hidden: Float[np.ndarray, " regulator"]
 ) -> tuple[Float[np.ndarray, "row target"], Float[np.ndarray, "row target"]]:
     """The probabilities of the `used` regulators' edges, without and with the `hidden` ones."""

@@ -6,7 +6,7 @@ from typing import Any
 from grnjax.api.inferring import infer
 from grnjax.data.network import Network
 from grnjax.errors import require
-from grnjax.methods.dplsq import DPLSQ
+from grnjax.methods.linear.dplsq import DPLSQ
 
 
 def complete(

@@ -5,18 +5,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from grnjax.api.loading import as_network
 from grnjax.api.scenarios import warn_of_fit
 from grnjax.data.expression import Expression
-from grnjax.data.network import Network
+from grnjax.data.network import EDGE_COLUMNS, Network
 from grnjax.errors import listing, require
+from grnjax.fitting.families import Kind
+from grnjax.fitting.trainer import Fit, Trainer, TrainingProblem
+from grnjax.fitting.wiring import drawn_edges, layout, trusted_edges
 from grnjax.io import folder as folders
-from grnjax.io.reading.networks import read_network
-from grnjax.methods.fit import WARNING
-from grnjax.methods.fit.families import Kind
-from grnjax.methods.fit.method import Fit
-from grnjax.methods.fit.wiring import drawn_edges, layout, trusted_edges
-from grnjax.methods.problem import Problem
+from grnjax.io.networks.reading import read_network
 from grnjax.models.base import AbstractModel
 from grnjax.models.hill import Hill
 from grnjax.models.linear import Linear
@@ -58,9 +59,9 @@ def fit_network(
     edges: Any = None,
     threshold: float | None = None,
     ensemble: int = 0,
-    holdout: float = Fit.holdout,
-    tolerance: float = Fit.tolerance,
-    rounds: int = Fit.rounds,
+    holdout: float = Trainer.holdout,
+    tolerance: float = Trainer.tolerance,
+    rounds: int = Trainer.rounds,
     seed: int = 0,
     workers: int | None = None,
     progress: Style = "auto",
@@ -88,20 +89,11 @@ def fit_network(
 
     def train(source: Network | Expression, checkpoint: Path | None = None) -> Network:
         parts = _plan(source, model, edges, threshold, ensemble)
-        method = Fit(*parts, holdout=holdout, tolerance=tolerance, rounds=rounds)
+        trainer = Trainer(*parts, holdout=holdout, tolerance=tolerance, rounds=rounds)
         data = source.data if isinstance(source, Network) else source
-        problem = Problem.of(data, seed=seed, hardware=Hardware.detect())
-        result = run(method, problem, checkpoint=checkpoint, workers=workers, progress=progress)
-        if isinstance(source, Expression):
-            return result
-        earlier = [text for text in source.warnings if not text.startswith(WARNING)]
-        return replace(
-            source,
-            fitted=result.fitted,
-            ensemble=result.ensemble,
-            tables={**source.tables, **result.tables},
-            warnings=(*earlier, *result.warnings),
-        )
+        problem = TrainingProblem(data, seed, Hardware.detect())
+        result = run(trainer, problem, checkpoint=checkpoint, workers=workers, progress=progress)
+        return _with_fit(source, result)
 
     if isinstance(source, Network | Expression):
         return train(source)
@@ -119,10 +111,25 @@ def fit_network(
     return network
 
 
+def _with_fit(source: Network | Expression, fit: Fit) -> Network:
+    """The network with this fit in place of any earlier one. Data alone give no scored edges."""
+    if isinstance(source, Expression):
+        source = Network((), (), pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))), source)
+    others = [text for text in source.warnings if text not in source.fit_warnings]
+    return replace(
+        source,
+        fitted=fit.model,
+        ensemble=fit.ensemble,
+        tables={**source.tables, "fit": fit.errors},
+        warnings=(*others, *fit.warnings),
+        fit_warnings=fit.warnings,
+    )
+
+
 def _plan(
     source: Network | Expression, model: Any, edges: Any, threshold: float | None, members: int
 ) -> tuple[Any, ...]:
-    """The model, genes, stimuli and wirings of a `Fit`."""
+    """The model, genes, stimuli and wirings of a `Trainer`."""
     network = source if isinstance(source, Network) else None
     data = source.data if isinstance(source, Network) else source
     if model is None and network is not None and network.model is not None:
@@ -142,7 +149,9 @@ def _plan(
     drawn = None
     if edges is not None:
         require(threshold is None, "Give edges or a threshold, not both.")
-        table = read_network(edges, genes=data.genes).table.query("not forbidden").assign(belief=1)
+        table = (
+            read_network(edges, genes=data.genes).table.query("not forbidden").assign(prior_scale=1)
+        )
         unknown = sorted({*table["regulator"], *table["target"]} - {*data.genes})
         table = table.loc[~table["regulator"].isin(unknown) & ~table["target"].isin(unknown)]
         require(

@@ -15,8 +15,8 @@ from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.io import folder as folders
-from grnjax.io.reading.name_lists import read_regulators
-from grnjax.io.reading.networks import read_network
+from grnjax.io.networks.reading import read_network
+from grnjax.io.tables.name_lists import read_regulators
 from grnjax.methods.base import AbstractMethod
 from grnjax.methods.problem import Problem
 from grnjax.methods.registry import DEFAULT_METHOD, method_class

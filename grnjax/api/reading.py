@@ -11,19 +11,19 @@ import numpy as np
 
 from grnjax.data.expression import Expression
 from grnjax.errors import listing, require, unknown_name
-from grnjax.io.reading.arrays import read_array
-from grnjax.io.reading.assembly import assemble
-from grnjax.io.reading.covariates import set_apart
-from grnjax.io.reading.design import read_design
-from grnjax.io.reading.dispatch import read_tables
-from grnjax.io.reading.joining import concatenate, stack
-from grnjax.io.reading.knockouts import read_knockouts
-from grnjax.io.reading.name_lists import TYPED, check_names, read_names
-from grnjax.io.reading.sample_sheet import design_for, names_in, read_sheet
-from grnjax.io.reading.scale import SCALES, with_scale
-from grnjax.io.reading.selection import most_changing, only, without_flat_genes
-from grnjax.io.reading.sources import stem
-from grnjax.io.reading.table import Hints, Sheet, Table
+from grnjax.io.design.assembly import assemble
+from grnjax.io.design.joining import concatenate, stack
+from grnjax.io.design.knockouts import read_knockouts
+from grnjax.io.design.labels import read_design
+from grnjax.io.design.sample_sheet import design_for, names_in, read_sheet
+from grnjax.io.formats.sources import stem
+from grnjax.io.tables.arrays import read_array
+from grnjax.io.tables.covariates import set_apart
+from grnjax.io.tables.dispatch import read_tables
+from grnjax.io.tables.name_lists import TYPED, check_names, read_names
+from grnjax.io.tables.scale import SCALES, with_scale
+from grnjax.io.tables.table import Hints, Sheet, Table
+from grnjax.preprocess.selection import most_changing, only, without_flat_genes
 
 
 def read(

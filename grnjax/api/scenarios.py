@@ -12,7 +12,6 @@ from jaxtyping import Float, Int
 from grnjax.data.expression import Expression, Series, mean_by_time
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require, unknown_name
-from grnjax.methods.fit import WARNING
 from grnjax.models.base import AbstractModel
 from grnjax.models.conditions import Curve, Schedule
 
@@ -22,9 +21,8 @@ _CURVE_POINTS = 4097
 
 def warn_of_fit(network: Network, stacklevel: int) -> None:
     """Pass on the doubts about a network's fitted model to whoever is about to use it."""
-    for text in network.warnings:
-        if text.startswith(WARNING):
-            warnings.warn(text, RuntimeWarning, stacklevel=stacklevel)
+    for text in network.fit_warnings:
+        warnings.warn(text, RuntimeWarning, stacklevel=stacklevel)
 
 
 def positions(kind: str, names: Any, known: Sequence[str]) -> Int[np.ndarray, " name"]:

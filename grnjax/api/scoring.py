@@ -6,7 +6,7 @@ from typing import Any
 from grnjax.analysis.scoring import Scores, compare, scores
 from grnjax.api.loading import as_network
 from grnjax.data.network import Network
-from grnjax.io.reading.networks import read_gold
+from grnjax.io.networks.reading import read_gold
 
 
 def score(network: Network | str | PathLike[str], gold: Any, *, self_edges: bool = False) -> Scores:

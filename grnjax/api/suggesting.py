@@ -11,7 +11,7 @@ from grnjax.analysis.suggesting import Strain, suggestions
 from grnjax.api.loading import as_network
 from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
-from grnjax.io.reading.name_lists import read_names
+from grnjax.io.tables.name_lists import read_names
 
 _LEAST_GAIN = 0.001
 

@@ -34,8 +34,6 @@ def fit(
     workers: Workers = None,
 ) -> None:
     """Train differential equations on a run's edges, add them to DIR, and print their errors."""
-    from grnjax.methods.fit import WARNING
-
     kind: Any = model
     network = gj.fit_network(
         folder,
@@ -54,8 +52,7 @@ def fit(
     else:
         show_table(network.tables["fit"])
         show_legend("fit")
-    for text in network.warnings:
-        if text.startswith(WARNING):
-            say(text, "warning")
+    for text in network.fit_warnings:
+        say(text, "warning")
     name = type(network.fitted).__name__
     say(f"Added a {name} model to {folder}. Next: grnjax simulate {folder} --knockout GENE", "done")

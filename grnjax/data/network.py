@@ -64,6 +64,7 @@ class Network:
         tables: further results by name. Each is saved as NAME.tsv and shown in the report.
         predicted: the method's fit to `data.levels` for each target, in the user's units.
         warnings: what the user should know before trusting the edges, in plain sentences.
+        fit_warnings: those of `warnings` that are about `fitted`.
     """
 
     regulators: tuple[str, ...]
@@ -83,6 +84,7 @@ class Network:
     details: Deferrable[Any] = Deferrable(None)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     predicted: Float[np.ndarray, "sample target"] | None = None
+    fit_warnings: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require(

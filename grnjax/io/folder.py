@@ -14,7 +14,7 @@ from grnjax import __version__
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
 from grnjax.io.atomic import PARTIAL, atomic, write_text
-from grnjax.io.tree import read_label, read_tree, write_tree
+from grnjax.io.saved.tree import read_label, read_tree, write_tree
 from grnjax.io.tsv import write_table
 
 FORMAT_VERSION = 1

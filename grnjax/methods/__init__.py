@@ -1,1 +1,1 @@
-"""The inference methods, and the training of a model. No files, printing or workers."""
+"""The inference methods, a folder for each family. No files, printing or workers."""

@@ -34,6 +34,15 @@ class Problem:
     seed: int = 0
     hardware: Hardware = field(default_factory=Hardware)
 
+    remedy = "Choose fewer genes with --top 500, --regulators FILE or --targets FILE."
+
+    @property
+    def size(self) -> str:
+        return (
+            f"{len(self.regulators):,} regulators, {len(self.targets):,} targets and "
+            f"{len(self.data.samples):,} samples"
+        )
+
     @classmethod
     def of(cls, data: Expression, **fields: Any) -> "Problem":
         """The problem in which any gene may regulate any other."""

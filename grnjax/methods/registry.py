@@ -10,18 +10,18 @@ if TYPE_CHECKING:
 
 METHODS = {
     "bayes": "bayes:Bayes",
-    "kimura": "kimura:Kimura",
-    "spem": "spem:SPEM",
-    "stree": "stree:STree",
-    "gfa": "gfa:GFA",
-    "dplsq": "dplsq:DPLSQ",
-    "least-squares": "least_squares:LeastSquares",
-    "bpttls": "bptt:BPTTLS",
-    "bpttga": "bptt:BPTTGA",
-    "min-norm": "min_norm:MinNorm",
-    "dbn": "dbn:DBN",
-    "aracne": "aracne:ARACNE",
-    "genenet": "genenet:GeneNet",
+    "kimura": "vohradsky.kimura:Kimura",
+    "spem": "s_system.spem:SPEM",
+    "stree": "s_system.stree:STree",
+    "gfa": "linear.gfa:GFA",
+    "dplsq": "linear.dplsq:DPLSQ",
+    "least-squares": "vohradsky.least_squares:LeastSquares",
+    "bpttls": "vohradsky.bptt:BPTTLS",
+    "bpttga": "vohradsky.bptt:BPTTGA",
+    "min-norm": "linear.min_norm:MinNorm",
+    "dbn": "linear.dbn:DBN",
+    "aracne": "association.aracne:ARACNE",
+    "genenet": "association.genenet:GeneNet",
 }
 DEFAULT_METHOD = "bayes"
 

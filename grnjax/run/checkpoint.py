@@ -6,10 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grnjax import __version__
-from grnjax.io.tree import fingerprint, read_label, read_tree, write_tree
-from grnjax.methods.base import AbstractMethod
-from grnjax.methods.problem import Problem
-from grnjax.run.workers import Job
+from grnjax.io.saved.tree import fingerprint, read_label, read_tree, write_tree
+from grnjax.run.workers import Job, Runnable
+from grnjax.solvers.computation import AbstractComputation
 from grnjax.solvers.hardware import Hardware
 
 SECONDS_BETWEEN_SAVES = 3.0
@@ -22,12 +21,14 @@ class Snapshot(NamedTuple):
     version: str = __version__
 
 
-def identity(method: AbstractMethod, problem: Problem) -> str:
+def identity(method: AbstractComputation, problem: Runnable) -> str:
     """What two runs share if and only if they have the same data, settings and seed."""
     # Notes and sources name files, and a file that has moved is still the same data.
     data = replace(problem.data, notes=(), files=())
-    prior = problem.prior and replace(problem.prior, source="")
-    return fingerprint((method, replace(problem, data=data, prior=prior, hardware=Hardware())))
+    problem = replace(problem, data=data, hardware=Hardware())
+    if prior := getattr(problem, "prior", None):
+        problem = replace(problem, prior=replace(prior, source=""))
+    return fingerprint((method, problem))
 
 
 class Checkpoint:

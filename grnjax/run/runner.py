@@ -1,4 +1,4 @@
-"""The loop over a method's steps."""
+"""The loop over the steps of an inference method, a fit or any other computation."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -9,28 +9,26 @@ from typing import Any
 
 import jax
 
-from grnjax.data.network import Network
 from grnjax.errors import import_extra, require
-from grnjax.methods.base import AbstractMethod
-from grnjax.methods.problem import Problem
 from grnjax.run.checkpoint import Checkpoint, Snapshot, identity
 from grnjax.run.progress import Report, Style, duration, reporting, resolve, tell
-from grnjax.run.workers import Job, Pool, Work, local_pool, local_workers
+from grnjax.run.workers import Job, Pool, Runnable, Work, local_pool, local_workers
+from grnjax.solvers.computation import AbstractComputation, Result
 
 _LONG_RUN_SECONDS = 10
-_MANY_REGULATORS = 1000
+_VERY_LONG_RUN_SECONDS = 120
 
 
 def run(
-    method: AbstractMethod,
-    problem: Problem,
+    method: AbstractComputation[Any, Any, Any, Result],
+    problem: Runnable,
     *,
     checkpoint: Path | None = None,
     workers: int | None = None,
     client: Any = None,
     progress: Style = "auto",
-) -> Network:
-    """Run a method to its end. The result does not depend on the workers or on interruptions.
+) -> Result:
+    """Run a computation to its end. The result does not depend on the workers or on interruptions.
 
     Args:
         checkpoint: a file to resume from and save to. The caller deletes it afterwards.
@@ -52,18 +50,17 @@ def run(
             snapshot = snapshot or Snapshot(1, jobs, problem.hardware)
             work = Work(method, shared, problem.seed)
             with _pool(work, workers, client) as pool:
-                network = _run_rounds(work, problem, snapshot, pool, store, report)
-    return network if network.method else replace(network, method=method)
+                return method.completed(_run_rounds(work, problem, snapshot, pool, store, report))
 
 
 def _run_rounds(
     work: Work,
-    problem: Problem,
+    problem: Runnable,
     snapshot: Snapshot,
     pool: Pool,
     store: Checkpoint | None,
     report: Report,
-) -> Network:
+) -> Any:
     try:
         while True:
             for done in _advance_all(snapshot.jobs, pool):
@@ -71,12 +68,12 @@ def _run_rounds(
                 if store:
                     store.save_if_due(snapshot)
             result = work.method.finish(problem, work.shared, [job.value for job in snapshot.jobs])
-            if isinstance(result, Network):
+            if not isinstance(result, list):
                 return result
             require(
-                isinstance(result, list) and len(result) and len(snapshot.jobs),
-                f"{type(work.method).__name__} gave a {type(result).__name__} as its result. "
-                "Return problem.network(...), or from `finish` a list of states to run further.",
+                len(result) and len(snapshot.jobs),
+                f"{type(work.method).__name__} gave a list as its result, but has no states to run "
+                "further. Return problem.network(...).",
             )
             jobs = [work.started(number, state) for number, state in enumerate(result)]
             snapshot = snapshot._replace(round=snapshot.round + 1, jobs=jobs)
@@ -128,7 +125,7 @@ def _pool(work: Work, workers: int, client: Any) -> AbstractContextManager[Pool]
     return cluster_pool(work, client)
 
 
-def _forecast(method: AbstractMethod, problem: Problem, style: Style, workers: int) -> None:
+def _forecast(method: AbstractComputation, problem: Runnable, style: Style, workers: int) -> None:
     """Refuse a run that cannot fit, and announce a long one."""
     cost = method.cost(problem)
     if cost is None:
@@ -136,17 +133,16 @@ def _forecast(method: AbstractMethod, problem: Problem, style: Style, workers: i
     needed, budget = cost.memory / 1e9, problem.hardware.memory / 1e9
     require(
         needed <= budget,
-        f"{type(method).__name__} needs about {needed:.2g} GB for {len(problem.regulators):,} "
-        f"regulators, {len(problem.targets):,} targets and {len(problem.data.samples):,} samples, "
-        f"but the budget is {budget:.2g} GB. Raise --memory to {1.1 * needed:.2g} if the machine "
-        "has it, or choose fewer genes with --regulators, --targets or --top.",
+        f"{type(method).__name__} needs about {needed:.2g} GB for {problem.size}, but the budget "
+        f"is {budget:.2g} GB. {problem.remedy} If the machine has more, `infer` takes --memory "
+        f"{1.1 * needed:.2g}.",
     )
     cores = 1 if problem.hardware.wide else workers
     if (seconds := cost.seconds / cores) >= _LONG_RUN_SECONDS:
         where = "on one CPU core" if cores == 1 else f"on {cores} CPU cores"
         text = f"Expect about {duration(seconds)} {where}, and {needed:.2g} GB of memory."
-        if len(problem.regulators) > _MANY_REGULATORS:
-            text += " For a quicker look, stop with Ctrl-C and add --top 500 or --regulators FILE."
+        if seconds >= _VERY_LONG_RUN_SECONDS:
+            text += f" For a quicker look, stop with Ctrl-C. {problem.remedy}"
         for note in problem.data.notes:  # a misread should not come to light only afterwards
             tell(style, note)
         tell(style, text, "estimate", seconds=round(seconds), gigabytes=round(needed, 2))

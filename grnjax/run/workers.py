@@ -4,12 +4,29 @@ from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
 from queue import SimpleQueue
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import jax
 
-from grnjax.methods.base import AbstractMethod
-from grnjax.solvers.hardware import usable_cores
+from grnjax.data.expression import Expression
+from grnjax.solvers.computation import AbstractComputation
+from grnjax.solvers.hardware import Hardware, usable_cores
+
+
+class Runnable(Protocol):
+    """What the runner needs of a problem. `size` and `remedy` word the refusal of a large one."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+    remedy: str
+
+    @property
+    def data(self) -> Expression: ...
+    @property
+    def seed(self) -> int: ...
+    @property
+    def hardware(self) -> Hardware: ...
+    @property
+    def size(self) -> str: ...
 
 
 class Job(NamedTuple):
@@ -27,7 +44,7 @@ class Job(NamedTuple):
 class Work(NamedTuple):
     """All that a worker needs besides the job."""
 
-    method: AbstractMethod
+    method: AbstractComputation
     shared: Any
     seed: int
 

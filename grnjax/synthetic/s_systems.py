@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
 from grnjax.errors import require, unknown_name
-from grnjax.methods.power_laws.system import Terms, s_system
+from grnjax.methods.s_system.system import Terms, s_system
 from grnjax.models.units import Units
 from grnjax.synthetic.benchmark import Benchmark
 

@@ -40,7 +40,7 @@ def trajectories(
     model: "AbstractModel", data: Expression, name: str = "the model"
 ) -> Prediction | None:
     # Imported here, since it loads JAX, which a report without a model does not need.
-    from grnjax.methods.fit.prediction import predict
+    from grnjax.fitting.prediction import predict
 
     if not data.series:
         return None

@@ -15,7 +15,7 @@ from grnjax.data.expression import Expression, mean_by_time
 from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
 from grnjax.io.export.graph import chosen_edges
-from grnjax.io.reading.networks import read_gold
+from grnjax.io.networks.reading import read_gold
 from grnjax.views.courses import fit_of, trajectories
 from grnjax.views.drawing import INK, SIGN_COLOURS, draw_network
 from grnjax.views.trust import score_name
@@ -211,7 +211,7 @@ def landscape(net: Network, gene: str, *, points: int = 25, ax: Axes | None = No
 
     It solves a linear program at each of `points` × `points` places.
     """
-    from grnjax.methods import kimura
+    from grnjax.methods.vohradsky import kimura
 
     alphas, betas, errors, found = kimura.landscape(_check(net), gene, points)
     ax = _axes(ax, (5.5, 4.2))

@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import grnjax as gj
-from grnjax.io import folder, tree, tsv
+from grnjax.io import folder, tsv
+from grnjax.io.saved import tree
 from tests import toy
 
 

@@ -9,8 +9,8 @@ from scipy.optimize import linprog
 
 from grnjax import l1_solve
 from grnjax.solvers.hardware import Hardware
-from grnjax.solvers.l1 import L1Status
-from grnjax.solvers.l1_basis import Basis
+from grnjax.solvers.l1.basis import Basis
+from grnjax.solvers.l1.solve import L1Status
 
 pytestmark = pytest.mark.usefixtures("x64")
 

@@ -13,7 +13,7 @@ from scipy.spatial.distance import pdist
 from scipy.stats import binomtest
 
 import grnjax as gj
-from grnjax.methods import kimura
+from grnjax.methods.vohradsky import kimura
 from grnjax.views.layout import positions
 from tests.views.examples import HOSTILE, ring, ring_edges, undirected
 

@@ -43,9 +43,9 @@ def call_groups(
     for target in np.flatnonzero(probability.sum(0, where=undecided) >= 1 - false_share):
         candidates = np.flatnonzero(undecided[:, target])
         candidates = candidates[np.argsort(-probability[candidates, target], kind="stable")]
-        held = (draws.regulators[:, target] == candidates[:, None, None]).any(2)
+        active = (draws.regulators[:, target] == candidates[:, None, None]).any(2)
         alike = np.abs(course[:, candidates].T @ course[:, candidates]) >= LEAST_LIKENESS
-        for members, joint in _covers(held, alike, 1 - false_share):
+        for members, joint in _covers(active, alike, 1 - false_share):
             regulators = " or ".join(names[0][int(row)] for row in candidates[members])
             rows.append((regulators, names[1][int(target)], joint))
     table = pd.DataFrame(rows, columns=pd.Index(["regulators", "target", "probability"]))
@@ -53,20 +53,20 @@ def call_groups(
 
 
 def _covers(
-    held: Bool[np.ndarray, "candidate draw"],
+    active: Bool[np.ndarray, "candidate draw"],
     alike: Bool[np.ndarray, "candidate candidate"],
     enough: float,
 ) -> list[tuple[list[int], float]]:
     """Grow a group from each candidate in turn, by the one that fills most of the other draws."""
-    free, groups = np.ones(len(held), bool), []
-    for first in range(len(held)):
-        members, covered = [first], held[first]
+    free, groups = np.ones(len(active), bool), []
+    for first in range(len(active)):
+        members, covered = [first], active[first]
         while free[first] and len(members) < LARGEST_GROUP:
-            gains = (held & ~covered).mean(1) * free * alike[members].all(0)
+            gains = (active & ~covered).mean(1) * free * alike[members].all(0)
             if gains.max() < LEAST_MEMBER / 2:
                 break
             members.append(int(gains.argmax()))
-            covered = covered | held[members[-1]]
+            covered = covered | active[members[-1]]
             # One more draw that lacks them all, since the best of many groups is lucky.
             if (joint := covered.sum() / (len(covered) + 1)) >= enough:
                 groups.append((members, joint))

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Float32, Int, PRNGKeyArray
 
-from grnjax.methods.bayes.beliefs import CERTAIN, Beliefs
 from grnjax.methods.bayes.credit import Doubts
+from grnjax.methods.bayes.gibbs import ActiveSet, Odds, Outcome, choose, gibbs_sweep, redraw_noise
 from grnjax.methods.bayes.hierarchy import Hierarchy, redraw_hierarchy
+from grnjax.methods.bayes.prior import CERTAIN, Prior
 from grnjax.methods.bayes.regression import Regression
-from grnjax.methods.bayes.slots import Holdings, Odds, Outcome, choose, redraw_noise, redraw_slots
 
 OPTIONS = 4
 """How many grid points a target weighs in a sweep, its present one included."""
@@ -32,13 +32,13 @@ class Shape(NamedTuple):
 class Kept(NamedTuple):
     """A ring of recent draws."""
 
-    held: Holdings
+    active: ActiveSet
     weights: Float32[Array, "draw target slot"]
     errors: Float32[Array, "draw target slot"]
     variance: Float32[Array, "draw target"]
 
 
-class Walker(NamedTuple):
+class ChainState(NamedTuple):
     """A chain's state.
 
     Attributes:
@@ -46,73 +46,73 @@ class Walker(NamedTuple):
             It is 1 if the model is right, and the evidence is divided by it if it is more.
         doubts: running means too.
         habit: the mean sign of each regulator's edges, shrunk towards 0.
-        chance: a sum over the sweeps since the warm-up, as is `signed`.
+        inclusion: a sum over the sweeps since the warm-up, as is `signed`.
     """
 
-    held: Holdings
+    active: ActiveSet
     hierarchy: Hierarchy
     inflation: Float[Array, ""]
     doubts: Doubts
     habit: Float32[Array, " cause"]
-    chance: Float32[Array, "target cause"]
+    inclusion: Float32[Array, "target cause"]
     signed: Float32[Array, "target cause"]
     kept: Kept
 
 
-def start(tables: Regression, beliefs: Beliefs, slots: int, draws: int, grid: int) -> Walker:
+def start(tables: Regression, prior: Prior, slots: int, draws: int, grid: int) -> ChainState:
     """The empty network. It is made of NumPy arrays, so that nothing is compiled for it."""
-    (targets, causes), grids, ridges = beliefs.classes.shape, len(tables.norms), len(tables.ridges)
+    (targets, causes), grids, ridges = prior.classes.shape, len(tables.norms), len(tables.ridges)
 
-    def holdings(*lead: int) -> Holdings:
+    def empty_set(*lead: int) -> ActiveSet:
         fills = ((-1, slots), (0, slots), (grid,), (ridges // 2,))
-        return Holdings._make(np.full((*lead, *tail), fill, np.int32) for fill, *tail in fills)
+        return ActiveSet._make(np.full((*lead, *tail), fill, np.int32) for fill, *tail in fills)
 
-    shares = np.asarray(beliefs.kinds, float), np.ones(grids), np.ones(ridges)
+    shares = np.asarray(prior.kinds, float), np.ones(grids), np.ones(ridges)
     estimates = np.zeros((draws, targets, slots), np.float32)
     sums = np.zeros((targets, causes), np.float32)
-    kept = Kept._make((holdings(draws, targets), estimates, estimates, estimates[..., 0]))
-    hierarchy = Hierarchy._make((beliefs.popularity, beliefs.weight, *shares))
+    kept = Kept._make((empty_set(draws, targets), estimates, estimates, estimates[..., 0]))
+    hierarchy = Hierarchy._make((prior.popularity, prior.weight, *shares))
     running = np.ones(()), Doubts._make([np.zeros(())] * 2)
-    return Walker._make((holdings(targets), hierarchy, *running, sums[0], sums, sums, kept))
+    return ChainState._make((empty_set(targets), hierarchy, *running, sums[0], sums, sums, kept))
 
 
 @partial(jax.jit, static_argnames="shape")
 def advance(
     tables: Regression,
-    beliefs: Beliefs,
-    walker: Walker,
+    prior: Prior,
+    chain_state: ChainState,
     key: PRNGKeyArray,
     span: Int[np.ndarray, " 4"],
     shape: Shape,
-) -> Walker:
+) -> ChainState:
     """Run the sweeps numbered from `span[0]` up to `span[1]`.
 
     The first `span[2]` of a chain are warm-up, and every `span[3]`th draw after them is kept.
     """
     begin, end, warm_up, thinning = span
 
-    def sweep(number: Array, walker: Walker) -> Walker:
+    def sweep(number: Array, chain_state: ChainState) -> ChainState:
         fresh = jax.random.fold_in(key, number)
-        moved, outcome = _sweep(tables, beliefs, walker, fresh, number >= warm_up, shape)
-        place = jnp.maximum(number - warm_up, 0) // thinning % len(walker.kept.weights)
-        draw = Kept(moved.held, outcome.weights, outcome.errors, outcome.variance)
-        kept = jax.tree.map(lambda ring, new: ring.at[place].set(new), walker.kept, draw)
+        moved, outcome = _sweep(tables, prior, chain_state, fresh, number >= warm_up, shape)
+        place = jnp.maximum(number - warm_up, 0) // thinning % len(chain_state.kept.weights)
+        draw = Kept(moved.active, outcome.weights, outcome.errors, outcome.variance)
+        kept = jax.tree.map(lambda ring, new: ring.at[place].set(new), chain_state.kept, draw)
         return moved._replace(kept=kept)
 
-    return jax.lax.fori_loop(begin, end, sweep, walker)
+    return jax.lax.fori_loop(begin, end, sweep, chain_state)
 
 
 def _sweep(
     tables: Regression,
-    beliefs: Beliefs,
-    walker: Walker,
+    prior: Prior,
+    chain_state: ChainState,
     key: PRNGKeyArray,
     counts: Bool[Array, ""],
     shape: Shape,
-) -> tuple[Walker, Outcome]:
-    """The outcome's `chance` and `signed` are summed over each block's targets."""
-    (targets, causes), slots = beliefs.classes.shape, walker.held.cause.shape[1]
-    blocks, shared = len(tables.views), walker.hierarchy
+) -> tuple[ChainState, Outcome]:
+    """The outcome's `inclusion` and `signed` are summed over each block's targets."""
+    (targets, causes), slots = prior.classes.shape, chain_state.active.cause.shape[1]
+    blocks, shared = len(tables.views), chain_state.hierarchy
     for_shared, *for_blocks = _uniforms(
         key,
         (3, 1 + sum(part.size for part in shared)),
@@ -120,62 +120,69 @@ def _sweep(
         (blocks, slots, 3, targets // blocks),
         (blocks, 5, targets // blocks, OPTIONS),
     )
-    power = 1 / (beliefs.caution * jnp.maximum(walker.inflation, beliefs.repetition))
+    inverse_temperature = 1 / (
+        prior.temperature * jnp.maximum(chain_state.inflation, prior.repetition)
+    )
     log_popularity, log_weight, log_most = (
         jnp.log(part).astype(jnp.float32)
-        for part in (shared.popularity, shared.weight, beliefs.most_odds)
+        for part in (shared.popularity, shared.weight, prior.most_odds)
     )
 
     def sweep_block(sums: tuple[Array, ...], inputs: tuple) -> tuple[tuple[Array, ...], tuple]:
-        (rows, held, classes, lean), view, for_kinds, for_slots, for_noise = inputs
+        (rows, active, classes, lean), view, for_kinds, for_slots, for_noise = inputs
         seen = tables._replace(lookup=tables.lookup[view])
         sizes = len(shared.grid) // shape.noises, shape.noises, len(shared.ridge)
-        grid, ridge = _noise_options(held, sizes, for_noise[:4])
+        grid, ridge = _noise_options(active, sizes, for_noise[:4])
         log_prior = jnp.log(shared.grid[grid] * shared.ridge[ridge])
-        held, fit = redraw_noise(
-            seen, rows, held, (grid, ridge), log_prior, power, for_noise[4, :, 0]
+        active, fit = redraw_noise(
+            seen, rows, active, (grid, ridge), log_prior, inverse_temperature, for_noise[4, :, 0]
         )
         odds = Odds(
             jnp.minimum(log_popularity + log_weight[classes], log_most[classes]),
-            jnp.where(lean == 0, walker.habit, lean.astype(jnp.float32) / CERTAIN),
-            power,
-            walker.doubts,
-            held.grid // shape.noises,
+            jnp.where(lean == 0, chain_state.habit, lean.astype(jnp.float32) / CERTAIN),
+            inverse_temperature,
+            chain_state.doubts,
+            active.grid // shape.noises,
         )
-        kinds = choose(shared.kinds[beliefs.family], for_kinds)
-        held, outcome = redraw_slots(seen, rows, held, fit, odds, kinds, for_slots)
+        kinds = choose(shared.kinds[prior.family], for_kinds)
+        active, outcome = gibbs_sweep(seen, rows, active, fit, odds, kinds, for_slots)
         # Added in place, since a second copy of all pairs would be much of a genome's memory.
         sums = tuple(
             _add_rows(old, counts * new, rows[0])
-            for old, new in zip(sums, (outcome.chance, outcome.signed), strict=True)
+            for old, new in zip(sums, (outcome.inclusion, outcome.signed), strict=True)
         )
-        totals = {"chance": outcome.chance.sum(0)[None], "signed": outcome.signed.sum(0)[None]}
-        return sums, (held, outcome._replace(**totals))
+        totals = {
+            "inclusion": outcome.inclusion.sum(0)[None],
+            "signed": outcome.signed.sum(0)[None],
+        }
+        return sums, (active, outcome._replace(**totals))
 
-    by_target = jnp.arange(targets), walker.held, beliefs.classes, beliefs.lean
+    by_target = jnp.arange(targets), chain_state.active, prior.classes, prior.lean
     by_block = jax.tree.map(lambda x: x.reshape(blocks, -1, *x.shape[1:]), by_target)
-    (chance, signed), results = jax.lax.scan(
-        sweep_block, (walker.chance, walker.signed), (by_block, tables.views, *for_blocks)
+    (inclusion, signed), results = jax.lax.scan(
+        sweep_block,
+        (chain_state.inclusion, chain_state.signed),
+        (by_block, tables.views, *for_blocks),
     )
-    held, outcome = jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), results)
-    real = beliefs.classes.any(1)
+    active, outcome = jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), results)
+    real = prior.classes.any(1)
     logs = jnp.log(jnp.maximum(outcome.inflation, 0.1))
     inflation = jnp.exp((logs * real).sum() / jnp.maximum(real.sum(), 1))
-    regulator = (held.cause >= 0) & beliefs.hubs[held.cause]
-    doubts = Doubts.of(held.kind, regulator, *jnp.divmod(held.grid, shape.noises), real)
+    regulator = (active.cause >= 0) & prior.hubs[active.cause]
+    doubts = Doubts.of(active.kind, regulator, *jnp.divmod(active.grid, shape.noises), real)
     inflation, doubts = jax.tree.map(
         lambda old, new: MEMORY * old + (1 - MEMORY) * new,
-        (walker.inflation, walker.doubts),
+        (chain_state.inflation, chain_state.doubts),
         (inflation, doubts),
     )
-    return walker._replace(
-        held=held,
-        hierarchy=redraw_hierarchy(shared, beliefs, held, real, for_shared),
+    return chain_state._replace(
+        active=active,
+        hierarchy=redraw_hierarchy(shared, prior, active, real, for_shared),
         inflation=inflation,
         doubts=doubts,
-        chance=chance,
+        inclusion=inclusion,
         signed=signed,
-        habit=beliefs.hubs * outcome.signed.sum(0) / (outcome.chance.sum(0) + HABIT_PRIOR),
+        habit=prior.hubs * outcome.signed.sum(0) / (outcome.inclusion.sum(0) + HABIT_PRIOR),
     ), outcome
 
 
@@ -185,10 +192,10 @@ def _add_rows(table: Array, rows: Array, first: Int[Array, ""]) -> Array:
 
 
 def _noise_options(
-    held: Holdings, sizes: tuple[int, int, int], uniforms: Float[Array, "4 target option"]
+    active: ActiveSet, sizes: tuple[int, int, int], uniforms: Float[Array, "4 target option"]
 ) -> tuple[Int[Array, "target option"], Int[Array, "target option"]]:
     """The present decay, noise and ridge, then others in which a random set of those is redrawn."""
-    present = held.grid // sizes[1], held.grid % sizes[1], held.ridge
+    present = active.grid // sizes[1], active.grid % sizes[1], active.ridge
     moving = (uniforms[3, :, :3] < 0.5).T[:, :, None] & (jnp.arange(OPTIONS) > 0)
     decay, noise, ridge = (
         jnp.where(moves, (uniform * size).astype(jnp.int32), now[:, None])

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Float32, Int
 
-from grnjax.methods.bayes.levels import Levels
-from grnjax.methods.bayes.points import Points
 from grnjax.methods.bayes.proxies import Proxies
 from grnjax.methods.problem import Problem
+from grnjax.preprocess.levels import Levels
+from grnjax.preprocess.points import Points
 
 LAGS = (0.0, 0.8, 2.4)
 """The mean delay from a regulator's mRNA to its protein, in short steps."""

@@ -1,4 +1,4 @@
-"""The chance that a regulator which explains a target is an edge, and not a proxy for its cause.
+"""The probability that an active regulator is an edge, and not a proxy for the target's cause.
 
 A regulator leads its target, but two targets of one unmeasured cause move at the same moment. So
 each regulator is also offered as a *sibling*, which explains a target but is seldom an edge. Where
@@ -12,7 +12,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.methods.bayes.columns import LEADING_KINDS, MRNA_KINDS
-from grnjax.methods.bayes.noise import NOISES
+from grnjax.preprocess.noise import NOISES
 
 SIBLING_RAMP, BACKGROUND_RAMP = (0.25, 0.65), (0.55, 0.8)
 """The shares over which doubt grows from none to all."""
@@ -24,7 +24,7 @@ LEADERS_FIRST = 4.0
 
 
 class Doubts(NamedTuple):
-    """The shares of held regulators that are siblings, and of targets with background noise."""
+    """The shares of active regulators that are siblings, and of targets with background noise."""
 
     siblings: Float[Array, ""]
     background: Float[Array, ""]

@@ -9,8 +9,8 @@ from jax.nn import softmax
 from jax.scipy.special import gammaln, ndtri
 from jaxtyping import Array, Bool, Float
 
-from grnjax.methods.bayes.beliefs import Beliefs
-from grnjax.methods.bayes.slots import Holdings, choose
+from grnjax.methods.bayes.gibbs import ActiveSet, choose
+from grnjax.methods.bayes.prior import Prior
 
 LEAST_POPULARITY = 0.01
 """As a share of the mean, so that a regulator without targets can still gain one."""
@@ -29,8 +29,8 @@ class Hierarchy(NamedTuple):
 
 def redraw_hierarchy(
     old: Hierarchy,
-    beliefs: Beliefs,
-    held: Holdings,
+    prior: Prior,
+    active: ActiveSet,
     real: Bool[Array, " target"],
     uniforms: Float[Array, "3 number"],
 ) -> Hierarchy:
@@ -38,43 +38,43 @@ def redraw_hierarchy(
 
     `uniforms` has a column for each number in `old`, and one more. `real` leaves out padding.
     """
-    on = held.cause >= 0
-    degree = jnp.zeros_like(old.popularity).at[held.cause].add(on)
-    held_class = jnp.take_along_axis(beliefs.classes, held.cause, 1)
+    on = active.cause >= 0
+    degree = jnp.zeros_like(old.popularity).at[active.cause].add(on)
+    active_class = jnp.take_along_axis(prior.classes, active.cause, 1)
     # The prior's normaliser, (1 + odds)^-pairs, is taken as exponential near the present odds.
-    exposure = beliefs.pairs / (1 + old.popularity[:, None] * old.weight)
-    expected = beliefs.popularity * (exposure @ old.weight)
-    hub_shape = _hub_shape(beliefs, degree, expected, uniforms[0, -1])
-    popularity_shape = jnp.where(beliefs.hubs, hub_shape, beliefs.popularity_shape)
+    exposure = prior.pairs / (1 + old.popularity[:, None] * old.weight)
+    expected = prior.popularity * (exposure @ old.weight)
+    hub_shape = _hub_shape(prior, degree, expected, uniforms[0, -1])
+    popularity_shape = jnp.where(prior.hubs, hub_shape, prior.popularity_shape)
     shapes, unflatten = ravel_pytree(
         Hierarchy(
             popularity_shape + degree,
-            beliefs.weight_shape.at[held_class].add(on),
-            jnp.ones_like(old.kinds).at[beliefs.family[held.cause], held.kind].add(on),
-            jnp.ones_like(old.grid).at[held.grid].add(real),
-            jnp.ones_like(old.ridge).at[held.ridge].add(real),
+            prior.weight_shape.at[active_class].add(on),
+            jnp.ones_like(old.kinds).at[prior.family[active.cause], active.kind].add(on),
+            jnp.ones_like(old.grid).at[active.grid].add(real),
+            jnp.ones_like(old.ridge).at[active.ridge].add(real),
         )
     )
     drawn = unflatten(gamma(shapes, uniforms[:, :-1]))
     relative = drawn.popularity / (popularity_shape + expected) + LEAST_POPULARITY
-    popularity = beliefs.popularity * relative
-    weight = drawn.weight / (beliefs.weight_shape / beliefs.weight + popularity @ exposure)
-    amounts = drawn.kinds * beliefs.kinds, drawn.grid, drawn.ridge
+    popularity = prior.popularity * relative
+    weight = drawn.weight / (prior.weight_shape / prior.weight + popularity @ exposure)
+    amounts = drawn.kinds * prior.kinds, drawn.grid, drawn.ridge
     return Hierarchy(popularity, weight, *(x / x.sum(-1, keepdims=True) for x in amounts))
 
 
 def _hub_shape(
-    beliefs: Beliefs,
+    prior: Prior,
     degree: Float[Array, " cause"],
     expected: Float[Array, " cause"],
     uniform: Array,
 ) -> Float[Array, ""]:
     """How evenly regulators share the targets, with their popularities integrated out."""
     z = np.linspace(-2, 2, 9)
-    shape = beliefs.popularity_shape[0] * np.exp(HUB_SHAPE_SPREAD * z)[:, None]
+    shape = prior.popularity_shape[0] * np.exp(HUB_SHAPE_SPREAD * z)[:, None]
     terms = gammaln(degree + shape) - gammaln(shape) + shape * jnp.log(shape)
     terms -= (degree + shape) * jnp.log(shape + expected)
-    return shape[choose(softmax((terms * beliefs.hubs).sum(1) - z**2 / 2), uniform), 0]
+    return shape[choose(softmax((terms * prior.hubs).sum(1) - z**2 / 2), uniform), 0]
 
 
 def gamma(shape: Float[Array, " n"], uniforms: Float[Array, "3 n"]) -> Float[Array, " n"]:

@@ -10,30 +10,32 @@ from jaxtyping import Float, PRNGKeyArray
 
 from grnjax.data.network import Network
 from grnjax.errors import require
-from grnjax.methods.base import AbstractMethod, Cost, Evidence
-from grnjax.methods.bayes import cautions, chain, noise
-from grnjax.methods.bayes.alone import Pooled
-from grnjax.methods.bayes.beliefs import Beliefs, build_beliefs, prior_weight
+from grnjax.methods.base import AbstractMethod, Evidence
+from grnjax.methods.bayes import chain, diagnostics
 from grnjax.methods.bayes.calls import call_edges, call_groups
 from grnjax.methods.bayes.columns import DRIVER, Columns, build_columns
 from grnjax.methods.bayes.credit import Doubts
-from grnjax.methods.bayes.levels import Levels, standardise, untouched
 from grnjax.methods.bayes.plan import Layout, Plan, Sizes
-from grnjax.methods.bayes.points import Points
 from grnjax.methods.bayes.posterior import Sample, effect_columns
+from grnjax.methods.bayes.prior import Prior, build_prior, prior_weight
 from grnjax.methods.bayes.proxies import activities, hidden_drivers
 from grnjax.methods.bayes.regression import Regression, tabulate
 from grnjax.methods.bayes.strains import responses
 from grnjax.methods.problem import Problem
+from grnjax.preprocess import noise
+from grnjax.preprocess.alone import Pooled
+from grnjax.preprocess.levels import Levels, standardise, untouched
+from grnjax.preprocess.points import Points
+from grnjax.solvers.computation import Cost
 
 NARROW_BLOCK = 64
 
 
 class Shared(NamedTuple):
-    """`beliefs` holds those with the prior network, then those without if there is one."""
+    """`priors` holds the one with the prior network, then one without if there is one."""
 
     tables: Regression
-    beliefs: tuple[Beliefs, ...]
+    priors: tuple[Prior, ...]
     plan: Plan
     layout: Layout
     grid: noise.Grid
@@ -42,7 +44,7 @@ class Shared(NamedTuple):
 
 
 class State(NamedTuple):
-    walker: chain.Walker
+    chain_state: chain.ChainState
     key: PRNGKeyArray
     blind: bool
     done: int
@@ -124,33 +126,31 @@ class Bayes(AbstractMethod[Shared, State]):
         tables = tabulate(grid, columns, Pooled.of(grid, standard), layout.views)
         moved = responses(problem, points, levels)
         tasks = [False] * plan.chains + [True] * plan.blind_chains
-        beliefs = tuple(
-            build_beliefs(
-                problem, points, levels, columns, moved, layout.order, use_prior=not blind
-            )
+        priors = tuple(
+            build_prior(problem, points, levels, columns, moved, layout.order, use_prior=not blind)
             for blind in sorted(set(tasks))
         )
-        return Shared(tables, jax.device_put(beliefs), plan, layout, grid, levels, columns), tasks
+        return Shared(tables, jax.device_put(priors), plan, layout, grid, levels, columns), tasks
 
     def init(self, shared: Shared, task: bool, key: PRNGKeyArray) -> State:
-        beliefs, plan = shared.beliefs[task], shared.plan
-        walker = chain.start(
-            shared.tables, beliefs, self.max_regulators, plan.draws, shared.grid.middle
+        prior, plan = shared.priors[task], shared.plan
+        chain_state = chain.start(
+            shared.tables, prior, self.max_regulators, plan.draws, shared.grid.middle
         )
-        return State(walker, key, task, 0, plan.sweeps)
+        return State(chain_state, key, task, 0, plan.sweeps)
 
     def step(self, shared: Shared, state: State) -> State:
         plan = shared.plan
         end = min(state.done + plan.stride, state.goal)
-        walker = chain.advance(
+        chain_state = chain.advance(
             shared.tables,
-            shared.beliefs[state.blind],
-            state.walker,
+            shared.priors[state.blind],
+            state.chain_state,
             state.key,
             np.array([state.done, end, plan.warm_up, plan.thinning]),
             chain.Shape(plan.offers, len(shared.grid.noises)),
         )
-        return state._replace(walker=walker, done=end)
+        return state._replace(chain_state=chain_state, done=end)
 
     def progress(self, shared: Shared, state: State) -> float:
         return state.done / state.goal
@@ -160,10 +160,10 @@ class Bayes(AbstractMethod[Shared, State]):
     ) -> Network | list[State]:
         plan = shared.plan
         seeing, blind = states[: plan.chains], states[plan.chains :]
-        by_chain = [_mean(problem, shared, [state], "chance") for state in seeing]
-        probability = _mean(problem, shared, seeing, "chance")
+        by_chain = [_mean(problem, shared, [state], "inclusion") for state in seeing]
+        probability = _mean(problem, shared, seeing, "inclusion")
         likely = probability > 0.3
-        variance = np.var([chance[likely] for chance in by_chain], 0, ddof=1)
+        variance = np.var([inclusion[likely] for inclusion in by_chain], 0, ddof=1)
         error = np.sqrt(variance.sum() / max(len(variance), 1) / len(by_chain))
         del by_chain
         if error > self.tolerance and seeing[0].goal < plan.most_sweeps:
@@ -188,9 +188,11 @@ class Bayes(AbstractMethod[Shared, State]):
         probability: Float[np.ndarray, "regulator target"],
     ) -> Network:
         *_, layout, grid, levels, columns = shared
-        data, walkers = problem.data, [state.walker for state in states]
-        sample = Sample.of(walkers, layout.rows, columns.index, columns.views[problem.targets])
-        running = jax.device_get([(walker.inflation, *walker.doubts) for walker in walkers])
+        data, chains = problem.data, [state.chain_state for state in states]
+        sample = Sample.of(chains, layout.rows, columns.index, columns.views[problem.targets])
+        running = jax.device_get(
+            [(chain_state.inflation, *chain_state.doubts) for chain_state in chains]
+        )
         inflation, *shares = np.mean(running, 0)
         doubts = Doubts(*shares)
         draws = sample.draws(len(problem.regulators), grid, columns, doubts)
@@ -198,13 +200,13 @@ class Bayes(AbstractMethod[Shared, State]):
         names = problem.regulator_names, problem.target_names
         course = levels.course[:, problem.regulators]
         groups = call_groups(probability, called, draws, course, names, self.false_share)
-        silent = cautions.unassessable(problem, levels, probability.max(1) > 0.5)
+        silent = diagnostics.unassessable(problem, levels, probability.max(1) > 0.5)
         fitted = np.zeros(levels.course.shape)
         fitted[:, problem.targets] = sample.predicted(
             levels.course[:, problem.targets], grid, columns
         )
         predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
-        crowded = float((sample.kept.held.cause >= 0).all(2).mean())
+        crowded = float((sample.kept.active.cause >= 0).all(2).mean())
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
             probability,
@@ -214,9 +216,9 @@ class Bayes(AbstractMethod[Shared, State]):
             predicted=predicted[:, problem.targets],
             tables={name: table for name, table in tables.items() if len(table)},
             warnings=(
-                *cautions.about_result(probability, called, silent),
-                *cautions.about_misfit(inflation, crowded, doubts),
-                *cautions.about_data(data, levels, (columns.family == DRIVER).sum()),
+                *diagnostics.about_result(probability, called, silent),
+                *diagnostics.about_misfit(inflation, crowded, doubts),
+                *diagnostics.about_data(data, levels, (columns.family == DRIVER).sum()),
             ),
         )
         edges = network.edges.assign(**effect_columns(draws, *network.positions()))
@@ -226,10 +228,10 @@ class Bayes(AbstractMethod[Shared, State]):
 def _mean(
     problem: Problem, shared: Shared, states: list[State], name: str
 ) -> Float[np.ndarray, "regulator target"]:
-    """One of the walkers' sums, over the sweeps that it counts."""
-    total = np.zeros(states[0].walker.chance.shape, np.float32)
+    """One of the chains' sums, over the sweeps that it counts."""
+    total = np.zeros(states[0].chain_state.inclusion.shape, np.float32)
     for state in states:
-        total += np.asarray(getattr(state.walker, name))
+        total += np.asarray(getattr(state.chain_state, name))
     total /= sum(state.done - shared.plan.warm_up for state in states)
     total.clip(-1, 1, out=total)
     return total[shared.layout.rows, : len(problem.regulators)].T
@@ -244,9 +246,9 @@ def _with_prior(
     listed = np.zeros((len(network.regulators), len(network.targets)), bool)
     listed[known["row"], known["column"]] = ~known["forbidden"].to_numpy()
     pairs = network.positions()
-    alone = _mean(problem, shared, blind, "chance")[pairs].astype(float)
+    alone = _mean(problem, shared, blind, "inclusion")[pairs].astype(float)
     edges = network.edges.assign(in_prior=listed[pairs], data_score=alone)
-    weights = [np.asarray(state.walker.hierarchy.weight) for state in seeing]
-    weight = prior_weight(shared.beliefs[0], np.mean(weights, 0))
-    notes = () if weight is None else (cautions.about_prior(weight),)
+    weights = [np.asarray(state.chain_state.hierarchy.weight) for state in seeing]
+    weight = prior_weight(shared.priors[0], np.mean(weights, 0))
+    notes = () if weight is None else (diagnostics.about_prior(weight),)
     return replace(network, edges=edges, warnings=(*network.warnings, *notes))

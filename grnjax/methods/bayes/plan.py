@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
-from grnjax.methods.base import Cost
-from grnjax.methods.bayes import alone, noise
 from grnjax.methods.bayes.columns import CENTRES, KINDS, MRNA_KINDS, padded
-from grnjax.methods.bayes.points import MOST_TIMES
 from grnjax.methods.bayes.proxies import PRIOR_FOLDS
 from grnjax.methods.problem import Problem
+from grnjax.preprocess import alone, noise
+from grnjax.preprocess.points import MOST_TIMES
+from grnjax.solvers.computation import Cost
 
 MOST_DRAWS = 25
 STEP_SECONDS = 3.0

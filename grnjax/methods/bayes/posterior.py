@@ -8,10 +8,10 @@ import numpy as np
 from jaxtyping import Float, Int
 
 from grnjax.data.draws import Draws
-from grnjax.methods.bayes.chain import Kept, Walker
+from grnjax.methods.bayes.chain import ChainState, Kept
 from grnjax.methods.bayes.columns import Columns
 from grnjax.methods.bayes.credit import Doubts
-from grnjax.methods.bayes.noise import Grid
+from grnjax.preprocess.noise import Grid
 
 PREDICTING_DRAWS = 12
 GOLDEN_RATIO = 1.618034  # its multiples fill the unit interval evenly
@@ -27,7 +27,7 @@ class Sample(NamedTuple):
     @classmethod
     def of(
         cls,
-        walkers: Sequence[Walker],
+        chains: Sequence[ChainState],
         rows: Int[np.ndarray, " target"],
         index: Int[np.ndarray, "view cause kind"],
         views: Int[np.ndarray, " target"],
@@ -35,19 +35,19 @@ class Sample(NamedTuple):
         def gather(*rings: np.ndarray) -> np.ndarray:
             return np.concatenate(rings)[:, rows]
 
-        kept = jax.tree.map(gather, *(walker.kept for walker in walkers))
-        return cls(kept, index[views[:, None], kept.held.cause, kept.held.kind])
+        kept = jax.tree.map(gather, *(chain_state.kept for chain_state in chains))
+        return cls(kept, index[views[:, None], kept.active.cause, kept.active.kind])
 
     def draws(self, regulators: int, grid: Grid, columns: Columns, doubts: Doubts) -> Draws:
-        """A held regulator is an edge in as many of the draws as it has credit for."""
+        """An active regulator is an edge in as many of the draws as it has credit for."""
         kept, step = jax.device_get(self.kept), grid.points.step
-        on = (kept.held.cause >= 0) & (kept.held.cause < regulators)
-        decay = kept.held.grid // len(grid.noises)
+        on = (kept.active.cause >= 0) & (kept.active.cause < regulators)
+        decay = kept.active.grid // len(grid.noises)
         for draw, turn in enumerate(np.arange(len(on)) * GOLDEN_RATIO % 1):
-            on[draw] &= turn < doubts.credit(kept.held.kind[draw], decay[draw, :, None])
+            on[draw] &= turn < doubts.credit(kept.active.kind[draw], decay[draw, :, None])
         scale = on * columns.slope[self.columns] * grid.gains.astype(np.float32)[decay, None]
         return Draws(
-            np.where(on, kept.held.cause, -1),
+            np.where(on, kept.active.cause, -1),
             kept.weights * scale,
             kept.errors * np.abs(scale),
             on * (step * columns.lag).astype(np.float32)[self.columns],
@@ -67,9 +67,9 @@ class Sample(NamedTuple):
             baseline = np.c_[grid.offsets, grid.starts(decay)]
             fit_baseline = np.linalg.pinv(baseline)
             for draw in chosen:
-                targets = np.flatnonzero(kept.held.grid[draw] // len(grid.noises) == number)
-                held = columns.values[self.columns[draw, targets], : len(points)]
-                caused = response @ np.einsum("ts,tsp->pt", kept.weights[draw, targets], held)
+                targets = np.flatnonzero(kept.active.grid[draw] // len(grid.noises) == number)
+                active = columns.values[self.columns[draw, targets], : len(points)]
+                caused = response @ np.einsum("ts,tsp->pt", kept.weights[draw, targets], active)
                 total[:, targets] += caused + baseline @ (
                     fit_baseline @ (course[:, targets] - caused)
                 )
@@ -80,15 +80,15 @@ def effect_columns(
     draws: Draws, rows: Int[np.ndarray, " edge"], columns: Int[np.ndarray, " edge"]
 ) -> dict[str, Float[np.ndarray, " edge"]]:
     """Each pair's effect and lag if it is an edge. NaN for a pair that no draw holds."""
-    held, targets = draws.regulators >= 0, draws.regulators.shape[1]
-    pairs = draws.regulators[held].astype(int) * targets + np.nonzero(held)[1]
+    active, targets = draws.regulators >= 0, draws.regulators.shape[1]
+    pairs = draws.regulators[active].astype(int) * targets + np.nonzero(active)[1]
     distinct, of_entry, counts = np.unique(pairs, return_inverse=True, return_counts=True)
     wanted = rows.astype(int) * targets + columns
     place = np.searchsorted(distinct, wanted)
     place[np.r_[distinct, -1][place] != wanted] = len(distinct)
 
     def mean(values: np.ndarray) -> np.ndarray:
-        return np.r_[np.bincount(of_entry, values[held], len(distinct)) / counts, np.nan][place]
+        return np.r_[np.bincount(of_entry, values[active], len(distinct)) / counts, np.nan][place]
 
     effect = mean(draws.effects)
     margin = Z_95 * np.sqrt(np.maximum(mean(draws.effects**2 + draws.errors**2) - effect**2, 0))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from grnjax.methods.bayes.levels import Levels
 from grnjax.methods.problem import Problem
+from grnjax.preprocess.levels import Levels
 
 MOST_DRIVERS, LEAST_GENES = 4, 16
 LEAST_SHARE, LEAST_TOTAL = 0.1, 0.85
@@ -101,8 +101,8 @@ def _coherence(
     pool = course[:, varying][:, np.argsort(course[0, varying], kind="stable")]
     rng = np.random.default_rng(0)
     draws = (rng.permutation(pool.shape[1])[: len(listed)] for _ in range(30))
-    chance = [((pool[:, genes] @ sets) ** 2).sum() for genes in draws]
-    return (((course[:, listed] @ sets) ** 2).sum() - np.mean(chance)) / (np.std(chance) + 1e-6)
+    shuffled = [((pool[:, genes] @ sets) ** 2).sum() for genes in draws]
+    return (((course[:, listed] @ sets) ** 2).sum() - np.mean(shuffled)) / (np.std(shuffled) + 1e-6)
 
 
 def _deal(

@@ -12,9 +12,9 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Float32, Int
 
-from grnjax.methods.bayes.alone import Pooled
 from grnjax.methods.bayes.columns import Columns
-from grnjax.methods.bayes.noise import Gaps, Grid
+from grnjax.preprocess.alone import Pooled
+from grnjax.preprocess.noise import Gaps, Grid
 
 UNEXPLAINABLE = 0.01
 """The share of a gene's variance that no model may claim to explain."""
@@ -102,7 +102,7 @@ def _aligned(*shape: int) -> Float32[np.ndarray, "..."]:
 
 
 class Solution(NamedTuple):
-    """A ridge regression on the held columns. Rows of empty slots are zero."""
+    """A ridge regression on the active columns. Rows of empty slots are zero."""
 
     inverse: Float[Array, "... slot slot"]
     weights: Float[Array, "... slot"]

@@ -3,10 +3,10 @@
 import numpy as np
 from jaxtyping import Float
 
-from grnjax.methods.bayes.levels import Levels, untouched
-from grnjax.methods.bayes.nuisances import quantile
-from grnjax.methods.bayes.points import Points
 from grnjax.methods.problem import Problem
+from grnjax.preprocess.levels import Levels, untouched
+from grnjax.preprocess.points import Points
+from grnjax.preprocess.transforms import quantile
 
 NOISE_WEIGHT = 40.0
 """How many strains the gene's measurement noise is worth, when its usual spread is estimated."""

@@ -1,0 +1,1 @@
+"""Training a model's parameters on the data, for a given set of edges."""

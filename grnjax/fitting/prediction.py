@@ -1,0 +1,38 @@
+"""A model's own run through each series of the data."""
+
+import jax
+import numpy as np
+from jaxtyping import Float
+
+from grnjax.data.expression import Expression
+from grnjax.fitting import shooting
+from grnjax.fitting.courses import arrange, in_model_units
+from grnjax.fitting.shooting import Shots, Unknowns
+from grnjax.models.base import AbstractModel
+
+_STEPS = 4 ** np.arange(1, 6)
+
+
+def predict(model: AbstractModel, data: Expression) -> Float[np.ndarray, "sample gene"]:
+    """Run each series from its first measurements, with its perturbations and stimuli.
+
+    The result has the shape and units of `data.levels`. It is NaN for steady states, for genes
+    outside the model, and wherever the solve blew up or did not converge.
+    """
+    genes = model.genes or data.genes
+    scaled = in_model_units(data, genes, model.stimuli, model.units)
+    courses, rows = arrange(scaled.subset(scaled.series), model.units)
+    like = Unknowns(model, courses.first_levels())
+    shots = Shots(courses, np.zeros_like(courses.levels))
+    levels = coarse = np.full(courses.levels.shape, np.nan)
+    with jax.enable_x64(True), np.errstate(all="ignore"):
+        for steps in _STEPS:
+            fine = np.asarray(shooting.forward(like.vector(), like, shots, np.array(steps)))
+            settled = np.abs(fine - coarse) < 1e-4 * (np.abs(fine) + courses.size)
+            levels, coarse = np.where(settled, fine, np.nan), fine
+            if settled.all():
+                break
+    predicted = np.full(data.levels.shape, np.nan)
+    timed = np.setdiff1d(np.arange(len(data.samples)), data.steady)
+    predicted[np.ix_(timed, data.index(genes))] = model.units.to_user(levels[rows])
+    return predicted

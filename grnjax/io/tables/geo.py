@@ -1,0 +1,79 @@
+"""GEO DataSet (.soft) and series-matrix files."""
+
+import csv
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
+
+import pandas as pd
+
+from grnjax.errors import require
+from grnjax.io.formats.delimited import open_text, parse_lines
+from grnjax.io.tables.headings import role
+from grnjax.io.tables.layout import levels_of
+from grnjax.io.tables.table import Sheet, Table
+
+_INTERVAL = re.compile(r"([\d.]+) ?(\w+) interval #(\d+)")
+
+
+def is_geo(path: Path) -> bool:
+    with open_text(path, check=False) as file:
+        return file.read(12).startswith(("^DATA", "^SERIES", "!Series_"))
+
+
+def read_geo(path: Path, notes: list[str]) -> Table:
+    with open_text(path) as file:
+        head = list(takewhile(lambda line: "_table_begin" not in line, file))
+        lines = takewhile(lambda line: "_table_end" not in line, file)
+        grid = parse_lines(str(path), lines, "\t")
+    header = grid.row(0) if len(grid.rows) > 1 else []
+    samples = [column for column, name in enumerate(header) if name.startswith("GSM")]
+    require(
+        samples,
+        f"{path} holds no table of levels. Take the DataSet or series-matrix file from GEO or, "
+        "for RNA-seq, the counts among its supplementary files.",
+    )
+    body = replace(grid, rows=grid.rows + len(head) + 1).take(slice(1, None))
+    names = [header[column] for column in samples]
+    about = _subsets(head) if head[0].startswith("^") else _characteristics(head)
+    about = about.reindex(names).fillna("").rename_axis("sample").reset_index()
+    genes = body.column(header.index("IDENTIFIER") if "IDENTIFIER" in header else 0)
+    notes.append(f"Read {path} as a GEO file of {len(genes):,} probes and {len(names)} samples.")
+    sheet = Sheet(str(path), about.set_axis(grid.columns[samples]), "column")
+    return Table(levels_of(body.take(columns=samples)).T, genes, names, sheet)
+
+
+def _subsets(head: list[str]) -> pd.DataFrame:
+    """A DataSet groups its samples into subsets, each of one type such as time or agent."""
+    about = defaultdict(dict)
+    for block in "".join(head).split("^SUBSET")[1:]:
+        fields = dict(re.findall(r"!subset_(\w+) = (.*)", block))
+        for sample in fields.get("sample_id", "").split(","):
+            about[fields.get("type", "")][sample.strip()] = fields.get("description", "").strip()
+    steps = {sample: _INTERVAL.fullmatch(text) for sample, text in about.get("time", {}).items()}
+    steps = {sample: step for sample, step in steps.items() if step}
+    first = min((int(step[3]) for step in steps.values()), default=0)
+    for sample, step in steps.items():
+        about["time"][sample] = f"{float(step[1]) * (int(step[3]) - first):g} {step[2]}"
+    frame = pd.DataFrame(about)
+    # Every other kind of subset is a factor of the experiment.
+    others = [kind for kind in frame if not role(kind) and kind != "age"]
+    return frame.rename(columns={kind: f"condition ({kind})" for kind in others})
+
+
+def _characteristics(head: list[str]) -> pd.DataFrame:
+    """A series matrix has a title for each sample, and lines of `key: value` cells."""
+    rows = list(csv.reader((line for line in head if line.startswith("!Sample_")), delimiter="\t"))
+    samples = next((row[1:] for row in rows if row[0] == "!Sample_geo_accession"), [])
+    about = defaultdict(dict)
+    for field, *cells in rows:
+        for sample, cell in zip(samples, cells, strict=False):
+            key, colon, value = cell.partition(":")
+            if field == "!Sample_title":
+                about["title"][sample] = cell
+            elif field == "!Sample_characteristics_ch1" and colon:
+                about[key.strip()][sample] = value.strip()
+    frame = pd.DataFrame(about)
+    return frame.loc[:, frame.nunique() > 1]

@@ -1,0 +1,1 @@
+"""The undirected baselines, which ignore time."""

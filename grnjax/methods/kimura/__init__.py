@@ -1,4 +1,0 @@
-"""The two-dimensional search over linear programs of Kimura et al. (2013)."""
-
-from grnjax.methods.kimura.landscape import landscape as landscape
-from grnjax.methods.kimura.method import Kimura as Kimura

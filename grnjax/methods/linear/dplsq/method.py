@@ -1,0 +1,96 @@
+"""DPLSQ's settings and steps."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, Literal, Self
+
+from jaxtyping import PRNGKeyArray
+
+from grnjax.data.network import Network
+from grnjax.errors import require
+from grnjax.methods.base import AbstractMethod, Evidence
+from grnjax.methods.linear.dplsq.plan import Plan, make_plan
+from grnjax.methods.linear.dplsq.result import completed_network
+from grnjax.methods.linear.subset_search import Progress, Task
+from grnjax.methods.problem import Problem
+from grnjax.solvers.computation import Cost
+
+
+class DPLSQ(AbstractMethod[Plan, Progress]):
+    """The exact best deletions from, and additions to, a network (Nakajima et al. 2012).
+
+    The network is the `prior`; without one it is empty. A target with the regulators S is fitted by
+
+        x(t + Δt) - x(t) = Δt (a + Σ_p a_p x_p + Σ_{p<q} a_pq x_p x_q - d x),    p, q in S
+
+    Attributes:
+        deletions: how many edges to drop in all (h). None lets the criterion choose.
+        additions: how many edges to add in all (k). None lets the criterion choose.
+        max_deletions: the most edges that one target may lose (H).
+        max_additions: the most that it may gain (K). None is 3, or 2 where completing a network
+            with 3 would take more than 20 seconds.
+        decay: whether to fit d, which counts as no edge.
+        products: whether to fit the a_pq. None does so if they predict held-out series better.
+        criterion: "bic" is an extended Bayesian information criterion, which no gene's scale can
+            sway. "squares" is the total squared error, which cannot choose the counts: it gives
+            each target of an empty network `max_additions` regulators, and otherwise takes a
+            count of None as 0.
+        trust: how likely the given network is to be right about any one edge. Under "bic", an
+            edit must outweigh those odds.
+        max_hours: a search that is forecast to need more hours of one CPU core is refused.
+    """
+
+    deletions: int | None = None
+    additions: int | None = None
+    max_deletions: int = 3
+    max_additions: int | None = None
+    decay: bool = True
+    products: bool | None = None
+    criterion: Literal["bic", "squares"] = "bic"
+    trust: float = 0.9
+    max_hours: float = 1.0
+
+    uses: ClassVar[frozenset[Evidence]] = frozenset({"prior"})
+
+    def __check_init__(self) -> None:
+        for name in ("deletions", "additions", "max_deletions", "max_additions"):
+            value = getattr(self, name)
+            whole = hasattr(value, "__index__") and value >= 0
+            require(
+                whole or (value is None and name != "max_deletions"),
+                f"{name} must be a whole number, 0 or more, not {value!r}.",
+            )
+        require(
+            max(self.max_deletions, self.max_additions or 0) <= 30,
+            "max_deletions and max_additions must be at most 30: every such subset is tried.",
+        )
+        require(0 < self.trust < 1, f"trust must lie between 0 and 1, not {self.trust}.")
+        require(self.max_hours > 0, f"max_hours must be positive, not {self.max_hours}.")
+
+    @classmethod
+    def published(cls, **changes: Any) -> Self:
+        """The paper's settings: products, no decay, and the plain squared error."""
+        paper = {"max_additions": 3, "decay": False, "products": True, "criterion": "squares"}
+        return cls(**paper | changes)
+
+    def cost(self, problem: Problem) -> Cost:
+        plan = make_plan(self, problem)
+        # The dynamic programme keeps a byte per target and pair of counts; the model is dense.
+        table = len(problem.targets) * ((self.deletions or 0) + 1) * ((self.additions or 0) + 1)
+        model = 26 * len(problem.data.genes) ** 2
+        return Cost(plan.search.seconds + table * 3e-8, plan.search.memory + table + model)
+
+    def prepare(self, problem: Problem) -> tuple[Plan, Sequence[Task]]:
+        plan = make_plan(self, problem)
+        return plan, plan.search.tasks()
+
+    def init(self, shared: Plan, task: Task, key: PRNGKeyArray) -> Progress:
+        return shared.search.begin(task)
+
+    def step(self, shared: Plan, state: Progress) -> Progress:
+        return shared.search.advance(state)
+
+    def progress(self, shared: Plan, state: Progress) -> float:
+        return shared.search.share_done(state)
+
+    def finish(self, problem: Problem, shared: Plan, states: list[Progress]) -> Network:
+        return completed_network(problem, shared, shared.search.merge(states))

@@ -1,3 +1,0 @@
-"""The S-system parameter estimation method of Yang, Dent and Nardini (2012)."""
-
-from grnjax.methods.spem.method import SPEM as SPEM

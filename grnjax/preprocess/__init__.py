@@ -1,0 +1,1 @@
+"""What every analysis needs first: transforms, size factors, batches, outliers and slopes."""

@@ -1,0 +1,171 @@
+"""From the user's levels to standardised ones with roughly Gaussian noise, and back."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+
+from grnjax.data.expression import Expression
+from grnjax.errors import require
+from grnjax.preprocess.alone import Alone, Samples
+from grnjax.preprocess.batches import batch_correction
+from grnjax.preprocess.outliers import find_outliers
+from grnjax.preprocess.points import Points
+from grnjax.preprocess.size_factors.shifts import log_sizes_of_shifts
+from grnjax.preprocess.transforms import Correction, Transform, log_offsets, logarithm
+
+SAME_START = 4.0
+"""A gene's variance among the series' starts, in measurement variances, that counts as none."""
+BACKGROUND_GENES = (30, 150)
+"""It takes as many genes as points, but within these bounds, to learn the background."""
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The data without their outliers, batch effects and library sizes, standardised.
+
+    Attributes:
+        varying: the genes that change. The arrays below hold 0 for the rest.
+        correction: of the varying genes, as is `transform`.
+        standard: the transformed samples.
+        course: each gene at each point, with gaps filled.
+        natural: `course` in the user's units, for positive data.
+        noise: the standard deviation of a measurement, as a share of the gene's own.
+        offsets: the patterns whose size is free for each gene.
+        alike: whether all series start from one state.
+        outlier: the values that were treated as gaps.
+        amplitude: that of the log level without its noise, or 1 where levels have no logarithm.
+        size_spread: the standard deviation of the log library sizes that were removed.
+    """
+
+    varying: Bool[np.ndarray, " gene"]
+    correction: Correction
+    transform: Transform
+    standard: Samples
+    course: Float[np.ndarray, "point gene"]
+    natural: Float[np.ndarray, "point gene"] | None
+    noise: Float[np.ndarray, " gene"]
+    offsets: Float[np.ndarray, "point offset"]
+    alike: bool
+    outlier: Bool[np.ndarray, "sample gene"]
+    amplitude: Float[np.ndarray, " gene"]
+    size_spread: float
+
+    @cached_property
+    def twins(self) -> Int[np.ndarray, " gene"]:
+        """A number for each gene, which the copies of one gene share."""
+        probe = np.random.default_rng(0).standard_normal((2, len(self.standard)))
+        marks = (probe @ np.nan_to_num(self.standard)).round(6).T
+        return np.unique(marks + 0.0, axis=0, return_inverse=True)[1].ravel()
+
+    def unrest(self, points: Points) -> Float[np.ndarray, " point"]:
+        """How far genes have moved beyond noise since the start of each point's series."""
+        if not points.timed.any():
+            return np.zeros(len(points))
+        moved = ((self.course - self.course[points.first][points.series]) ** 2).mean(1)
+        moved = np.maximum(moved - 0.8 * np.quantile(moved[~points.first], 0.1), 0)
+        return np.sqrt(moved / max(moved.mean(), 1e-12))
+
+    def repetition(self, points: Points) -> float:
+        """How many other series repeat a typical one, each counted by its squared correlation."""
+        member = points.series[:, None] == np.unique(points.series[points.timed])
+        centred = self.course - member @ (member.T @ self.course / member.sum(0)[:, None])
+        simultaneous = centred @ centred.T * (points.times[:, None] == points.times)
+        products = member.T @ simultaneous @ member
+        norms = np.sqrt(np.diag(products)) + 1e-12
+        correlation = products / norms / norms[:, None] - np.eye(len(norms))
+        # Series that only relax towards one state correlate too, and are no repeats.
+        alike = correlation**2 * np.clip((correlation - 0.5) / 0.3, 0, 1)
+        return float(alike.sum(1) @ member.sum(0) / len(points))
+
+    @cached_property
+    def background(self) -> Float[np.ndarray, "point gene"]:
+        """The genes from which to learn how points resemble each other, if there are enough."""
+        enough = self.varying.sum() >= np.clip(len(self.course), *BACKGROUND_GENES)
+        course = self.course[:, self.varying & enough]
+        return course - course.mean(0)
+
+    def restore(self, standard: Samples) -> Samples:
+        """In the user's units; NaN for a gene that does not vary."""
+        levels = np.full(standard.shape, np.nan)
+        levels[:, self.varying] = self.correction.undo(
+            self.transform.undo(standard[:, self.varying])
+        )
+        return levels
+
+
+def untouched(data: Expression, levels: Samples) -> Samples:
+    """With a gap wherever the experimenter, rather than the network, set the gene's level."""
+    return levels if data.perturbation is None else np.where(data.perturbation == 1, levels, np.nan)
+
+
+def standardise(data: Expression, points: Points) -> Levels:
+    outlier = find_outliers(data.levels, points)
+    measured = np.where(outlier, np.nan, data.levels)
+    varying = _varies(measured)
+    require(
+        varying.any(),
+        "No gene's level changes between samples, so there is nothing to learn from. "
+        "Check that the right columns were read.",
+    )
+    measured = measured[:, varying]
+    positive = data.scale != "log" and bool(np.nanmin(measured) >= 0)
+    free = np.isfinite(untouched(data, data.levels)[:, varying])
+    free |= free.sum(0) < 3
+
+    def unperturbed(levels: Samples) -> Samples:
+        return np.where(free, levels, np.nan)
+
+    correction, offsets = batch_correction(measured, data.batches, points, positive)
+    alone = Alone(points, offsets, alike=False)
+    logs = logarithm(correction.apply(measured), positive)
+    logs -= np.nanmean(logs, 0)
+    has_logs = positive or data.scale == "log"
+    unit = 1 if has_logs else np.median(np.nanstd(logs, 0))
+    sizes = log_sizes_of_shifts(unperturbed(logs) / unit, alone)
+    if sizes is not None:
+        correction = correction.then(unit * sizes[:, None], positive)
+    clean = correction.apply(measured)
+    offset = log_offsets(clean, free, alone, data.scale == "counts") if positive else None
+    transform = Transform.of(clean, offset)
+    standard = transform.apply(clean)
+
+    lone = alone.fit(standard)
+    from_one_state = Alone(points, offsets, alike=True).fit(standard)
+    alike = bool(from_one_state.evidence.sum() > lone.evidence.sum())
+    lone = from_one_state if alike else lone
+    course, starts = lone.filled, points.first & points.timed
+    if alike and starts.any():
+        # A regulator's first value sets its protein's, so its noise would linger.
+        same = course[starts].var(0) < SAME_START * lone.variance
+        course[np.ix_(starts, same)] = course[starts].mean(0)[same]
+
+    amplitude = transform.spread * np.sqrt(np.maximum(1 - lone.variance, 0.1))
+    if offset is not None:
+        amplitude *= 1 + offset / np.nanmean(clean, 0)
+
+    def widen(values: np.ndarray) -> np.ndarray:
+        full = np.zeros((*values.shape[:-1], len(varying)))
+        full[..., varying] = values
+        return full
+
+    return Levels(
+        varying,
+        correction,
+        transform,
+        widen(standard),
+        widen(course),
+        widen(transform.undo(course)) if positive else None,
+        widen(np.sqrt(lone.variance)),
+        offsets,
+        alike,
+        outlier,
+        widen(amplitude) if has_logs else np.ones(len(varying)),
+        0.0 if sizes is None else float(sizes.std()),
+    )
+
+
+def _varies(levels: Samples) -> Bool[np.ndarray, " gene"]:
+    highest, lowest = np.fmax.reduce(levels), np.fmin.reduce(levels)
+    return highest - lowest > 1e-9 * np.abs(highest)

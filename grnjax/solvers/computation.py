@@ -1,0 +1,65 @@
+"""A long computation as pure steps, whose loop `grnjax.run` owns."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+import equinox as eqx
+import jax
+import numpy as np
+from jaxtyping import PRNGKeyArray
+
+Input = TypeVar("Input")
+Shared = TypeVar("Shared")
+State = TypeVar("State")
+Result = TypeVar("Result")
+
+
+class Cost(NamedTuple):
+    """A rough forecast for a whole run: seconds on one CPU core, and peak bytes."""
+
+    seconds: float
+    memory: float
+
+
+class AbstractComputation(eqx.Module, Generic[Input, Shared, State, Result]):
+    """A frozen value of settings, which turns a problem into a result.
+
+    The runner calls `prepare`, then for each task `init` and `step` until `progress` is 1, then
+    `finish`. All run in float64. Tasks run at the same time, perhaps on other machines, and may be
+    saved and resumed between any two steps. So nothing may depend on the clock or the number of
+    workers, and a state holds only arrays, keys, numbers, tuples and dataclasses.
+    """
+
+    def cost(self, problem: Input) -> Cost | None:
+        """A forecast from the sizes alone. Raise `InputError` for a problem that is too large."""
+        return None
+
+    @abstractmethod
+    def prepare(self, problem: Input) -> tuple[Shared, Sequence[Any]]:
+        """What all tasks share, and the tasks. Raise `InputError` for data that do not suit."""
+
+    @abstractmethod
+    def init(self, shared: Shared, task: Any, key: PRNGKeyArray) -> State:
+        """A task's first state, holding all that a resume needs."""
+
+    @abstractmethod
+    def step(self, shared: Shared, state: State) -> State:
+        """Advance by at most a few seconds of work."""
+
+    @abstractmethod
+    def progress(self, shared: Shared, state: State) -> float:
+        """The share of the task that is done: 1 when it needs no more steps."""
+
+    @abstractmethod
+    def finish(self, problem: Input, shared: Shared, states: list[State]) -> Result | list[State]:
+        """The result, or states to run further."""
+
+    def completed(self, result: Result) -> Result:
+        """The result as the caller gets it."""
+        return result
+
+
+def host_seed(key: PRNGKeyArray) -> int:
+    """A task's key as a seed for NumPy, whose generators need no compiling."""
+    return int(np.asarray(jax.random.key_data(key))[-1])

@@ -1,0 +1,1 @@
+"""L1 regression. `solve` is the one interface, with the simplex and ADMM behind it."""

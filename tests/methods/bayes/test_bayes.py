@@ -1,0 +1,235 @@
+"""What `Bayes` finds, and what it refuses to find. Most runs share one shape, to compile once."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import grnjax as gj
+from grnjax.methods.bayes import columns
+from grnjax.methods.bayes.proxies import activities, hidden_drivers
+from grnjax.methods.bayes.strains import responses
+from grnjax.preprocess.levels import standardise
+from grnjax.preprocess.points import Points
+from grnjax.run.runner import run
+from grnjax.solvers.hardware import Hardware
+
+synthetic = gj.synthetic
+QUICK = gj.Bayes(chains=2, sweeps=60, tolerance=1)
+
+
+def infer(data, method=QUICK, **options):
+    return gj.infer(data, method, workers=1, progress="off", **options)
+
+
+def cleaned(data):
+    return standardise(data, Points.of(data))
+
+
+def agreement(first, second):
+    return np.corrcoef(first.ravel(), second.ravel())[0, 1]
+
+
+def says(network, words):
+    return any(words in warning for warning in network.warnings)
+
+
+@pytest.fixture(scope="module")
+def study():
+    return synthetic.realistic(genes=12, seed=2, series=5)
+
+
+@pytest.fixture(scope="module")
+def network(study):
+    return infer(study.data)
+
+
+@pytest.fixture(scope="module")
+def planted(study):
+    """G2 follows G1 and G3 opposes G4, at a decay rate of 2 per hour. The rest are noise."""
+    rng, times = np.random.default_rng(0), np.linspace(0, 10, 201)[:, None]
+    logs, waves = np.zeros((5, len(times), 12)), (6, 5, 1, 2)
+    drivers = np.cos(rng.normal(size=waves) * times + rng.uniform(0, 7, waves)).sum(0) / 3
+    logs[:, :, [0, 3]], logs[:, :, 1:3] = drivers, drivers * [1, -1]
+    for step in range(1, len(times)):
+        logs[:, step, 1:3] += (logs[:, step - 1, 1:3] - logs[:, step, 1:3]) * np.exp(-2 * 0.05)
+    logs = logs[:, ::10].reshape(-1, 12)
+    return replace(study.data, levels=np.exp(logs + rng.normal(0, 0.1, logs.shape)))
+
+
+def test_a_simulated_network_is_found_with_its_signs(study, network):
+    scores = gj.score(network, study.truth)
+    assert scores.aupr > 3 * scores.inclusion
+    assert scores.called >= 3
+    assert scores.precision >= 0.8
+    assert scores.sign_accuracy >= 0.9
+
+
+def test_planted_edges_come_with_their_effect_and_decay(planted):
+    network = infer(planted)
+    edges = network.called.set_index(["regulator", "target"])
+    assert set(edges.index) == {("G1", "G2"), ("G4", "G3")}
+    spread = np.log(planted.levels).std(0)
+    for regulator, target, sign in ((0, 1, 1), (3, 2, -1)):
+        edge = edges.loc[planted.genes[regulator], planted.genes[target]]
+        assert edge["effect"] == pytest.approx(sign * spread[regulator] / spread[target], rel=0.2)
+        assert edge["effect_low"] < edge["effect"] < edge["effect_high"]
+        assert edge["lag"] < 0.5
+    assert 1 < np.median(network.details.decay[:, 1:3]) < 6
+    misfit = np.log(network.predicted[:, 1:3] / planted.levels[:, 1:3]).std()
+    assert misfit < 0.2
+    silent = set(network.tables["not_assessable"]["regulator"])
+    assert len(silent) >= 5
+    assert not silent & {"G1", "G2", "G3", "G4"}
+
+
+def test_copies_of_a_regulator_are_called_as_a_group(planted):
+    levels = planted.levels.copy()
+    levels[:, 11] = 7 * levels[:, 0]
+    network = infer(replace(planted, levels=levels), replace(QUICK, sweeps=200))
+    groups = network.tables["groups"]
+    assert {frozenset(names.split(" or ")) for names in groups["regulators"]} == {
+        frozenset({"G1", "G12"})
+    }
+    assert network.scores[0, 11] == network.scores[11, 0] == 0
+    assert says(network, "exact copies")
+
+
+def test_the_draws_agree_with_the_probabilities(network):
+    draws = network.details
+    share = np.mean([draws.edges(draw, 12) for draw in range(len(draws.regulators))], 0)
+    assert agreement(share, network.scores) > 0.95
+
+
+def test_units_do_not_change_the_answer(study, network):
+    series = [replace(s, times=3600 * s.times) for s in study.data.series]
+    levels = study.data.levels * np.geomspace(1e-12, 1e12, 12)
+    other = infer(replace(study.data, levels=levels, series=series))
+    assert agreement(other.scores, network.scores) > 0.95
+
+
+def test_gaps_and_an_outlier_cost_little(study, network):
+    levels = study.data.levels.copy()
+    levels[np.random.default_rng(0).random(levels.shape) < 0.05] = np.nan
+    levels[30, 0] = 10 * np.nanmax(levels[:, 0])
+    spoilt = infer(replace(study.data, levels=levels))
+    assert gj.score(spoilt, study.truth).aupr > gj.score(network, study.truth).aupr - 0.1
+    assert says(spoilt, "far outside")
+
+
+@pytest.mark.parametrize("kind", ["white", "autoregressive", "smooth", "trend", "stimulus", "wave"])
+def test_nothing_is_called_without_a_network(kind):
+    network = infer(synthetic.null(kind, genes=12).data)
+    assert network.called.empty
+    assert says(network, "cannot decide")
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004)])
+def test_a_hidden_driver_is_not_taken_for_regulation(kind, seed):
+    network = infer(synthetic.null(kind, seed=seed).data)
+    assert "groups" not in network.tables
+    assert network.called.empty
+    assert says(network, "common patterns")
+
+
+def test_siblings_are_not_called_in_a_small_panel(monkeypatch):
+    data = synthetic.null("factors").data
+    network = infer(data)
+    assert network.called.empty
+    assert says(network, "same moment")
+    draws = network.details
+    share = np.mean([draws.edges(draw, 20) for draw in range(len(draws.regulators))], 0)
+    assert share.sum() == pytest.approx(network.scores.sum(), rel=0.15)
+    monkeypatch.setattr(columns, "LEAST_TIMED", 2)
+    assert len(infer(data).called) >= 8
+
+
+def test_the_background_keeps_hidden_factors_from_being_called(monkeypatch):
+    data = synthetic.null("factors", genes=400, series=4, points=12).data
+    names = {"regulators": data.genes[:20], "targets": data.genes[20:84]}
+    network = infer(data, **names)
+    assert says(network, "resemble others")
+    assert network.called.empty
+    monkeypatch.setattr("grnjax.preprocess.levels.BACKGROUND_GENES", (1000, 1000))
+    assert len(infer(data, **names).called) >= 10
+
+
+def test_a_prior_helps_only_if_the_data_agree(study, network):
+    helped = infer(study.data, prior=study.truth)
+    assert gj.score(helped, study.truth).aupr > gj.score(network, study.truth).aupr
+    assert helped.edges["in_prior"].sum() == len(study.truth.table)
+    assert agreement(helped.matrix("data_score"), network.scores) > max(
+        0.9, agreement(helped.scores, network.scores)
+    )
+    assert infer(synthetic.scrambled(study).data, prior=study.truth).called.empty
+
+
+def test_forbidden_edges_and_regulator_signs_are_obeyed(planted):
+    banned = pd.DataFrame({"regulator": ["G1"], "target": ["G2"], "forbidden": True})
+    problem = gj.Problem.of(planted, prior=gj.KnownEdges(banned), regulator_signs={"G4": 1})
+    network = run(QUICK, problem, workers=1, progress="off")
+    assert not (network.details.regulators[:, 1] == 0).any()
+    assert network.scores[3, 2] < 0.05
+
+
+def test_chains_that_disagree_run_on_and_say_so(study):
+    short = replace(QUICK, sweeps=40)
+    strict = infer(study.data, replace(short, tolerance=1e-4))
+    assert says(strict, "still disagree")
+    assert not np.array_equal(strict.scores, infer(study.data, short).scores)
+
+
+def test_blocks_cut_to_a_gpus_memory_find_the_same(study, network):
+    cramped = gj.Problem.of(study.data, hardware=Hardware(wide=True, memory=400_000))
+    shared, _ = QUICK.prepare(cramped)
+    assert len(shared.layout.views) > 1
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(gj.Bayes, "cost", lambda *_: None)
+        blocks = run(QUICK, cramped, workers=1, progress="off")
+    assert agreement(blocks.scores, network.scores) > 0.85
+
+
+def test_only_a_batch_that_shares_no_condition_is_reported(study):
+    data = synthetic.with_batches(study).data
+    assert says(infer(data), "confounded")
+    alike = [replace(series, condition="treated") for series in data.series]
+    assert not says(infer(replace(data, series=alike)), "confounded")
+
+
+@pytest.mark.parametrize(
+    "design",
+    [{"knockouts": 12}, {"overexpressions": 12}, {"knockouts": 12, "perturbed_series": True}],
+)
+def test_targets_move_in_their_regulators_strains(design):
+    study = synthetic.realistic(genes=12, series=3, **design)
+    data = study.data
+    z = responses(gj.Problem.of(data), Points.of(data), cleaned(data))
+    edges = study.truth.locate(data.genes, data.genes)
+    assert np.median(z[edges["row"], edges["column"]] * edges["sign"]) > 1.5
+
+
+def test_no_gene_helps_to_estimate_its_own_cause():
+    study = synthetic.realistic(genes=80, regulators=6, inputs=1, stimuli="none", steady_states=30)
+    rhythm = synthetic.null("rhythm").data
+    levels = cleaned(study.data)
+    for proxies in (
+        activities(gj.Problem.of(study.data, prior=study.truth), levels),
+        hidden_drivers(gj.Problem.of(rhythm), cleaned(rhythm)),
+    ):
+        assert len(proxies.members)
+        own = proxies.weights[proxies.folds, np.arange(len(proxies.folds))]
+        np.testing.assert_allclose(own, 0, atol=1e-9)
+    shuffled = gj.Problem.of(study.data, prior=synthetic.shuffled_prior(study))
+    assert not len(activities(shuffled, levels).members)
+
+
+def test_a_problem_beyond_the_memory_budget_is_refused(study):
+    with pytest.raises(gj.InputError, match="budget"):
+        infer(study.data, memory=0.01)
+
+
+@pytest.mark.parametrize("setting", [{"false_share": 1}, {"chains": 1}, {"sweeps": 2.5}])
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(gj.InputError, match=next(iter(setting))):
+        gj.Bayes(**setting)
