@@ -3,6 +3,7 @@
 import time
 from typing import NamedTuple
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -51,6 +52,16 @@ class Wander(gj.AbstractMethod):
             return [state._replace(goal=2 * self.steps) for state in states]
         weights = np.array([state.position for state in states])[:, problem.targets]
         return problem.network(abs(weights), signs=weights, called=abs(weights) > 3)
+
+
+class Neural(gj.AbstractModel):
+    """A model of a user's own, which holds a library's classes."""
+
+    mlp: eqx.nn.MLP
+    decay: jax.Array
+
+    def vector_field(self, t, x, stimuli):
+        return self.mlp(x) - self.decay * x
 
 
 def data(seed=0, genes=("a", "b", "c", "d")):

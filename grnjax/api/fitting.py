@@ -25,7 +25,7 @@ from grnjax.models.s_system import SSystem
 from grnjax.models.vohradsky import Vohradsky
 from grnjax.run.progress import Style
 from grnjax.run.runner import run
-from grnjax.solvers.hardware import Hardware
+from grnjax.run.workers import hardware_within
 
 Source = Network | Expression | str | PathLike[str]
 Model = Kind | type[AbstractModel] | AbstractModel | None
@@ -64,6 +64,7 @@ def fit_network(
     rounds: int = Trainer.rounds,
     seed: int = 0,
     workers: int | None = None,
+    memory: float | None = None,
     progress: Style = "auto",
 ) -> Network:
     """Train differential equations on a network's edges and data.
@@ -83,15 +84,18 @@ def fit_network(
         holdout: the share of the data on which the error is measured before they are trained on.
         tolerance: training ends when a round lowers the cost by less than this share.
         rounds: the most rounds in each stage of training.
+        workers: as for `infer`; `memory` and `progress` likewise.
     """
     require(ensemble >= 0, f"ensemble must be 0 or more, not {ensemble}.")
     require(0 <= seed < 2**32, f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
+
+    hardware = hardware_within(memory)
 
     def train(source: Network | Expression, checkpoint: Path | None = None) -> Network:
         parts = _plan(source, model, edges, threshold, ensemble)
         trainer = Trainer(*parts, holdout=holdout, tolerance=tolerance, rounds=rounds)
         data = source.data if isinstance(source, Network) else source
-        problem = TrainingProblem(data, seed, Hardware.detect())
+        problem = TrainingProblem(data, seed, hardware)
         result = run(trainer, problem, checkpoint=checkpoint, workers=workers, progress=progress)
         return _with_fit(source, result)
 

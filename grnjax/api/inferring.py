@@ -23,7 +23,7 @@ from grnjax.methods.registry import DEFAULT_METHOD, method_class
 from grnjax.run.checkpoint import identity
 from grnjax.run.progress import Style, resolve, tell
 from grnjax.run.runner import run
-from grnjax.solvers.hardware import Hardware
+from grnjax.run.workers import hardware_within
 from grnjax.views.report import write_report
 
 
@@ -76,7 +76,7 @@ def infer(
         return solve()
     with folders.locked(out) as folder:
         name = identity(method, problem)
-        if folders.claim(folder, name, overwrite=overwrite):
+        if folders.claim(folder, name, overwrite=overwrite, identify=_identity_of):
             tell(resolve(progress), f"{folder} already holds this result.")
             network = folders.load(folder)
         else:
@@ -85,6 +85,21 @@ def infer(
         if not (folder / folders.REPORT).exists():
             write_report(network, folder / folders.REPORT)
         return network
+
+
+def question_of(network: Network) -> dict[str, Any]:
+    """The arguments of `infer`, besides data and method, that the network answers."""
+    signs = {name: network.regulator_signs.get(name, 0) for name in network.regulators}
+    return {
+        "regulators": signs,
+        "targets": network.targets,
+        "prior": network.prior,
+        "seed": network.seed,
+    }
+
+
+def _identity_of(network: Network) -> str:
+    return identity(network.method, _problem(network.data, **question_of(network), memory=None))
 
 
 def _with_tables(network: Network) -> Network:
@@ -103,7 +118,6 @@ def _problem(
         isinstance(seed, int | np.integer) and 0 <= seed < 2**32,
         f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.",
     )
-    require(memory is None or memory > 0, f"memory must be a positive number of GB, not {memory}.")
     everyone = dict.fromkeys(data.genes, 0)
     signs = everyone if regulators is None else read_regulators(regulators, data.genes)
     wanted = everyone if targets is None else read_regulators(targets, data.genes)
@@ -115,7 +129,7 @@ def _problem(
         prior=None if prior is None else read_network(prior, genes=data.genes, regulators=listed),
         regulator_signs={name: sign for name, sign in sorted(signs.items()) if sign},
         seed=int(seed),
-        hardware=Hardware.detect(int(memory * 1e9) if memory else None),
+        hardware=hardware_within(memory),
     )
 
 

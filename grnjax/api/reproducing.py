@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from grnjax.analysis.reproducibility import edge_support, hub_support, leave_out
-from grnjax.api.inferring import infer
+from grnjax.api.inferring import infer, question_of
 from grnjax.api.loading import as_network
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
@@ -34,15 +34,8 @@ def repeat(
     """
     network = as_network(network)
     require(network.method is not None, _NO_METHOD)
-    return infer(
-        network.data if data is None else data,
-        network.method,
-        regulators={name: network.regulator_signs.get(name, 0) for name in network.regulators},
-        targets=network.targets,
-        prior=network.prior,
-        seed=network.seed if seed is None else seed,
-        **options,
-    )
+    question = question_of(network) | ({} if seed is None else {"seed": seed})
+    return infer(network.data if data is None else data, network.method, **question, **options)
 
 
 def reproducibility(

@@ -7,7 +7,7 @@ from typer import Option
 
 import grnjax as gj
 from grnjax.cli.console import progress_style, say, show_legend, show_table
-from grnjax.cli.run_options import Folder, Seed, Workers
+from grnjax.cli.run_options import Folder, Memory, Seed, Workers
 
 
 def fit(
@@ -32,6 +32,7 @@ def fit(
     ] = False,
     seed: Seed = 0,
     workers: Workers = None,
+    memory: Memory = None,
 ) -> None:
     """Train differential equations on a run's edges, add them to DIR, and print their errors."""
     kind: Any = model
@@ -45,6 +46,7 @@ def fit(
         rounds=rounds,
         seed=seed,
         workers=workers,
+        memory=memory,
         progress=progress_style(),
     )
     if equations:

@@ -28,6 +28,14 @@ Workers = Annotated[
     int | None,
     Option(help="How many cores or GPUs to use; all by default.", rich_help_panel=_PANEL),
 ]
+Memory = Annotated[
+    float | None,
+    Option(
+        help="The memory budget; three quarters of the device's by default.",
+        metavar="GB",
+        rich_help_panel=_PANEL,
+    ),
+]
 Scheduler = Annotated[
     str | None,
     Option(help="Run on this Dask scheduler.", metavar="ADDRESS", rich_help_panel=_PANEL),
@@ -42,14 +50,7 @@ class Running:
     overwrite: Overwrite = False
     workers: Workers = None
     scheduler: Scheduler = None
-    memory: Annotated[
-        float | None,
-        Option(
-            help="The memory budget; three quarters of the device's by default.",
-            metavar="GB",
-            rich_help_panel=_PANEL,
-        ),
-    ] = None
+    memory: Memory = None
 
     def keywords(self) -> dict[str, Any]:
         """As the keywords of `infer`."""

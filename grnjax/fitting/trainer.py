@@ -40,7 +40,7 @@ class TrainingProblem:
     seed: int
     hardware: Hardware
 
-    remedy = "Fit fewer edges, a smaller ensemble or a hill model."
+    remedy = "fit fewer edges, a smaller ensemble or a hill model"
 
     @property
     def size(self) -> str:

@@ -3,21 +3,22 @@
 import json
 import platform
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from grnjax import __version__
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
 from grnjax.io.atomic import PARTIAL, atomic, write_text
-from grnjax.io.saved.tree import read_label, read_tree, write_tree
+from grnjax.io.saved.file import FORMAT_VERSION, damaged, read_header, read_tree, write_tree
 from grnjax.io.tsv import write_table
 
-FORMAT_VERSION = 1
 RECORD = "run.json"
 EDGES = "edges.tsv"
 ARRAYS = "network.safetensors"
@@ -49,7 +50,26 @@ def load(folder: str | PathLike[str]) -> Network:
         record["format_version"] <= FORMAT_VERSION,
         f"{folder} was written by a newer grnjax ({record['versions']['grnjax']}). Upgrade grnjax.",
     )
-    return read_tree(folder / ARRAYS)
+    network = read_tree(folder / ARRAYS)
+    if read_header(folder / ARRAYS).format == 1:
+        _check_without_checksum(network, folder)
+    return network
+
+
+def _check_without_checksum(network: Network, folder: Path) -> None:
+    """Format 1 has none. Its calls and pairs end the file, where an unfinished copy is blank."""
+    if network.edges.duplicated(["regulator", "target"]).any():
+        raise damaged(folder / ARRAYS, "it lists a pair of genes more than once")
+    try:
+        listed = pd.read_csv(folder / EDGES, sep="\t", usecols=[4]).eq(True).to_numpy().sum()
+    except (OSError, ValueError):  # the table is the user's to edit or remove
+        return
+    if listed > len(network.called):
+        raise damaged(
+            folder / ARRAYS,
+            f"it calls {len(network.called):,} edges and {EDGES} calls {listed:,}; if you edited "
+            "that table, move it away",
+        )
 
 
 def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -60,7 +80,7 @@ def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = Fal
 
 def update(network: Network, folder: Path) -> None:
     """Store additions, such as a fitted model, to the result in a `locked` folder."""
-    _write_files(network, folder, _record(folder))
+    _write_files(network, folder, _record(folder) | {"format_version": FORMAT_VERSION})
 
 
 def write(network: Network, folder: Path, identity: str) -> None:
@@ -113,15 +133,31 @@ def locked(folder: str | PathLike[str]) -> Iterator[Path]:
                     path.rmdir()
 
 
-def claim(folder: Path, identity: str | None, *, overwrite: bool) -> bool:
-    """Check that the run with this identity may write here. True if it has already finished."""
+def claim(
+    folder: Path,
+    identity: str | None,
+    *,
+    overwrite: bool,
+    identify: Callable[[Network], str] | None = None,
+) -> bool:
+    """Check that the run with this identity may write here. True if it has already finished.
+
+    Identities differ between versions of grnjax, so `identify` gives that of another's result.
+    """
     for leftover in folder.glob(f".*{PARTIAL}"):
         leftover.unlink()
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
     record = _record(folder)
+    if identify and record.get("identity") and record["versions"]["grnjax"] != __version__:
+        with suppress(InputError):  # a result that does not open is another run's
+            record["identity"] = identify(load(folder))
     runs = {record["identity"]} if record else set()
     if CHECKPOINT in names:
-        runs.add(read_label(folder / CHECKPOINT))
+        checkpoint = read_header(folder / CHECKPOINT)
+        if checkpoint.writer == __version__:
+            runs.add(checkpoint.label)
+        else:  # no run can resume from it
+            names.remove(CHECKPOINT)
     if not record:
         _refuse_to_replace(folder, names & {RECORD, EDGES, ARRAYS, REPORT})
     if names and identity not in runs:

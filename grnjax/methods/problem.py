@@ -34,7 +34,7 @@ class Problem:
     seed: int = 0
     hardware: Hardware = field(default_factory=Hardware)
 
-    remedy = "Choose fewer genes with --top 500, --regulators FILE or --targets FILE."
+    remedy = "choose fewer genes with --top 500, --regulators FILE or --targets FILE"
 
     @property
     def size(self) -> str:

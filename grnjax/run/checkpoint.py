@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from grnjax import __version__
-from grnjax.io.saved.tree import fingerprint, read_label, read_tree, write_tree
+from grnjax.io.saved.file import fingerprint, read_header, read_tree, write_tree
 from grnjax.run.workers import Job, Runnable
 from grnjax.solvers.computation import AbstractComputation
 from grnjax.solvers.hardware import Hardware
@@ -18,7 +18,6 @@ class Snapshot(NamedTuple):
     round: int
     jobs: list[Job]
     hardware: Hardware  # it shaped the tasks, so a resumed run keeps it
-    version: str = __version__
 
 
 def identity(method: AbstractComputation, problem: Runnable) -> str:
@@ -39,10 +38,9 @@ class Checkpoint:
         self.due = time.monotonic() + SECONDS_BETWEEN_SAVES
 
     def restore(self) -> Snapshot | None:
-        if not self.path.exists() or read_label(self.path) != self.identity:
-            return None
-        snapshot = read_tree(self.path)
-        return snapshot if snapshot.version == __version__ else None
+        header = read_header(self.path) if self.path.exists() else None
+        usable = header and (header.label, header.writer) == (self.identity, __version__)
+        return read_tree(self.path) if usable else None
 
     def save(self, snapshot: Snapshot) -> None:
         start = time.monotonic()

@@ -134,15 +134,15 @@ def _forecast(method: AbstractComputation, problem: Runnable, style: Style, work
     require(
         needed <= budget,
         f"{type(method).__name__} needs about {needed:.2g} GB for {problem.size}, but the budget "
-        f"is {budget:.2g} GB. {problem.remedy} If the machine has more, `infer` takes --memory "
-        f"{1.1 * needed:.2g}.",
+        f"is {budget:.2g} GB. Raise --memory to {1.1 * needed:.2g} if the machine has it. "
+        f"Otherwise {problem.remedy}.",
     )
     cores = 1 if problem.hardware.wide else workers
     if (seconds := cost.seconds / cores) >= _LONG_RUN_SECONDS:
         where = "on one CPU core" if cores == 1 else f"on {cores} CPU cores"
         text = f"Expect about {duration(seconds)} {where}, and {needed:.2g} GB of memory."
         if seconds >= _VERY_LONG_RUN_SECONDS:
-            text += f" For a quicker look, stop with Ctrl-C. {problem.remedy}"
+            text += f" For a quicker look, stop with Ctrl-C and {problem.remedy}."
         for note in problem.data.notes:  # a misread should not come to light only afterwards
             tell(style, note)
         tell(style, text, "estimate", seconds=round(seconds), gigabytes=round(needed, 2))

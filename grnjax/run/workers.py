@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import jax
 
 from grnjax.data.expression import Expression
+from grnjax.errors import require
 from grnjax.solvers.computation import AbstractComputation
 from grnjax.solvers.hardware import Hardware, usable_cores
 
@@ -72,6 +73,12 @@ class Pool(Protocol):
         ...
 
     def collect(self, future: Any) -> Job: ...
+
+
+def hardware_within(memory: float | None) -> Hardware:
+    """This machine, with a budget in GB if the user gave one."""
+    require(memory is None or memory > 0, f"memory must be a positive number of GB, not {memory}.")
+    return Hardware.detect(int(memory * 1e9) if memory else None)
 
 
 def local_workers() -> int:

@@ -2,7 +2,6 @@ import errno
 import json
 from dataclasses import replace
 
-import equinox as eqx
 import jax
 import numpy as np
 import pandas as pd
@@ -12,7 +11,6 @@ from hypothesis import strategies as st
 
 import grnjax as gj
 from grnjax.io import folder, tsv
-from grnjax.io.saved import tree
 from tests import toy
 
 
@@ -59,14 +57,6 @@ def test_a_report_is_written_without_the_class_of_the_model(net, tmp_path, monke
     replace(net, fitted=toy.Wander()).save(tmp_path)
     monkeypatch.delattr(toy, "Wander")
     assert "The model is not drawn" in gj.report(tmp_path).read_text("utf-8")
-
-
-def test_a_neural_network_is_saved_with_its_activations(tmp_path):
-    layers = eqx.nn.MLP(2, 2, 4, 1, jax.numpy.tanh, key=jax.random.key(0))
-    tree.write_tree(layers, tmp_path / "file")
-    assert eqx.tree_equal(tree.read_tree(tmp_path / "file"), layers)
-    with pytest.raises(gj.InputError, match=r"MLP\.activation holds a function"):
-        tree.fingerprint(eqx.tree_at(lambda mlp: mlp.activation, layers, lambda x: x))
 
 
 def test_the_edge_file_is_safe_for_a_spreadsheet(net, tmp_path):
@@ -126,12 +116,3 @@ def test_loading_names_what_is_wrong(net, tmp_path):
     (tmp_path / folder.RECORD).write_text(json.dumps(record | {"format_version": 99}))
     with pytest.raises(gj.InputError, match="newer grnjax"):
         gj.load(tmp_path)
-
-
-@pytest.mark.parametrize("name", ["builtins:print", "not_imported:Class", "grnjax.errors:require"])
-def test_a_file_cannot_name_a_function_to_call(name, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(tree, "_encode", lambda *_: {"class": name, "fields": {}})
-        tree.write_tree(None, tmp_path / "file")
-    with pytest.raises(gj.InputError, match="Import or define"):
-        tree.read_tree(tmp_path / "file")

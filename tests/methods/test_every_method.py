@@ -6,7 +6,7 @@ import pytest
 
 import grnjax as gj
 from experiments.awkward import awkward_inputs, outcome, quick
-from grnjax.io.saved.tree import read_tree, write_tree
+from grnjax.io.saved.file import read_tree, write_tree
 from grnjax.methods.registry import METHODS
 from grnjax.run.workers import Work
 

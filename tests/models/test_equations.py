@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import grnjax as gj
-from grnjax.io.saved.tree import read_tree, write_tree
+from grnjax.io.saved.file import read_tree, write_tree
 from grnjax.models.conditions import Conditions
 
 KINDS = ("vohradsky", "s-system", "linear", "hill", "hill-protein")

@@ -1,12 +1,10 @@
-"""Any tree of dataclasses, tuples, tables and arrays as one safetensors file.
+"""Any tree of dataclasses, tuples, tables and arrays as JSON and a set of arrays, and back.
 
-The arrays are the file's tensors, and the structure is JSON in its metadata. Loading runs no code
-from the file: it fills the fields of classes that belong to grnjax or are already imported.
+Decoding runs no code from the file: it fills the fields of classes that belong to grnjax or are
+already imported.
 """
 
 import dataclasses
-import hashlib
-import json
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,73 +15,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import safetensors
-import safetensors.numpy
 
 from grnjax.data.deferred import Deferrable, Deferred
-from grnjax.errors import InputError, require
-from grnjax.io.atomic import atomic
+from grnjax.errors import InputError, listing, require
+from grnjax.io.saved import kinds
+from grnjax.io.saved.migrations import MIGRATIONS, Fields
 
 Arrays = dict[str, np.ndarray]
 
-# The only functions that a file may name: what the layers of a neural network hold.
-_ACTIVATIONS = (
-    *(f"jax.nn:{name}" for name in ("elu", "gelu", "relu", "sigmoid", "silu", "softplus", "tanh")),
-    "equinox.nn._mlp:_identity",
-)
 
+def encode(node: Any, arrays: Arrays, place: str = "The value") -> Any:
+    """The tree as JSON. Its arrays are added to `arrays`."""
 
-def write_tree(tree: Any, path: Path, label: str = "") -> None:
-    """Save `tree` atomically, under a `label` that can be read without loading it."""
-    arrays: Arrays = {}
-    metadata = {"structure": json.dumps(_encode(tree, arrays)), "label": label}
-    with atomic(path) as staged:
-        staged.write_bytes(safetensors.numpy.save(arrays, metadata))
-
-
-def read_tree(path: Path) -> Any:
-    with _open(path) as file:
-        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-        return _decode(json.loads(file.metadata()["structure"]), arrays)
-
-
-def read_label(path: Path) -> str:
-    with _open(path) as file:
-        return file.metadata()["label"]
-
-
-def fingerprint(tree: Any) -> str:
-    """A digest that two trees share only if they are equal."""
-    arrays: Arrays = {}
-    digest = hashlib.sha256(json.dumps(_encode(tree, arrays)).encode())
-    for array in arrays.values():
-        digest.update(f"{array.dtype}{array.shape}".encode())
-        digest.update(array.tobytes())
-    return digest.hexdigest()
-
-
-def _open(path: Path) -> Any:
-    try:
-        return safetensors.safe_open(path, "numpy")
-    except safetensors.SafetensorError as error:
-        raise InputError(
-            f"{path} is damaged ({error}). Restore it from a copy, or delete it and run again."
-        ) from error
-
-
-def _encode(node: Any, arrays: Arrays, place: str = "The value") -> Any:
     def keep(array: Any) -> str:
         name = str(len(arrays))
         arrays[name] = np.asarray(array, order="C")
         return name
 
     def each(items: Any) -> list[Any]:
-        return [_encode(item, arrays, place) for item in items]
+        return [encode(item, arrays, place) for item in items]
 
     def record(fields: Mapping[str, Any]) -> dict[str, Any]:
         name = type(node).__qualname__
-        encoded = {key: _encode(value, arrays, f"{name}.{key}") for key, value in fields.items()}
-        return {"class": f"{type(node).__module__}:{name}", "fields": encoded}
+        encoded = {key: encode(value, arrays, f"{name}.{key}") for key, value in fields.items()}
+        return kinds.describe(type(node)) | {"fields": encoded}
 
     jax = sys.modules.get("jax")  # a tree can hold JAX arrays only if JAX is loaded
     if isinstance(node, np.generic) and not isinstance(node, str):
@@ -111,9 +66,9 @@ def _encode(node: Any, arrays: Arrays, place: str = "The value") -> Any:
         return each(node)
     if isinstance(node, Mapping):
         return {"keys": each(node), "values": each(node.values())}
-    for name in _ACTIVATIONS if callable(node) else ():
+    for name, home in kinds.ACTIVATIONS.items() if callable(node) else ():
         with suppress(AttributeError):  # Equinox's own name is private, and may go
-            if node is resolve_name(name):
+            if node is resolve_name(home):
                 return {"activation": name}
     raise InputError(
         f"{place} holds a {type(node).__name__}, which cannot be saved. Hold only arrays, numbers, "
@@ -122,62 +77,104 @@ def _encode(node: Any, arrays: Arrays, place: str = "The value") -> Any:
     )
 
 
-def _decode(node: Any, arrays: Arrays) -> Any:
-    def each(items: Any) -> list[Any]:
-        return [_decode(item, arrays) for item in items]
+class Decoder:
+    """Rebuilds the tree of the file at `path`."""
 
-    match node:
-        case list():
-            return each(node)
-        case {"scalar": name}:
-            return arrays[name][()]
-        case {"coded": name, "values": values}:
-            return np.array(each(values), object)[arrays[name]]
-        case {"numpy": name}:
-            return arrays[name]
-        case {"jax": name} | {"key": name}:
-            import jax
+    def __init__(self, arrays: Arrays, path: Path) -> None:
+        self.arrays, self.path = arrays, path
 
-            with jax.enable_x64(True):
-                array = jax.device_put(arrays[name])
-            return jax.random.wrap_key_data(array) if "key" in node else array
-        case {"table": names, "columns": columns}:
-            return pd.DataFrame(dict(enumerate(each(columns)))).set_axis(each(names), axis=1)
-        case {"class": name, "fields": fields}:
-            return _rebuild(_class_named(name), fields, arrays)
-        case {"activation": name} if name in _ACTIVATIONS:
-            return resolve_name(name)
-        case {"tuple": items}:
-            return tuple(each(items))
-        case {"keys": keys, "values": values}:
-            return dict(zip(each(keys), each(values), strict=True))
-    return node
+    def decode(self, node: Any) -> Any:
+        arrays = self.arrays
 
+        def each(items: Any) -> list[Any]:
+            return [self.decode(item) for item in items]
 
-def _class_named(name: str) -> Any:
-    module = name.partition(":")[0]
-    missing = f"This run holds a {name}. Import or define that class in Python, and use it there."
-    require(module.startswith("grnjax.") or module in sys.modules, missing)
-    try:
-        kind = resolve_name(name)
-    except (AttributeError, ImportError, ValueError) as error:
-        raise InputError(missing) from error
-    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
-    require(isinstance(kind, type) and is_record, missing)
-    return kind
+        match node:
+            case None | bool() | int() | float() | str():
+                return node
+            case list():
+                return each(node)
+            case {"scalar": name}:
+                return arrays[name][()]
+            case {"coded": name, "values": values}:
+                return np.array(each(values), object)[arrays[name]]
+            case {"numpy": name}:
+                return arrays[name]
+            case {"jax": name} | {"key": name}:
+                import jax
 
+                with jax.enable_x64(True):
+                    array = jax.device_put(arrays[name])
+                return jax.random.wrap_key_data(array) if "key" in node else array
+            case {"table": names, "columns": columns}:
+                return pd.DataFrame(dict(enumerate(each(columns)))).set_axis(each(names), axis=1)
+            case {"kind": tag, "version": version, "fields": fields} if tag in kinds.KINDS:
+                return self._rebuild(resolve_name(kinds.KINDS[tag].home), version, fields)
+            case {"own": name, "mark": mark, "version": version, "fields": fields}:
+                return self._rebuild(self._own_class(name, mark, version, fields), version, fields)
+            case {"activation": name} if name in kinds.ACTIVATIONS:
+                return resolve_name(kinds.ACTIVATIONS[name])
+            case {"tuple": items}:
+                return tuple(each(items))
+            case {"keys": keys, "values": values}:
+                return dict(zip(each(keys), each(values), strict=True))
+        raise InputError(
+            f"{self.path} holds a value of the kind {node.get('kind', listing(node))!r}, which "
+            "this grnjax does not know. Upgrade grnjax."
+        )
 
-def _rebuild(kind: Any, saved: dict[str, Any], arrays: Arrays) -> Any:
-    fields = {
-        name: Deferred(partial(_decode, node, arrays))
-        if isinstance(vars(kind).get(name), Deferrable)
-        else _decode(node, arrays)
-        for name, node in saved.items()
-    }
-    if issubclass(kind, tuple):
-        return kind(**fields)
-    # A constructor may take other arguments than the fields that it stores.
-    value = object.__new__(kind)
-    for field in dataclasses.fields(kind):
-        object.__setattr__(value, field.name, fields.get(field.name, field.default))
-    return value
+    def _own_class(self, name: str, mark: str, version: int, fields: Fields) -> type:
+        named = kinds.own_classes(name)
+        found = [kind for kind in named if kinds.mark(kind.__module__) == mark] or [
+            kind
+            for kind in named
+            if {*self._migrated(kind, version, fields)} == {*(kinds.field_names(kind) or ())}
+        ]
+        require(
+            found,
+            f"{self.path} holds a {name}, with the fields {listing(fields, 12)}. Import or define "
+            "that class in Python, and use it there.",
+        )
+        require(
+            len(found) == 1,
+            f"{self.path} holds a {name}, and {listing(sorted(k.__module__ for k in found))} each "
+            "define one. Import only the one that was saved.",
+        )
+        return found[0]
+
+    def _migrated(self, kind: type, version: int, fields: Fields) -> Fields:
+        tag = kinds.lineage(kind)
+        if tag is None:
+            return fields
+        require(
+            version <= kinds.KINDS[tag].version,
+            f"{self.path} holds a {kind.__name__} that a newer grnjax wrote. Upgrade grnjax.",
+        )
+        for old in range(version, kinds.KINDS[tag].version):
+            fields = MIGRATIONS[tag, old](fields)
+        return fields
+
+    def _rebuild(self, kind: Any, version: int, saved: Fields) -> Any:
+        saved, names = self._migrated(kind, version, saved), kinds.field_names(kind) or ()
+        faults = {
+            "has the unknown field": [name for name in saved if name not in names],
+            "lacks the field": [name for name in names if name not in saved],
+        }
+        if wrong := [f"{fault} {listing(map(repr, of))}" for fault, of in faults.items() if of]:
+            remedy = "Define the class with the fields that it had when it was saved."
+            if kinds.tag_of(kind):
+                remedy = "Open it with the grnjax that wrote it, or restore it from a copy."
+            raise InputError(f"The {kind.__name__} in {self.path} {' and '.join(wrong)}. {remedy}")
+        fields = {
+            name: Deferred(partial(self.decode, saved[name]))
+            if isinstance(vars(kind).get(name), Deferrable)
+            else self.decode(saved[name])
+            for name in names
+        }
+        if issubclass(kind, tuple):
+            return tuple.__new__(kind, fields.values())
+        # A constructor may take other arguments than the fields that it stores.
+        value = object.__new__(kind)
+        for name, field in fields.items():
+            object.__setattr__(value, name, field)
+        return value

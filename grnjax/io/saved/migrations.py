@@ -1,0 +1,71 @@
+"""From what earlier versions saved to what this one expects.
+
+To change the fields of a saved class, raise its version in `kinds.KINDS` and add a step here.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from grnjax.io.saved.kinds import mark
+
+Fields = dict[str, Any]
+"""A record's fields, as they stand in the file's JSON."""
+
+
+def _list_fit_warnings(fields: Fields) -> Fields:
+    texts = fields.get("warnings", {}).get("tuple", [])
+    about_fit = [text for text in texts if text.startswith("The fitted model ")]
+    return fields | {"fit_warnings": {"tuple": about_fit}}
+
+
+MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
+    ("network", 1): _list_fit_warnings,
+}
+"""The step that takes a kind from the given version to the next."""
+
+_FORMAT_1_TAGS = {
+    "grnjax.data.network:Network": "network",
+    "grnjax.data.expression:Expression": "expression",
+    "grnjax.data.expression:Series": "series",
+    "grnjax.data.known_edges:KnownEdges": "known-edges",
+    "grnjax.data.network:MethodRecord": "method-record",
+    "grnjax.models.units:Units": "units",
+    "grnjax.models.hill:Hill": "model/hill",
+    "grnjax.models.linear:Linear": "model/linear",
+    "grnjax.models.polynomial:Polynomial": "model/polynomial",
+    "grnjax.models.s_system:SSystem": "model/s-system",
+    "grnjax.models.vohradsky:Vohradsky": "model/vohradsky",
+    "grnjax.models.layer:Layer": "layer",
+    "grnjax.models.conditions:Schedule": "schedule",
+    "grnjax.methods.aracne:ARACNE": "method/aracne",
+    "grnjax.methods.bayes.method:Bayes": "method/bayes",
+    "grnjax.methods.bptt:BPTTGA": "method/bpttga",
+    "grnjax.methods.bptt:BPTTLS": "method/bpttls",
+    "grnjax.methods.dbn:DBN": "method/dbn",
+    "grnjax.methods.dplsq.method:DPLSQ": "method/dplsq",
+    "grnjax.methods.genenet:GeneNet": "method/genenet",
+    "grnjax.methods.gfa:GFA": "method/gfa",
+    "grnjax.methods.kimura.method:Kimura": "method/kimura",
+    "grnjax.methods.least_squares:LeastSquares": "method/least-squares",
+    "grnjax.methods.min_norm:MinNorm": "method/min-norm",
+    "grnjax.methods.spem.method:SPEM": "method/spem",
+    "grnjax.methods.stree.method:STree": "method/stree",
+    "grnjax.data.draws:Draws": "details/draws",
+    "grnjax.methods.spem.method:SPEMDetails": "details/spem",
+    "grnjax.methods.stree.pool:Pool": "details/stree-pool",
+}
+
+
+def from_format_1(node: dict[str, Any]) -> dict[str, Any] | None:
+    """One JSON object of a file that named classes and functions by their Python paths."""
+    match node:
+        case {"class": "grnjax.methods.fit.method:Fit"}:
+            return None  # a fit to data alone named its trainer as the method; `made_by` still does
+        case {"class": str(path), "fields": dict(fields)} if path in _FORMAT_1_TAGS:
+            return {"kind": _FORMAT_1_TAGS[path], "version": 1, "fields": fields}
+        case {"class": str(path), "fields": dict(fields)}:
+            module, _, name = path.partition(":")
+            return {"own": name, "mark": mark(module), "version": 1, "fields": fields}
+        case {"activation": str(path)} if len(node) == 1:
+            return {"activation": path.partition(":")[2].lstrip("_")}
+    return node
