@@ -1,8 +1,8 @@
 """What was measured."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -67,6 +67,9 @@ class Expression:
         batches: a label for each sample, or empty.
         notes: what reading changed or left out, in plain sentences.
         files: the names of the files that were read.
+        replicates: each sample's subject, or else its replicate label; "" if it has neither.
+        size_factors: what each sample's counts were divided by.
+        symbols: the symbol of each identifier that has one. `genes` may be of either kind.
     """
 
     levels: Float[np.ndarray, "sample gene"]
@@ -82,12 +85,23 @@ class Expression:
     time_unit: str = ""
     notes: tuple[str, ...] = ()
     files: tuple[str, ...] = ()
+    replicates: tuple[str, ...] = ()
+    size_factors: Float[np.ndarray, " sample"] | None = None
+    symbols: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        for name in ("levels", "slopes", "perturbation", "stimuli"):
+        for name in ("levels", "slopes", "perturbation", "stimuli", "size_factors"):
             if (array := getattr(self, name)) is not None:
                 object.__setattr__(self, name, np.ascontiguousarray(array, float))
-        for name in ("genes", "samples", "stimulus_names", "batches", "notes", "files"):
+        for name in (
+            "genes",
+            "samples",
+            "stimulus_names",
+            "batches",
+            "replicates",
+            "notes",
+            "files",
+        ):
             object.__setattr__(self, name, tuple(map(str, getattr(self, name))))
         object.__setattr__(self, "series", tuple(self.series))
         if not self.samples:
@@ -98,11 +112,15 @@ class Expression:
     def _check(self) -> None:
         shape = (len(self.samples), len(self.genes))
         require(all(shape), "The data hold no samples or no genes.")
-        wanted = dict.fromkeys(("levels", "slopes", "perturbation"), shape)
-        for name, size in (wanted | {"stimuli": (shape[0], len(self.stimulus_names))}).items():
+        wanted: dict[str, tuple[int, ...]] = dict.fromkeys(
+            ("levels", "slopes", "perturbation"), shape
+        )
+        wanted |= {"stimuli": (shape[0], len(self.stimulus_names)), "size_factors": shape[:1]}
+        for name, size in wanted.items():
             if (array := getattr(self, name)) is not None:
                 require(array.shape == size, f"{name} has shape {array.shape}; expected {size}.")
         require(len(self.batches) in (0, shape[0]), "Give one batch label per sample.")
+        require(len(self.replicates) in (0, shape[0]), "Give one replicate label per sample.")
         repeated = [gene for gene, count in Counter(self.genes).items() if count > 1]
         require(not repeated, f"Repeated gene names: {listing(repeated)}. Make them unique.")
         for sample, gene in np.argwhere(np.isinf(self.levels))[:1]:
@@ -169,13 +187,14 @@ class Expression:
         """The given series and steady-state samples alone."""
         series = tuple(series)
         rows = np.unique(np.concatenate([np.asarray(steady, int), *(s.samples for s in series)]))
-        names = ("levels", "slopes", "perturbation", "stimuli")
+        names = ("levels", "slopes", "perturbation", "stimuli", "size_factors")
         kept = {name: getattr(self, name) for name in names}
         return replace(
             self,
             series=tuple(replace(s, samples=np.searchsorted(rows, s.samples)) for s in series),
             samples=tuple(self.samples[row] for row in rows),
             batches=tuple(self.batches[row] for row in rows) if self.batches else (),
+            replicates=tuple(self.replicates[row] for row in rows) if self.replicates else (),
             **{name: array[rows] for name, array in kept.items() if array is not None},
         )
 

@@ -65,6 +65,7 @@ class Network:
         predicted: the method's fit to `data.levels` for each target, in the user's units.
         warnings: what the user should know before trusting the edges, in plain sentences.
         fit_warnings: those of `warnings` that are about `fitted`.
+        notes: what the tables of changes and drivers were compared with, or why one is missing.
     """
 
     regulators: tuple[str, ...]
@@ -85,6 +86,7 @@ class Network:
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     predicted: Float[np.ndarray, "sample target"] | None = None
     fit_warnings: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require(

@@ -35,6 +35,7 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
         for kind in PERTURBATIONS
         if any(samples[kind])
     ]
+    replicates = samples["subject"].where(samples["subject"] != "", samples["replicate"])
     return Expression(
         levels,
         tuple(genes),
@@ -45,6 +46,7 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
         stimulus_names=tuple(name.removeprefix("stimulus ") for name in design.stimuli),
         batches=tuple(samples["batch"]) if samples["batch"].nunique() > 1 else (),
         time_unit=design.unit,
+        replicates=tuple(replicates) if any(replicates) else (),
     )
 
 

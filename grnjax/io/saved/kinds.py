@@ -22,7 +22,7 @@ class Kind(NamedTuple):
 
 KINDS = {
     "network": Kind("grnjax:Network", 2),
-    "expression": Kind("grnjax:Expression"),
+    "expression": Kind("grnjax:Expression", 2),
     "series": Kind("grnjax:Series"),
     "known-edges": Kind("grnjax:KnownEdges"),
     "method-record": Kind("grnjax.data.network:MethodRecord"),

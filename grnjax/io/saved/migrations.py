@@ -12,14 +12,20 @@ Fields = dict[str, Any]
 """A record's fields, as they stand in the file's JSON."""
 
 
-def _list_fit_warnings(fields: Fields) -> Fields:
+def _network_2(fields: Fields) -> Fields:
     texts = fields.get("warnings", {}).get("tuple", [])
     about_fit = [text for text in texts if text.startswith("The fitted model ")]
-    return fields | {"fit_warnings": {"tuple": about_fit}}
+    return fields | {"fit_warnings": {"tuple": about_fit}, "notes": {"tuple": []}}
+
+
+def _expression_2(fields: Fields) -> Fields:
+    symbols = {"keys": [], "values": []}
+    return fields | {"replicates": {"tuple": []}, "size_factors": None, "symbols": symbols}
 
 
 MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
-    ("network", 1): _list_fit_warnings,
+    ("network", 1): _network_2,
+    ("expression", 1): _expression_2,
 }
 """The step that takes a kind from the given version to the next."""
 

@@ -82,4 +82,6 @@ def with_scale(data: Expression, given: str | None, notes: list[str]) -> Express
         notes.append(
             f"Marked samples without reads as missing: {listing(np.array(data.samples)[empty])}."
         )
-    return replace(data, levels=data.levels / np.where(empty, np.nan, sizes)[:, None], scale=scale)
+    levels = data.levels / np.where(empty, np.nan, sizes)[:, None]
+    earlier = 1 if data.size_factors is None else data.size_factors
+    return replace(data, levels=levels, scale=scale, size_factors=earlier * sizes)
