@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float
 
-from grnjax.preprocess.noise import Gaps, Grid, Law, Noise
+from grnjax.preprocess.gaps import Gaps
+from grnjax.preprocess.noise import Grid, Law, Noise
 from grnjax.preprocess.points import Points
 
 Samples = Float[np.ndarray, "sample gene"]
@@ -72,7 +73,7 @@ class Alone:
         blanks = np.zeros(genes), np.zeros_like(pooled.means), np.zeros_like(pooled.means)
         lone = Lone(np.full(genes, -np.inf), *blanks)
         for law in self.laws:
-            fit = gaps.fit(law, pooled.means)
+            fit = gaps.integrate(law.precision, law.volume, pooled.means)
             variance = np.maximum((fit.squares + scatter) / pooled.freedom, 1e-12)
             evidence = -fit.volume - pooled.freedom / 2 * np.log(variance)
             better = evidence > lone.evidence

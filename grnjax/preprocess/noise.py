@@ -10,11 +10,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float
+from jaxtyping import Float
 
+from grnjax.preprocess.gaps import Square
 from grnjax.preprocess.points import Points
-
-Square = Float[np.ndarray, "point point"]
 
 
 class Noise(NamedTuple):
@@ -174,41 +173,3 @@ def _invert_lower(lower: Square) -> Square:
     inverse[cut:, cut:] = bottom = _invert_lower(lower[cut:, cut:])
     inverse[cut:, :cut] = -bottom @ lower[cut:, :cut] @ top
     return inverse
-
-
-class Marginal(NamedTuple):
-    """Genes under one `Law`, with their gaps integrated out.
-
-    Attributes:
-        filled: the levels, with each gap at its expected value.
-        weighted: the precision times those.
-    """
-
-    filled: Float[np.ndarray, "point gene"]
-    weighted: Float[np.ndarray, "point gene"]
-    squares: Float[np.ndarray, " gene"]
-    volume: Float[np.ndarray, " gene"]
-
-
-class Gaps:
-    """The genes that lack points, grouped by how many, so that each group is one batched solve."""
-
-    def __init__(self, missing: Bool[np.ndarray, "point gene"]) -> None:
-        counts = missing.sum(0)
-        self.groups = []
-        for count in np.unique(counts[counts > 0]):
-            genes = np.flatnonzero(counts == count)
-            self.groups.append((genes, np.nonzero(missing.T[genes])[1].reshape(-1, count)))
-
-    def fit(self, law: Law, levels: Float[np.ndarray, "point gene"]) -> Marginal:
-        """`levels` may hold any finite value in a gap."""
-        weighted, volume = law.precision @ levels, np.full(levels.shape[1], law.volume)
-        if self.groups:
-            levels = levels.copy()
-            for genes, rows in self.groups:
-                block = law.precision[rows[:, :, None], rows[:, None, :]]
-                excess = np.linalg.solve(block, weighted[rows, genes[:, None]][..., None])
-                levels[rows, genes[:, None]] -= excess[..., 0]
-                volume[genes] += np.linalg.slogdet(block)[1] / 2
-            weighted = law.precision @ levels
-        return Marginal(levels, weighted, np.einsum("pg,pg->g", weighted, levels), volume)

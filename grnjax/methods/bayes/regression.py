@@ -14,7 +14,8 @@ from jaxtyping import Array, Float, Float32, Int
 
 from grnjax.methods.bayes.columns import Columns
 from grnjax.preprocess.alone import Pooled
-from grnjax.preprocess.noise import Gaps, Grid
+from grnjax.preprocess.gaps import Gaps
+from grnjax.preprocess.noise import Grid
 
 UNEXPLAINABLE = 0.01
 """The share of a gene's variance that no model may claim to explain."""
@@ -60,7 +61,7 @@ def tabulate(
     levels = _aligned(len(grid), count, rows)
     squares, volume = np.empty((2, len(grid), count))
     for number, law in enumerate(grid.laws()):
-        fit = gaps.fit(law, targets.means)
+        fit = gaps.integrate(law.precision, law.volume, targets.means)
         metric = law.response.T @ law.precision @ law.response
         metric *= np.abs(metric) > 1e-20  # subnormal numbers are slow
         weighted[number, :, :points] = columns.values[:, :points] @ metric.astype(np.float32)

@@ -18,7 +18,8 @@ from grnjax.methods.bayes.gibbs import ActiveSet, Odds, choose, gibbs_sweep, red
 from grnjax.methods.bayes.hierarchy import gamma
 from grnjax.methods.bayes.plan import Layout
 from grnjax.methods.bayes.regression import Regression, _left_out
-from grnjax.preprocess.noise import Gaps, Grid, Noise
+from grnjax.preprocess.gaps import Gaps
+from grnjax.preprocess.noise import Grid, Noise
 from grnjax.preprocess.points import Points
 
 CAUSES, KINDS, SLOTS, ROWS, COPIES = 4, 2, 3, 14, 256
@@ -127,7 +128,7 @@ def test_a_gap_is_integrated_out(uneven):
     law = next(grid.laws())
     levels = np.random.default_rng(0).normal(size=(6, 1))
     seen = np.array([True, False, True, True, False, True])
-    fit = Gaps(~seen[:, None]).fit(law, levels)
+    fit = Gaps(~seen[:, None]).integrate(law.precision, law.volume, levels)
     covariance = np.linalg.inv(law.precision)
     part = covariance[np.ix_(seen, seen)]
     shrinkage = (np.linalg.slogdet(part)[1] - np.linalg.slogdet(covariance)[1]) / 2

@@ -1,0 +1,1 @@
+"""What changed against a control, and what known targets reveal of its causes. No JAX here."""
