@@ -15,4 +15,6 @@ from grnjax.synthetic.kimura import kimura_random as kimura_random
 from grnjax.synthetic.nulls import NULLS as NULLS
 from grnjax.synthetic.nulls import null as null
 from grnjax.synthetic.realistic_study import realistic as realistic
+from grnjax.synthetic.regulons import RegulonStudy as RegulonStudy
+from grnjax.synthetic.regulons import regulon_study as regulon_study
 from grnjax.synthetic.s_systems import s_system_benchmark as s_system_benchmark
