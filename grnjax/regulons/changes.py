@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 from scipy.special import stdtrit
 
 from grnjax.data.expression import Expression
@@ -88,3 +88,26 @@ class Changes:
         for gene in np.flatnonzero(seen.any(0) & ~seen.all(0)):
             filled[:, gene] = np.interp(times, times[seen[:, gene]], filled[seen[:, gene], gene])
         return filled
+
+    @cached_property
+    def noise(self) -> Float[np.ndarray, " gene"]:
+        """The mean variance of a change, counting a gap as if the other times were noisier."""
+        seen = np.isfinite(self.error)
+        total = np.where(seen, self.error**2, 0).sum(0) * len(seen)
+        return np.where(seen.any(0), total / np.maximum(seen.sum(0), 1) ** 2, 1e6)
+
+    @cached_property
+    def values_filled(self) -> Float[np.ndarray, "sample gene"]:
+        """`values`, with each gap at the mean of its replicates or between its neighbours."""
+        values, comparison = self.values.copy(), self.comparison
+        gapped = np.isnan(values).any(0)
+        apart = np.abs(comparison.ranks[:, None] - comparison.ranks)
+        apart = apart + 3 * (comparison.arms[:, None] + comparison.arms == 1)
+        near, seen = 0.01 ** np.minimum(apart, 100), np.isfinite(values[:, gapped])
+        means = near @ np.nan_to_num(values[:, gapped]) / (near @ seen)
+        values[:, gapped] = np.where(seen, values[:, gapped], means)
+        return values
+
+    @property
+    def mostly_measured(self) -> Bool[np.ndarray, " gene"]:
+        return np.isfinite(self.error).mean(0) >= 0.5
