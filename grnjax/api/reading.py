@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from grnjax.data.expression import Expression
+from grnjax.data.gene_labels import other_names
 from grnjax.errors import listing, require, unknown_name
 from grnjax.io.design.assembly import assemble
 from grnjax.io.design.joining import concatenate, stack
@@ -21,6 +22,7 @@ from grnjax.io.tables.arrays import read_array
 from grnjax.io.tables.covariates import set_apart
 from grnjax.io.tables.dispatch import read_tables
 from grnjax.io.tables.name_lists import TYPED, check_names, read_names
+from grnjax.io.tables.name_maps import read_symbols
 from grnjax.io.tables.scale import SCALES, with_scale
 from grnjax.io.tables.table import Hints, Sheet, Table
 from grnjax.preprocess.selection import most_changing, only, without_flat_genes
@@ -31,6 +33,7 @@ def read(
     *more: Any,
     samples: Any = None,
     knockouts: Any = None,
+    names: Any = None,
     genes: Any = None,
     top: int | None = None,
     keep: Any = None,
@@ -48,6 +51,8 @@ def read(
         samples: a sheet with the columns `sample` and `time`, and as needed `condition`,
             `replicate`, `subject`, `batch`, `knockout` and `stimulus`.
         knockouts: a table of perturbed steady states, or a list of them.
+        names: the identifiers and symbols of the genes: a table of the two, a GTF or a mapping.
+            It fills `symbols`, and renames no gene.
         genes: keep only these: names or a file of them. For an array, the names of its columns.
         top: keep only this many genes, those that change most.
         keep: genes, such as regulators, that stay even if they change little or not at all.
@@ -72,7 +77,7 @@ def read(
             all(given) and samples is None,
             "An Expression has been read already: it takes no sample sheet and joins no files.",
         )
-        parts, names = sources, [f"data{number + 1}" for number in range(len(sources))]
+        parts, titles = sources, [f"data{number + 1}" for number in range(len(sources))]
         scales = {part.scale for part in parts}
         require(len(scales) == 1, f"Data on the scales {listing(scales)} cannot be joined.")
         notes += [note for part in parts for note in part.notes]
@@ -98,9 +103,13 @@ def read(
                 choice = _Choice.of(genes, keep, tables)
                 tables = [set_apart(one, choice.listed, about is not None, notes) for one in tables]
             scale = scale or _stated_scale(tables)
-            parts, names = _assemble_all(tables, about, column, notes)
+            parts, titles = _assemble_all(tables, about, column, notes)
     strains = [read_knockouts(one, parts[0].genes, decimal, notes) for one in _listed(knockouts)]
-    data = concatenate([*parts, *strains], [*names, *["knockouts"] * len(strains)], notes)
+    data = concatenate([*parts, *strains], [*titles, *["knockouts"] * len(strains)], notes)
+    if names is not None:
+        data = replace(data, symbols={**data.symbols, **read_symbols(names, data.genes)})
+    if data.symbols and (names is not None or not any(given)):
+        _note_symbols(data, notes)
 
     chosen = choice.measured(data, notes)
     if not any(given):
@@ -113,7 +122,7 @@ def read(
         which = f"the {top} that change most" + ", and the listed regulators" * bool(choice.kept)
         data = only(data, most_changing(data, top) | choice.kept, which, notes)
     notes = tuple(dict.fromkeys(notes))
-    inputs = (*sources, samples, *_listed(knockouts))
+    inputs = (*sources, samples, *_listed(knockouts), names)
     files = [Path(one).name for one in inputs if isinstance(one, str | PathLike)]
     files = tuple(dict.fromkeys([*(name for part in parts for name in part.files), *files]))
     unchanged = (notes, files) == (data.notes, data.files)
@@ -155,6 +164,15 @@ class _Choice(NamedTuple):
         return [name for name in self.wanted if name in known]
 
 
+def _note_symbols(data: Expression, notes: list[str]) -> None:
+    others = other_names(data)
+    if named := [gene for gene in data.genes if gene in others]:
+        notes.append(
+            f"{len(named):,} of {len(data.genes):,} genes have both an identifier and a symbol, "
+            f"such as {named[0]} ({others[named[0]][0]})."
+        )
+
+
 def _listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
 
@@ -176,7 +194,7 @@ def _assemble_all(
 ) -> tuple[list[Expression], list[str]]:
     """The data and the name of each table. A sample sheet joins them into one."""
     if about is None:
-        designs = [read_design(table.sheet, table.names, time, notes) for table in tables]
+        designs = [read_design(t.sheet, t.names, time, notes, t.single_cells) for t in tables]
     else:
         tables = [stack(tables, notes)]
         designs = [design_for(tables[0], about, time, notes)]

@@ -7,7 +7,6 @@ import signal
 import sys
 import warnings
 from importlib import import_module
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -16,6 +15,7 @@ from grnjax import __version__
 from grnjax.cli.console import say
 from grnjax.cli.groups import ungrouped
 from grnjax.errors import InputError
+from grnjax.io.cache import cache_folder
 
 COMMANDS = (
     "demo",
@@ -73,8 +73,7 @@ def _speed_up_process() -> None:
     # Imports and tracing make a million lasting objects, which each full collection would walk.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "grnjax"
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache))
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder()))
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     os.environ.setdefault("EQX_ON_ERROR", "nan")  # an error callback keeps code out of the cache
 

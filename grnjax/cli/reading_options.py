@@ -52,6 +52,14 @@ class Reading:
             rich_help_panel=_PANEL,
         ),
     ] = None
+    names: Annotated[
+        Path | None,
+        Option(
+            help="The genes' identifiers and symbols: a table of the two, or a GTF.",
+            metavar="FILE",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
     genes: Annotated[
         str | None,
         Option(

@@ -35,11 +35,14 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
         for kind in PERTURBATIONS
         if any(samples[kind])
     ]
-    replicates = samples["subject"].where(samples["subject"] != "", samples["replicate"])
+    series, replicates = find_series(design, notes), samples["label"]
+    if design.in_runs:
+        treated = [sample for one in series if one.condition for sample in one.samples]
+        replicates = replicates.where(samples["row"].isin(treated), "")
     return Expression(
         levels,
         tuple(genes),
-        tuple(find_series(design, notes)),
+        tuple(series),
         made_distinct(samples["name"].tolist()),
         perturbation=np.prod(changes, axis=0) if changes else None,
         stimuli=samples[list(design.stimuli)].to_numpy(float) if design.stimuli else None,
@@ -47,6 +50,7 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
         batches=tuple(samples["batch"]) if samples["batch"].nunique() > 1 else (),
         time_unit=design.unit,
         replicates=tuple(replicates) if any(replicates) else (),
+        symbols=table.symbols,
     )
 
 

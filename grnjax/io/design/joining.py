@@ -1,6 +1,6 @@
 """Several files as one experiment."""
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ import pandas as pd
 from grnjax.data.expression import Expression
 from grnjax.errors import InputError, listing, require
 from grnjax.io.design.assembly import dense, made_distinct
+from grnjax.io.design.replicates import joined_labels
 from grnjax.io.tables.gene_names import distinct_genes
 from grnjax.io.tables.name_lists import mismatch
 from grnjax.io.tables.scale import judge_scale
@@ -29,6 +30,7 @@ def stack(tables: Sequence[Table], notes: list[str]) -> Table:
         genes=genes,
         names=[name for table in tables for name in table.names],
         sheet=replace(tables[0].sheet, source=listing(table.source for table in tables)),
+        symbols=_all_symbols(tables),
     )
 
 
@@ -74,6 +76,22 @@ def concatenate(parts: Sequence[Expression], names: Sequence[str], notes: list[s
         batches=_batches(parts, names, notes),
         scale=parts[0].scale,
         time_unit=unit,
+        replicates=joined_labels(parts, names),
+        size_factors=_size_factors(parts),
+        symbols=_all_symbols(parts),
+    )
+
+
+def _all_symbols(parts: Sequence[Table | Expression]) -> dict[str, str]:
+    """Where files disagree, the first one's symbol holds."""
+    return dict(ChainMap(*(dict(part.symbols) for part in parts)))
+
+
+def _size_factors(parts: Sequence[Expression]) -> np.ndarray | None:
+    if all(part.size_factors is None for part in parts):
+        return None
+    return np.concatenate(
+        [np.ones(len(p.samples)) if p.size_factors is None else p.size_factors for p in parts]
     )
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from grnjax.errors import InputError, listing, require, unknown_name
+from grnjax.io.design.replicates import has_replicates, runs_in, sample_labels
 from grnjax.io.formats.grid import as_numbers
 from grnjax.io.tables.covariates import takes_few_values
 from grnjax.io.tables.headings import GROUPS, PERTURBATIONS, SHORT_TIMES, role, words
@@ -29,9 +30,11 @@ class Design:
 
     Attributes:
         frame: a row for each use of a sample, with its `row` in the levels, its `name`, its `time`
-            (NaN for a steady state), the `LABELS` as text, and its dose of each stimulus.
+            (NaN for a steady state), the `LABELS` as text, its dose of each stimulus, and the
+            `label` that it shares with the samples of its subject or replicate.
         stimuli: the columns of `frame` that hold doses.
         in_order: a step back in time starts a new series.
+        in_runs: the series are experiments, of which only a condition says that they are alike.
     """
 
     source: str
@@ -41,13 +44,16 @@ class Design:
     pseudotime: bool = False
     in_order: bool = False
     times_from_names: bool = False
+    in_runs: bool = False
 
     def holding(self, frame: pd.DataFrame) -> "Design":
         return replace(self, frame=frame.reset_index(drop=True))
 
 
-def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[str]) -> Design:
-    """The design, with the sheet's rows numbered in order."""
+def read_design(
+    sheet: Sheet, names: list[str], time: str | None, notes: list[str], cells: bool = False
+) -> Design:
+    """The design, with the sheet's rows numbered in order. `cells` are to be pooled."""
     timed, dosed = _time_columns(sheet, time), _dosed(sheet)
     doses = _doses(sheet, dosed)
     sheet = sheet.holding(sheet.about.drop(columns=[h for h in dosed if h not in timed]))
@@ -66,13 +72,16 @@ def read_design(sheet: Sheet, names: list[str], time: str | None, notes: list[st
     _check_conditions(list(dict.fromkeys(frame["condition"])), sheet.source)
     if frame["time"].count() > 2 and frame.groupby("subject")["time"].nunique().max() < 2:
         frame["subject"] = ""  # none was followed in time, so they are replicates
-    frame = frame.assign(**doses)
+    pooled = cells or pseudotime
+    titles = [] if pooled or (timed and not has_replicates(frame)) else unknown
+    in_runs = any(frame["subject"]) and bool(runs_in(sheet))
+    frame = frame.assign(**doses, label="" if pooled else sample_labels(sheet, frame, titles))
     if len(timed) > 1:
         branches = (frame.assign(time=_times_in_column(sheet, h)[0], condition=h) for h in timed)
         frame = pd.concat(branches, ignore_index=True)
     # Samples with names or replicate numbers of their own are not repeated runs of a series.
     in_order = sheet.in_order and not any(frame["replicate"] + frame["subject"])
-    return Design(sheet.source, frame, tuple(doses), unit, pseudotime, in_order, not timed)
+    return Design(sheet.source, frame, tuple(doses), unit, pseudotime, in_order, not timed, in_runs)
 
 
 def _joined(lines: list[list[str]], separator: str) -> list[str]:

@@ -61,7 +61,7 @@ def pool(
         )
     unit = "pseudotime" if design.pseudotime else design.unit
     names = [f"pool{row + 1}" for row in range(len(pools))]
-    pools = pools.assign(row=np.arange(len(pools)), name=names, replicate=names)
+    pools = pools.assign(row=np.arange(len(pools)), name=names, replicate=names, label="")
     return sums, Design(design.source, pools, design.stimuli, unit)
 
 

@@ -54,9 +54,9 @@ def design_for(table: Table, sheet: Sheet, time: str | None, notes: list[str]) -
         notes.append(f"{sheet.source} lists samples that were not measured: {listing(absent)}.")
     if len(unlisted):
         notes.append(f"Left out samples that {sheet.source} does not list: {listing(unlisted)}.")
-    design = read_design(sheet, names, time, notes)
+    design = read_design(sheet, names, time, notes, table.single_cells)
     frame = design.frame.assign(row=rows[design.frame["row"]])
-    frame = frame.loc[frame["row"] >= 0].drop_duplicates()
+    frame = frame.loc[frame["row"] >= 0].drop_duplicates(list(frame.columns.drop("label")))
     clashes = frame.duplicated(["row", "condition", "subject"])
     require(
         not clashes.any(),
@@ -107,4 +107,4 @@ def _follow_links(sheet: Sheet) -> Sheet:
         raise InputError(f"{sheet.source}: the links in prevCol run in a circle. Correct them.")
     uses += [(name, "", "") for name in names if name not in links and name not in parents]
     lines = about.index[[names.index(name) for name, _, _ in uses]]
-    return sheet.holding(pd.DataFrame(uses, lines, pd.Index(["sample", "time (min)", "subject"])))
+    return sheet.holding(pd.DataFrame(uses, lines, pd.Index(["sample", "time (min)", "series"])))

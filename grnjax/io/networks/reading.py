@@ -15,6 +15,7 @@ from grnjax.errors import InputError, listing, require
 from grnjax.io.folder import EDGES
 from grnjax.io.formats.grid import BLANK, NUMBER, WORD, Grid, as_numbers
 from grnjax.io.formats.sources import single_grid
+from grnjax.io.networks.collectri import collectri_name, fetch_collectri
 from grnjax.io.tables.header import from_header, headed_by_first_row
 from grnjax.io.tables.headings import role, words
 from grnjax.io.tables.layout import find_labels, levels_of
@@ -54,32 +55,42 @@ def read_network(
 
     Args:
         source: an edge list, a matrix or a SIF file; a DataFrame of either of the first two;
-            `KnownEdges`; or a `Network` or the folder of a run, whose called edges are taken.
+            `KnownEdges`; a `Network` or the folder of a run, whose called edges are taken; or
+            "collectri" or "collectri-mouse", which are downloaded once.
         genes: the measured genes. If given, names that do not match them are refused.
         regulators: the candidate regulators, which show the direction of a matrix.
         regulators_in: "rows" or "columns", for a matrix whose direction nothing else shows.
     """
-    require(
-        regulators_in in (None, "rows", "columns"),
-        f"--regulators-in is rows or columns, not {regulators_in!r}.",
-    )
-    if isinstance(source, Network):
-        source = source.called
-    if isinstance(source, str | PathLike) and Path(source, EDGES).expanduser().is_file():
-        source = Path(source, EDGES)
-    if isinstance(source, KnownEdges):
-        edges = source
-    else:
-        grid = single_grid(source)
-        edges = KnownEdges(_edges(grid, genes, regulators, regulators_in), grid.source)
+    edges = read_edges(source, genes, regulators, regulators_in)
     if genes is not None and len(edges.table):
-        names = list(dict.fromkeys(edges.table[["regulator", "target"]].to_numpy().ravel()))
+        names = names_of(edges)
         check_names(edges.source, names, genes)
         if edges.locate(genes, genes).empty:
             measured = set(genes)
             raise mismatch(edges.source, "gene", [n for n in names if n not in measured], genes)
         warn_of_near_misses(edges.source, names, genes)
     return edges
+
+
+def read_edges(
+    source: Any, genes: Sequence[str] | None, regulators: Sequence[str] | None, side: str | None
+) -> KnownEdges:
+    """The edges, whatever their names. `genes` and `regulators` only help to read the layout."""
+    require(side in (None, "rows", "columns"), f"--regulators-in is rows or columns, not {side!r}.")
+    if isinstance(source, KnownEdges):
+        return source
+    if isinstance(source, Network):
+        source = source.called
+    if name := collectri_name(source):
+        source = fetch_collectri(name)
+    if isinstance(source, str | PathLike) and Path(source, EDGES).expanduser().is_file():
+        source = Path(source, EDGES)
+    grid = single_grid(source)
+    return KnownEdges(_edges(grid, genes, regulators, side), name or grid.source)
+
+
+def names_of(edges: KnownEdges) -> list[str]:
+    return list(dict.fromkeys(edges.table[["regulator", "target"]].to_numpy().ravel()))
 
 
 def _edges(

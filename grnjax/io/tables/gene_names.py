@@ -23,7 +23,7 @@ def distinct_genes(
     levels: Float[np.ndarray, "sample row"], names: list[str], notes: list[str]
 ) -> tuple[Float[np.ndarray, "sample gene"], list[str]]:
     """One column for each name: repeats are added if they are counts, and else averaged."""
-    names = _undo_dates(names, notes)
+    names = undo_dates(names, notes)
     if unnamed := names.count(""):
         require(unnamed < len(names), "The table has no gene names. Fill them in.")
         notes.append(f"Left out {unnamed:,} rows without a gene name.")
@@ -43,7 +43,8 @@ def distinct_genes(
     return np.array(merged).T, list(dict.fromkeys(names))
 
 
-def _undo_dates(names: list[str], notes: list[str]) -> list[str]:
+def undo_dates(names: list[str], notes: list[str]) -> list[str]:
+    """The names, with the genes restored that Excel had made dates."""
     names, restored, unclear = list(names), [], Counter()
     for place, name in enumerate(names):
         if not (date := _DATES.fullmatch(name)):

@@ -13,6 +13,7 @@ from grnjax.errors import require
 from grnjax.io.formats.delimited import open_text, parse_lines
 from grnjax.io.tables.headings import role
 from grnjax.io.tables.layout import levels_of
+from grnjax.io.tables.name_columns import Column, may_head_names, symbols_beside
 from grnjax.io.tables.table import Sheet, Table
 
 _INTERVAL = re.compile(r"([\d.]+) ?(\w+) interval #(\d+)")
@@ -42,7 +43,13 @@ def read_geo(path: Path, notes: list[str]) -> Table:
     genes = body.column(header.index("IDENTIFIER") if "IDENTIFIER" in header else 0)
     notes.append(f"Read {path} as a GEO file of {len(genes):,} probes and {len(names)} samples.")
     sheet = Sheet(str(path), about.set_axis(grid.columns[samples]), "column")
-    return Table(levels_of(body.take(columns=samples)).T, genes, names, sheet)
+    others = (
+        Column(heading, body.column(column))
+        for column, heading in enumerate(header)
+        if may_head_names(heading)
+    )
+    symbols = symbols_beside(Column("symbol" if "IDENTIFIER" in header else "id", genes), others)
+    return Table(levels_of(body.take(columns=samples)).T, genes, names, sheet, symbols=symbols)
 
 
 def _subsets(head: list[str]) -> pd.DataFrame:

@@ -9,6 +9,7 @@ import numpy as np
 
 from grnjax.errors import InputError, import_extra, require, unknown_name
 from grnjax.io.tables.headings import DESIGN, SHORT_TIMES, role, words
+from grnjax.io.tables.name_columns import Column, may_head_names, symbols_beside
 from grnjax.io.tables.table import Sheet, Table
 
 FEWEST_CELLS = 500  # an AnnData with fewer rows, and with real times, holds bulk samples
@@ -53,4 +54,10 @@ def read_anndata(cells: Any, source: str, layers: Sequence[str], time: str | Non
     about = about.assign(**{"": names}).set_axis(np.arange(len(names)) + 1)
     genes = cells.var_names.astype(str).tolist()
     scale = "log" if "log1p" in cells.uns and not layers else None
-    return Table(values, genes, names, Sheet(source, about), scale, single)
+    others = (
+        Column(str(heading), line.astype(str).where(line.notna(), "").tolist())
+        for heading, line in cells.var.items()
+        if may_head_names(str(heading))
+    )
+    symbols = symbols_beside(Column(str(cells.var_names.name or ""), genes), others)
+    return Table(values, genes, names, Sheet(source, about), scale, single, symbols)

@@ -21,6 +21,7 @@ from grnjax.io.tables.headings import (
     role,
     words,
 )
+from grnjax.io.tables.name_columns import Column, may_head_names, symbols_beside
 from grnjax.io.tables.sample_names import find_times, is_counter
 from grnjax.io.tables.table import Hints, Sheet, Table, text_frame
 from grnjax.io.tables.times import duration
@@ -187,7 +188,13 @@ def split(grid: Grid, labels: Labels, hints: Hints, notes: list[str]) -> Table:
         key=lambda line: (len(hints.sample_names & set(line)), len(set(line))),
         default=lines[0],
     )
-    return Table(levels_of(grid.take(is_sample, is_gene)), genes, names, sheet)
+    others = (
+        Column(side[row], grid.take([row], is_gene).row(0))
+        for row in np.flatnonzero(~is_sample)
+        if row != name_row and (may_head_names(side[row]) or (not row and role(side[0]) in DESIGN))
+    )
+    symbols = symbols_beside(Column(side[name_row], genes), others)
+    return Table(levels_of(grid.take(is_sample, is_gene)), genes, names, sheet, symbols=symbols)
 
 
 def _row_of_gene_names(grid: Grid, labels: Labels) -> int:

@@ -31,7 +31,8 @@ _SYSTEMS = {
     "Ensembl identifiers": r"ENS[A-Z]*\d{6,}.*",
     "numbers (Entrez identifiers, or positions)": r"\d+",
     "probe identifiers": r".*_at|ILMN_\d+|A_\d+_P\d+",
-    "locus tags": r"Y[A-P][LR]\d{3}[CW].*|AT\dG\d{5}.*|[A-Za-z]{1,6}_?\d{4,}",
+    "locus tags": r"Y[A-P][LR]\d{3}[CW].*|AT\dG\d{5}.*|[A-Za-z]{1,6}_?\d{4,}"
+    r"|[A-Za-z]+\d+[A-Za-z]\d{5,}.*|SP[ABC][A-Z]\w+\.\d+c?",
 }
 
 
@@ -116,54 +117,67 @@ def check_names(source: str, names: Sequence[str], genes: Sequence[str]) -> None
     absent = [name for name in names if name not in measured]
     listed = set(names)
     unlisted = [gene for gene in genes if gene not in listed]
-    if absent and len(_near_misses(absent, unlisted)[1]) >= len(names) - len(absent):
+    if absent and len(near_misses(absent, unlisted)[1]) >= len(names) - len(absent):
         raise mismatch(source, "gene", absent, unlisted)
 
 
 def warn_of_near_misses(source: str, names: Sequence[str], genes: Sequence[str]) -> None:
     """A network may name genes that were not measured, but one that nearly matches is a slip."""
     measured = set(genes)
-    slip, pairs = _near_misses([name for name in names if name not in measured], genes)
+    slip, pairs = near_misses([name for name in names if name not in measured], genes)
     if pairs:
         examples = listing(f"{name} ({gene})" for name, gene in pairs)
         text = f"{source}: left out names that {slip} from those of the data: {examples}."
         warnings.warn(text, stacklevel=3)
 
 
-def _near_misses(names: Sequence[str], known: Sequence[str]) -> tuple[str, list[tuple[str, str]]]:
+def near_misses(names: Sequence[str], known: Sequence[str]) -> tuple[str, list[tuple[str, str]]]:
     """The slip that explains most names, and the pairs that it would match."""
     pairs = {}
     known = known if len(names) else ()
     for slip, mended in _SLIPS.items():
         keys = {mended(name): name for name in known}
         pairs[slip] = [(name, keys[mended(name)]) for name in names if mended(name) in keys]
-    return max(pairs.items(), key=lambda item: len(item[1]))
+    most = max(pairs.values(), key=len)
+    # Mending punctuation mends case too, so it always explains a few names more.
+    slip = next(slip for slip, found in pairs.items() if len(found) >= 0.9 * len(most))
+    return slip, list((dict(pairs[slip]) | dict(most)).items())
 
 
 def mismatch(
-    source: str, kind: str, names: Sequence[str], known: Sequence[str], other: str = "the data"
+    source: str,
+    kind: str,
+    names: Sequence[str],
+    known: Sequence[str],
+    other: str = "the data",
+    remedy: str = "",
 ) -> InputError:
-    """The error for names that do not match, with examples and the likely cause."""
-    slip, pairs = _near_misses(names, known)
-    theirs, ours = _system(names), _system(known)
+    """The error for names that do not match, with examples, the likely cause and a remedy."""
+    slip, pairs = near_misses(names, known)
+    theirs, ours = system_of(names), system_of(known)
     if pairs:
-        cause = f"They {slip}, as {pairs[0][0]!r} and {pairs[0][1]!r} do. Spell them alike."
+        cause = f"They {slip}, as {pairs[0][0]!r} and {pairs[0][1]!r} do."
+        usual = "Spell them alike."
     elif kind == "gene" and theirs != ours:
-        cause = (
-            f"The first look like {theirs} and the second like {ours}. Convert one side; if the "
-            "table has both kinds, make the right one its first column."
+        cause = f"The first look like {theirs} and the second like {ours}."
+        usual = (
+            "Convert one side. For a prior, a map of identifiers and symbols does that: give it "
+            "with --names FILE (in Python, names=)."
         )
     elif kind == "gene":
         cause = "The files may be of different organisms, or --genes or --top left these out."
+        usual = ""
     else:
-        cause = "Spell them alike, or remove them from one side."
+        cause, usual = "", "Spell them alike, or remove them from one side."
+    advice = " ".join(filter(None, (cause, remedy or usual)))
     return InputError(
         f"The {kind} names do not match: {source} has {listing(names, 4)}, while {other} "
-        f"{'have' if other == 'the data' else 'has'} {listing(known, 4)}. {cause}"
+        f"{'have' if other == 'the data' else 'has'} {listing(known, 4)}. {advice}"
     )
 
 
-def _system(names: Sequence[str]) -> str:
+def system_of(names: Sequence[str]) -> str:
+    """The kind of name that most of the names are."""
     for system, pattern in _SYSTEMS.items():
         if 2 * sum(bool(re.fullmatch(pattern, name)) for name in names[:200]) > len(names[:200]):
             return system

@@ -1,7 +1,7 @@
 """Times, conditions and replicates in sample names, such as `WT_0h_rep1` or `cdc15_10`."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -52,6 +52,10 @@ def bare_name(name: str) -> str:
     return _EXTENSION.sub("", re.split(r"[/\\]", name)[-1]) if _EXTENSION.search(name) else name
 
 
+def _as_typed(name: str) -> str:
+    return _ADDED.sub("", bare_name(name))
+
+
 def is_counter(numbers: Iterable[float], first: Sequence[int] = (0, 1)) -> bool:
     distinct = sorted(set(numbers))
     return any(distinct == list(range(start, start + len(distinct))) for start in first)
@@ -59,8 +63,7 @@ def is_counter(numbers: Iterable[float], first: Sequence[int] = (0, 1)) -> bool:
 
 def find_times(names: Sequence[str]) -> Named | None:
     """The times in the names, if most have one and only one reading makes sense."""
-    names = [_ADDED.sub("", bare_name(name)) for name in names]
-    names = split_numbered([_REPLICATE.sub(" ", name).strip(" _.") for name in names])
+    names = split_numbered([_REPLICATE.sub(" ", _as_typed(name)).strip(" _.") for name in names])
     readings = [_cut(names, (_WITH_UNIT, *_MARKED), which) for which in (0, -1)]
     readings = [one for one in readings if _most(one.times) and len(set(one.times) - {""}) > 1]
     sure = bool(readings)
@@ -70,6 +73,34 @@ def find_times(names: Sequence[str]) -> Named | None:
     if readings and readings[0].times == readings[-1].times and _decimals_clear(readings[0]):
         return readings[0]._replace(sure=sure)
     return None
+
+
+def replicate_labels(names: Sequence[str]) -> list[str]:
+    """The number or letter of each name's replicate, or "". It is no part of time or condition."""
+    typed = [_as_typed(name) for name in names]
+    # Technical replicates of one culture share its label.
+    marks = [[m for m in _REPLICATE.findall(name) if m[0] not in "tT"] for name in typed]
+    if any(marks):
+        return [_count_in(found[0]) if found else "" for found in marks]
+    if (named := find_times(names)) is None:
+        return [""] * len(names)
+    if all(name != short for name, short in zip(typed, split_numbered(typed), strict=True)):
+        return [name[-1] for name in typed]
+    dropped = []
+    for rest, condition in zip(named.rests, named.conditions(), strict=True):
+        tokens = Counter(token for half in rest.split("\t") for token in _tokens(half))
+        dropped.append(list(tokens - Counter(condition.split("_"))))
+    for end in (-1, 0):
+        tokens = [row[end] for row in dropped if row]
+        if len(set(tokens)) < len(tokens):  # else they number the samples
+            return [_count_in(row[end]) if row else "" for row in dropped]
+    return [""] * len(names)
+
+
+def _count_in(token: str) -> str:
+    """The 2 of rep02 or WT2, or the B of repB."""
+    number = re.search(r"\d+$", token)
+    return str(int(number[0])) if number else token[-1]
 
 
 def _most(times: list[str]) -> bool:

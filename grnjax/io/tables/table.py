@@ -1,6 +1,7 @@
 """A file's levels with a row per sample, and what the file says about each sample."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -47,6 +48,7 @@ class Table:
         values: an array, or a sparse or on-disk matrix whose rows can be sliced.
         scale: what the file itself says that the values are, if anything.
         single_cells: the samples are cells, to be pooled.
+        symbols: the symbol of each identifier, if the file has both.
     """
 
     values: Any
@@ -55,6 +57,7 @@ class Table:
     sheet: Sheet
     scale: str | None = None
     single_cells: bool = False
+    symbols: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def source(self) -> str:

@@ -10,6 +10,7 @@ from grnjax.io.formats.grid import NUMBER, Grid, check_size
 from grnjax.io.tables.header import unmerge
 from grnjax.io.tables.headings import DESIGN, NOT_DATA, SHORT_TIMES, role, words
 from grnjax.io.tables.layout import levels_of, text_columns
+from grnjax.io.tables.name_columns import Column, may_head_names, symbols_beside
 from grnjax.io.tables.sample_names import find_times
 from grnjax.io.tables.table import Hints, Sheet, Table, text_frame
 
@@ -79,7 +80,14 @@ def read_long(grid: Grid, hints: Hints, notes: list[str]) -> Table | None:
     sheet = Sheet(grid.source, about, in_order=True)
     scale = "ct" if re.match(r"c[tq] ?\d", words(headings[measured[0]])) else None
     scale = "ct" if roles[measured[0]] == "cycles" else scale
-    return Table(values.reshape(-1, len(genes)), list(genes), names, sheet, scale)
+    firsts = np.flatnonzero(~pd.Index(gene_codes).duplicated())
+    beside = (
+        Column(heading, body.take(columns=[column]).take(firsts).column(0))
+        for column, heading in enumerate(headings)
+        if heading in unused and may_head_names(heading)
+    )
+    symbols = symbols_beside(Column(headings[named[0]], list(genes)), beside)
+    return Table(values.reshape(-1, len(genes)), list(genes), names, sheet, scale, symbols=symbols)
 
 
 def _check_spelling(
