@@ -1,5 +1,9 @@
 from . import synthetic as synthetic
-from .analysis.modules import modules as modules
+from .api.comparing import activities as activities
+from .api.comparing import changes as changes
+from .api.comparing import dependents as dependents
+from .api.comparing import drivers as drivers
+from .api.comparing import modules as modules
 from .api.completing import complete as complete
 from .api.designing import compare_designs as compare_designs
 from .api.exporting import export as export

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from grnjax.analysis.responses import is_positive
 from grnjax.data.draws import Draws
 from grnjax.data.network import Network
 from grnjax.errors import InputError
+from grnjax.preprocess.scatter import is_positive
 
 _SATURATION = 4.0  # standard deviations, beyond which a regulator's further change does little
 _HOPS = 3

@@ -1,30 +1,39 @@
 """From data to a network."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from grnjax.analysis.modules import modules
 from grnjax.analysis.posterior import has_draws
 from grnjax.api.reading import read
 from grnjax.api.suggesting import suggest
 from grnjax.data.expression import Expression
-from grnjax.data.network import Network
+from grnjax.data.gene_labels import labels
+from grnjax.data.known_edges import KnownEdges
+from grnjax.data.network import EDGE_COLUMNS, Network
 from grnjax.errors import require
 from grnjax.io import folder as folders
+from grnjax.io.networks.prior import read_prior
 from grnjax.io.networks.reading import read_network
+from grnjax.io.saved.file import fingerprint
 from grnjax.io.tables.name_lists import read_regulators
 from grnjax.methods.base import AbstractMethod
 from grnjax.methods.problem import Problem
 from grnjax.methods.registry import DEFAULT_METHOD, method_class
+from grnjax.regulons.findings import find
 from grnjax.run.checkpoint import identity
 from grnjax.run.progress import Style, resolve, tell
 from grnjax.run.runner import run
 from grnjax.run.workers import hardware_within
 from grnjax.views.report import write_report
+
+Compared = tuple[Mapping[str, pd.DataFrame], tuple[str, ...]]
+"""The tables of changes and drivers, and the notes on them."""
 
 
 def infer(
@@ -34,6 +43,9 @@ def infer(
     regulators: Any = None,
     targets: Any = None,
     prior: Any = None,
+    control: str | None = None,
+    names: Any = None,
+    top: int | None = None,
     seed: int = 0,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
@@ -49,7 +61,11 @@ def infer(
         method: a method such as `Kimura()`, or its command-line name. The default is `Bayes()`.
         regulators: the genes that may regulate, as names or a file of them. The default is all.
         targets: the genes whose regulators are wanted, likewise.
-        prior: edges known or forbidden beforehand: anything that `read_network` takes.
+        prior: edges known or forbidden beforehand: anything that `read_network` takes. With
+            it, the tables include the drivers.
+        control: as for `changes`, whose tables come with the network.
+        names: as for `read`.
+        top: infer on only this many genes, those that change most. Changes and drivers use all.
         seed: the same data, settings and seed give the same network.
         out: a folder for checkpoints, the result and its report. The same call resumes it.
         overwrite: replace another run in `out`.
@@ -64,24 +80,69 @@ def infer(
         f"{method!r} is not a method. Give a value such as gj.Kimura(), with its brackets.",
     )
     regulators = list(regulators) if isinstance(regulators, Iterator) else regulators
-    data = read(data, keep=regulators)
-    problem = _problem(data, regulators, targets, prior, seed, memory)
+    whole = read(data, keep=regulators, names=names)
+    data = whole if top is None else read(whole, keep=regulators, top=top)
+    problem = _problem(data, regulators, targets, None, seed, memory)
+    if prior is not None:
+        listed = None if regulators is None else problem.regulator_names
+        problem = replace(problem, prior=read_prior(prior, whole, listed))
 
-    def solve(**options: Any) -> Network:
-        network = run(method, problem, workers=workers, client=client, progress=progress, **options)
-        warnings = (*network.warnings, *_unused(method, problem))
-        return _with_tables(replace(network, warnings=warnings))
+    def compare() -> Compared:
+        findings = find(whole, control, problem.prior if problem.lists_prior_edges else None)
+        if problem.prior and "drivers" not in findings.tables:
+            _require_an_edge(problem.prior, data)
+        skipped = [
+            f"There is no table of {name}. {findings.obstacles[name]}"
+            for name in ("changes", "drivers")
+            if name in findings.obstacles
+        ]
+        tables = {n: t for n, t in findings.tables.items() if len(t) or n != "modules"}
+        return tables, (*findings.notes, *findings.warnings, *skipped)
+
+    about = whole.replicates, whole.symbols
+    comparison = {"control": control, "labels": fingerprint(about)}
+    options = {"workers": workers, "client": client, "progress": progress}
+    return solve(method, problem, compare, comparison, out=out, overwrite=overwrite, **options)
+
+
+def solve(
+    method: AbstractMethod,
+    problem: Problem,
+    compare: Callable[[], Compared],
+    comparison: Mapping[str, Any] | None,
+    *,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> Network:
+    """The network, with the tables of `compare`, from `out` if it is there already."""
+
+    def afresh(checkpoint: Path | None = None) -> Network:
+        tables, notes = compare()  # first, so that a wrong control does not cost a long run
+        network = run(method, problem, checkpoint=checkpoint, **options)
+        network = replace(
+            network,
+            edges=_with_symbols(network.edges, problem.data),
+            tables={**tables, **network.tables},
+            warnings=(*network.warnings, *_unused(method, problem)),
+            notes=notes,
+        )
+        if has_draws(network) and len(suggestions := suggest(network)):
+            return replace(network, tables={**network.tables, "suggestions": suggestions})
+        return network
 
     if out is None:
-        return solve()
+        return afresh()
     with folders.locked(out) as folder:
         name = identity(method, problem)
-        if folders.claim(folder, name, overwrite=overwrite, identify=_identity_of):
-            tell(resolve(progress), f"{folder} already holds this result.")
+        if folders.claim(
+            folder, name, overwrite=overwrite, identify=_identity_of, comparison=comparison
+        ):
+            tell(resolve(options.get("progress", "auto")), f"{folder} already holds this result.")
             network = folders.load(folder)
         else:
-            network = solve(checkpoint=folder / folders.CHECKPOINT)
-            folders.write(network, folder, name)
+            network = afresh(folder / folders.CHECKPOINT)
+            folders.write(network, folder, name, comparison)
         if not (folder / folders.REPORT).exists():
             write_report(network, folder / folders.REPORT)
         return network
@@ -98,21 +159,40 @@ def question_of(network: Network) -> dict[str, Any]:
     }
 
 
+def problem_of(
+    network: Network, data: Expression, seed: int, memory: float | None = None
+) -> Problem:
+    """The network's question, asked of `data`."""
+    regulators = question_of(network)["regulators"]
+    return _problem(data, regulators, network.targets, network.prior, seed, memory)
+
+
 def _identity_of(network: Network) -> str:
-    return identity(network.method, _problem(network.data, **question_of(network), memory=None))
+    return identity(network.method, problem_of(network, network.data, network.seed))
 
 
-def _with_tables(network: Network) -> Network:
-    """Add the analyses that are quick enough to come with every result."""
-    tables = {"modules": modules(network.data)}
-    if has_draws(network):
-        tables["suggestions"] = suggest(network)
-    found = {name: table for name, table in tables.items() if len(table)}
-    return replace(network, tables={**network.tables, **found})
+def _require_an_edge(prior: KnownEdges, data: Expression) -> None:
+    if prior.locate(data.genes, data.genes).empty:
+        read_network(prior, genes=data.genes)  # raises, with the names on both sides
+
+
+def _with_symbols(edges: pd.DataFrame, data: Expression) -> pd.DataFrame:
+    """Edges keep the data's names, which gold standards use. Identifiers gain their symbols."""
+    symbols = dict(zip(data.genes, labels(data, data.genes)[0], strict=True))
+    if all(gene == symbol for gene, symbol in symbols.items()):
+        return edges
+    return edges.assign(
+        **{f"{end}_symbol": edges[end].map(symbols.get) for end in EDGE_COLUMNS[:2]}
+    )
 
 
 def _problem(
-    data: Expression, regulators: Any, targets: Any, prior: Any, seed: int, memory: float | None
+    data: Expression,
+    regulators: Any,
+    targets: Any,
+    prior: KnownEdges | None,
+    seed: int,
+    memory: float | None,
 ) -> Problem:
     require(
         isinstance(seed, int | np.integer) and 0 <= seed < 2**32,
@@ -121,12 +201,11 @@ def _problem(
     everyone = dict.fromkeys(data.genes, 0)
     signs = everyone if regulators is None else read_regulators(regulators, data.genes)
     wanted = everyone if targets is None else read_regulators(targets, data.genes)
-    listed = None if regulators is None else list(signs)
     return Problem(
         data,
         regulators=np.sort(data.index(signs)),
         targets=np.sort(data.index(wanted)),
-        prior=None if prior is None else read_network(prior, genes=data.genes, regulators=listed),
+        prior=prior,
         regulator_signs={name: sign for name, sign in sorted(signs.items()) if sign},
         seed=int(seed),
         hardware=hardware_within(memory),

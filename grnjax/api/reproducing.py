@@ -5,13 +5,15 @@ from os import PathLike
 from typing import Any
 
 from grnjax.analysis.reproducibility import edge_support, hub_support, leave_out
-from grnjax.api.inferring import infer, question_of
+from grnjax.api.inferring import infer, problem_of, question_of, solve
 from grnjax.api.loading import as_network
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, require
 from grnjax.io import folder as folders
+from grnjax.regulons.findings import TABLES
 from grnjax.run.progress import Style
+from grnjax.run.runner import run
 from grnjax.views.report import write_report
 
 _NO_METHOD = "This network names no method. Make it with `infer`."
@@ -34,8 +36,13 @@ def repeat(
     """
     network = as_network(network)
     require(network.method is not None, _NO_METHOD)
-    question = question_of(network) | ({} if seed is None else {"seed": seed})
-    return infer(network.data if data is None else data, network.method, **question, **options)
+    seed = network.seed if seed is None else seed
+    if data is not None:
+        return infer(data, network.method, **question_of(network) | {"seed": seed}, **options)
+    # The changes may rest on more genes than the network kept, and do not depend on the seed.
+    tables = {name: table for name, table in network.tables.items() if name in TABLES}
+    problem = problem_of(network, network.data, seed, options.pop("memory", None))
+    return solve(network.method, problem, lambda: (tables, network.notes), None, **options)
 
 
 def reproducibility(
@@ -71,7 +78,8 @@ def _with_support(network: Network, folds: int, options: dict[str, Any]) -> Netw
     without = {}
     for name, data in leave_out(network.data, folds).items():
         try:
-            without[name] = repeat(network, data, **options)
+            problem = problem_of(network, data, network.seed)
+            without[name] = run(network.method, problem, **options)
         except InputError as error:
             raise InputError(f"Too little is left without {name}. {error}") from error
     tables = {

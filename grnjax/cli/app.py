@@ -20,6 +20,8 @@ from grnjax.io.cache import cache_folder
 COMMANDS = (
     "demo",
     "inspect",
+    "changes",
+    "drivers",
     "infer",
     "settings",
     "complete",

@@ -49,9 +49,18 @@ def show_table(frame: "pd.DataFrame", most: int = 40) -> None:
 
 def summarise(network: "Network") -> None:
     """Say what was read and found, and how far to trust it."""
+    from grnjax.views.findings import describe_findings
     from grnjax.views.summary import describe_data, describe_network
 
-    for line in (*describe_data(network.data), *network.data.notes, *describe_network(network)):
+    data = network.data
+    found = describe_findings(network.tables, data.time_unit)[:3]
+    for line in (
+        *describe_data(data),
+        *data.notes,
+        *network.notes,
+        *found,
+        *describe_network(network),
+    ):
         say(line)
     for line in network.warnings:
         say(line, "warning")

@@ -28,7 +28,11 @@ Targets = Annotated[
 ]
 Prior = Annotated[
     Path | None,
-    Option(help="Known edges: an edge list or a matrix.", metavar="FILE", rich_help_panel=_KNOWN),
+    Option(
+        help="Known edges: an edge list or a matrix, collectri or collectri-mouse.",
+        metavar="FILE",
+        rich_help_panel=_KNOWN,
+    ),
 ]
 
 

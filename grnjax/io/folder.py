@@ -3,7 +3,7 @@
 import json
 import platform
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from importlib.metadata import version
 from os import PathLike
@@ -41,6 +41,11 @@ def load(folder: str | PathLike[str]) -> Network:
             not _record(folder.parent) or not folder.is_file(),
             f"{folder} is one file of a run. Give its folder, {folder.parent}.",
         )
+        require(
+            "control" not in record,
+            f"{folder} holds tables of changes and no network. Open its {REPORT}, or give the "
+            "folder of `grnjax infer`.",
+        )
         absent = "" if folder.exists() else ": there is no such folder"
         raise InputError(
             f"{folder} holds no grnjax result{absent}. Give the folder that `grnjax infer --out` "
@@ -61,8 +66,8 @@ def _check_without_checksum(network: Network, folder: Path) -> None:
     if network.edges.duplicated(["regulator", "target"]).any():
         raise damaged(folder / ARRAYS, "it lists a pair of genes more than once")
     try:
-        listed = pd.read_csv(folder / EDGES, sep="\t", usecols=[4]).eq(True).to_numpy().sum()
-    except (OSError, ValueError):  # the table is the user's to edit or remove
+        listed = pd.read_csv(folder / EDGES, sep="\t").iloc[:, 4].eq(True).sum()
+    except (OSError, ValueError, IndexError):  # the table is the user's to edit or remove
         return
     if listed > len(network.called):
         raise damaged(
@@ -80,30 +85,29 @@ def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = Fal
 
 def update(network: Network, folder: Path) -> None:
     """Store additions, such as a fitted model, to the result in a `locked` folder."""
-    _write_files(network, folder, _record(folder) | {"format_version": FORMAT_VERSION})
+    record = _record(folder) | {"format_version": FORMAT_VERSION}
+    _write_files(network, _tables_of(network), folder, record)
 
 
-def write(network: Network, folder: Path, identity: str) -> None:
+def write(
+    network: Network, folder: Path, identity: str, comparison: Mapping[str, Any] | None = None
+) -> None:
     """Store a new result in a `locked` and claimed folder, in place of any earlier one."""
-    record = {
-        "program": "grnjax",
-        "format_version": FORMAT_VERSION,
+    asked = {
         "method": network.made_by.name,
         "settings": dict(network.made_by.settings),
         "seed": network.seed,
         "inputs": network.data.files,
-        "identity": identity,
-        "versions": {
-            "grnjax": __version__,
-            "python": platform.python_version(),
-            **{name: version(name) for name in ("jax", "numpy", "equinox", "diffrax")},
-        },
-        "files": _record(folder).get("files", []),
-        "finished": False,
+        "comparison": comparison or {},
     }
-    _write_files(network, folder, record)
-    for outdated in (REPORT, CHECKPOINT, FIT_CHECKPOINT):
-        (folder / outdated).unlink(missing_ok=True)
+    _replace_result(network, _tables_of(network), folder, identity, asked)
+
+
+def write_tables(
+    tables: Mapping[str, pd.DataFrame], folder: Path, identity: str, asked: Mapping[str, Any]
+) -> None:
+    """Likewise, for a result that has no network."""
+    _replace_result(None, tables, folder, identity, asked)
 
 
 @contextmanager
@@ -139,10 +143,12 @@ def claim(
     *,
     overwrite: bool,
     identify: Callable[[Network], str] | None = None,
+    comparison: Mapping[str, Any] | None = None,
 ) -> bool:
     """Check that the run with this identity may write here. True if it has already finished.
 
     Identities differ between versions of grnjax, so `identify` gives that of another's result.
+    `comparison` is what the tables of changes depend on, apart from the identity.
     """
     for leftover in folder.glob(f".*{PARTIAL}"):
         leftover.unlink()
@@ -151,6 +157,10 @@ def claim(
     if identify and record.get("identity") and record["versions"]["grnjax"] != __version__:
         with suppress(InputError):  # a result that does not open is another run's
             record["identity"] = identify(load(folder))
+    if record and comparison:
+        # A result that records no comparison stands for that of any run which names no control.
+        made = record.get("comparison") or {**comparison, "control": None}
+        record["identity"] = record["identity"] if made == comparison else ""
     runs = {record["identity"]} if record else set()
     if CHECKPOINT in names:
         checkpoint = read_header(folder / CHECKPOINT)
@@ -171,14 +181,49 @@ def claim(
     return same and not overwrite and {EDGES, ARRAYS} <= names
 
 
-def _write_files(network: Network, folder: Path, record: dict[str, Any]) -> None:
-    tables = {EDGES: network.edges} | {f"{n}.tsv": table for n, table in network.tables.items()}
-    names, owned = {ARRAYS, *tables}, set(record["files"])
+def _tables_of(network: Network) -> dict[str, pd.DataFrame]:
+    return {Path(EDGES).stem: network.edges, **network.tables}
+
+
+def _replace_result(
+    network: Network | None,
+    tables: Mapping[str, pd.DataFrame],
+    folder: Path,
+    identity: str,
+    asked: Mapping[str, Any],
+) -> None:
+    record = {
+        "program": "grnjax",
+        "format_version": FORMAT_VERSION,
+        **asked,
+        "identity": identity,
+        "versions": {
+            "grnjax": __version__,
+            "python": platform.python_version(),
+            **{name: version(name) for name in ("jax", "numpy", "equinox", "diffrax")},
+        },
+        "files": _record(folder).get("files", []),
+        "finished": False,
+    }
+    _write_files(network, tables, folder, record)
+    for outdated in (REPORT, CHECKPOINT, FIT_CHECKPOINT):
+        (folder / outdated).unlink(missing_ok=True)
+
+
+def _write_files(
+    network: Network | None,
+    tables: Mapping[str, pd.DataFrame],
+    folder: Path,
+    record: dict[str, Any],
+) -> None:
+    tables = {f"{name}.tsv": table for name, table in tables.items()}
+    names, owned = {*tables} | ({ARRAYS} if network else set()), set(record["files"])
     _refuse_to_replace(folder, {name for name in names - owned if (folder / name).exists()})
     # All files are staged before any is replaced, so that a full disk leaves an earlier result
     # whole. The record goes first, so that a run killed among the renames knows its own files.
     with ExitStack() as staged:
-        write_tree(network, staged.enter_context(atomic(folder / ARRAYS)))
+        if network:
+            write_tree(network, staged.enter_context(atomic(folder / ARRAYS)))
         for name, table in tables.items():
             write_table(table, staged.enter_context(atomic(folder / name)))
         _write_record(folder, record | {"files": sorted(names | owned)})

@@ -17,7 +17,7 @@ Samples = Float[np.ndarray, "sample gene"]
 
 def has_logarithm(data: Expression) -> bool:
     """Whether the levels are amounts or their logarithms, so that a ratio means something."""
-    return data.scale != "linear" or np.mean(data.levels < 0) <= MOST_NEGATIVE
+    return data.scale != "linear" or bool(np.mean(data.levels < 0) <= MOST_NEGATIVE)
 
 
 def expressed(data: Expression, samples: Int[np.ndarray, " sample"]) -> Bool[np.ndarray, " gene"]:

@@ -1,4 +1,4 @@
-"""A regulator's activity in time: the log2 change in the production of a typical target."""
+"""A regulator's activity: the log2 change in the production of a typical responding target."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 from scipy.optimize import minimize
 
-from grnjax.regulons.changes import Changes
+from grnjax.regulons.background import Background
 from grnjax.regulons.kinetics import Kinetics
 from grnjax.regulons.scores import Scores
 from grnjax.regulons.selection import Member
@@ -16,107 +16,75 @@ from grnjax.regulons.target_sets import Regulons
 STRENGTHS = 2 ** np.linspace(-1.5, 1.5, 7)
 STRENGTH_SPREAD = 0.6
 """Of the natural log of a target's strength."""
-BACKGROUNDS = np.array([0.01, 0.1, 0.4, 1.5, 6, 24])
-"""The variance of a gene's own response, over that of all genes."""
-MISFIT = 0.02
-"""The share of a target's squared change that first-order kinetics are not expected to fit."""
-STEP_FREEDOM=2
-STEP = 0.25
-"""The prior's standard deviation from one knot to the next, over the size of the response."""
+OWN_MISFIT, COMMON_MISFIT = 0.14, 0.05
+"""How far one target, and all of them together, may miss first-order kinetics, for their size."""
+STEP, STEP_FREEDOM = 0.3, 2
+"""The Student's t prior on the change from one knot to the next, for the size of the response."""
 MOST_TARGETS = 300
 RESPONDING = 0.3
 """The share of its listed targets that a regulator outside the drivers is taken to reach."""
-COMMON_MISFIT=0.05
+
+Parameters = Float[np.ndarray, " parameter"]
 
 
 class Course(NamedTuple):
+    """At the sampled times, with its standard error."""
+
     activity: Float[np.ndarray, "... time"]
     error: Float[np.ndarray, "... time"]
 
+    @classmethod
+    def of(cls, kinetics: Kinetics, knots: np.ndarray, covariance: np.ndarray) -> "Course":
+        at_times = kinetics.at_times
+        return cls(knots @ at_times.T, np.sqrt((at_times @ covariance * at_times).sum(-1)))
 
-class Activities:
-    """The times are rotated so that both the noise and the genes' own responses are independent."""
 
-    def __init__(self, changes: Changes, scores: Scores, regulons: Regulons) -> None:
-        self.scores, self.regulons, self.noise = scores, regulons, changes.noise
-        self.kinetics = Kinetics.of(changes.comparison)
-        whiten = np.linalg.inv(np.linalg.cholesky(changes.comparison.noise_shape))
-        weighted = scores.weight[:, None] * scores.change @ whiten.T
-        spreads, axes = np.linalg.eigh(weighted.T @ weighted / (scores.weight**2).sum())
-        noise = np.average(self.noise, weights=scores.weight**2)
-        self.spreads = np.maximum(spreads - noise, 0.05 * spreads) + 1e-12
-        self.rotation = axes.T @ whiten
-        self.change = scores.change @ self.rotation.T
+class Targets:
+    """The likelihood of a driver's targets, with their strengths and lifetimes integrated out.
 
-        some = np.flatnonzero(scores.usable)[:: len(self.noise) // 4000 + 1]
-        logs = self._background(self.change[some], self.noise[some])[0]
-        evidence, self.shares = np.exp(logs - logs.max(1, keepdims=True)), np.ones(len(BACKGROUNDS))
-        for _ in range(30):
-            self.shares = self.shares * (evidence.T @ (1 / (evidence @ self.shares))) + 1
-        self.shares /= self.shares.sum()
+    Each target may instead be doing something else. The parameters are the activity at the knots,
+    for the `size` of the response, and then a fluctuation that all targets share.
+    """
 
-    def of_driver(self, member: Member) -> Course:
-        """Fit the targets' kinetics, integrating over their strengths and half-lives.
-
-        The targets may also fluctuate together, and each may be doing something else.
-        """
+    def __init__(
+        self, member: Member, scores: Scores, background: Background, kinetics: Kinetics
+    ) -> None:
         best = np.argsort(-member.responded, kind="stable")[:MOST_TARGETS]
         best = best[: max((member.responded > 0.02).sum(), 3)]
         genes, responded = member.targets[best], member.responded[best].clip(0.01, 0.9)
-        signs = np.sign(self.regulons.weights[[member.regulator]].toarray()[0, genes])
-        repressed, change, noise = (signs < 0).astype(int), self.change[genes], self.noise[genes]
-        plain = self.scores.change[genes]
-        guess = np.average(signs[:, None] * plain, 0, responded * self.scores.weight[genes] ** 2)
-        size = np.abs(guess).max() + 1e-6
-        typical = np.exp(self.shares @ np.log(BACKGROUNDS))
-        precision = 1 / ((noise + MISFIT * (plain**2).mean(1))[:, None] + typical * self.spreads)
-        kinds = np.repeat(-((np.log(STRENGTHS) / STRENGTH_SPREAD) ** 2) / 2, len(self.kinetics.memory))
-        kinds -= np.logaddexp.reduce(kinds)
-        constant = kinds + (np.log(precision).sum(1) / 2 + np.log(responded))[:, None]
-        otherwise = np.log(self.shares) + np.log1p(-responded)[:, None]
-        knots, times = len(self.kinetics.roughness), len(self.rotation)
-        together = np.sqrt(self.scores.shared_noise[member.regulator] + (COMMON_MISFIT * size) ** 2)
-        sides = [(sign, signs == sign) for sign in np.unique(signs)]
+        self.signs, self.background, self.kinetics = member.signs[best], background, kinetics
+        self.change, self.noise = background.change[genes], background.noise[genes]
+        plain = self.signs[:, None] * scores.change[genes]
+        self.mean = np.average(plain, 0, responded * scores.weight[genes] ** 2)
+        self.size = np.abs(self.mean).max() + 1e-6
+        self.together = np.hypot(
+            np.sqrt(scores.shared_noise[member.regulator]), COMMON_MISFIT * self.size
+        )
+        unexplained = self.noise + OWN_MISFIT**2 * (plain**2).mean(1)
+        self.precision = 1 / (unexplained[:, None] + background.typical)
+        kinds = np.repeat(-((np.log(STRENGTHS) / STRENGTH_SPREAD) ** 2) / 2, len(kinetics.memory))
+        constant = np.log(self.precision).sum(1) / 2 + np.log(responded)
+        self.if_responding = kinds - np.logaddexp.reduce(kinds) + constant[:, None]
+        self.if_not = np.log1p(-responded)[:, None]
 
-        def by_gene(parameters: np.ndarray) -> tuple[float, Float[np.ndarray, "gene parameter"]]:
-            """The log likelihood, and each gene's share of its gradient."""
-            own = change - together * np.outer(signs, parameters[knots:])
-            logs, pulls = self._background(own, noise)
-            total, gradients = 0.0, np.empty((len(genes), len(parameters)))
-            for sign, rows in sides:
-                curves, slopes = self.kinetics.changes(size * parameters[:knots], sign * STRENGTHS)
-                curves, slopes = curves @ self.rotation.T, size * self.rotation @ slopes
-                weighted = precision[rows] * own[rows]
-                fits = weighted @ curves.T - precision[rows] @ curves.T**2 / 2
-                fits += constant[rows] - (weighted * own[rows]).sum(1, keepdims=True) / 2
-                both = np.hstack([fits, logs[rows] + otherwise[rows]])
-                top = both.max(1, keepdims=True)
-                weights = np.exp(both - top)
-                sums = weights.sum(1, keepdims=True)
-                follows, strays = np.split(weights / sums, [len(curves)], 1)
-                total += float((top + np.log(sums)).sum())
-                pull = np.einsum("gb,gbt->gt", strays, pulls[rows])
-                pull += follows.sum(1, keepdims=True) * weighted - precision[rows] * (follows @ curves)
-                linear, square = (
-                    (follows @ part.reshape(len(curves), -1)).reshape(-1, times, knots)
-                    for part in (slopes, slopes * curves[..., None])
-                )
-                moved = (weighted[..., None] * linear - precision[rows, :, None] * square).sum(1)
-                gradients[rows] = np.hstack([moved, sign * together * pull])
-            return total, gradients
+    def fit(self) -> Course:
+        """The posterior mode. Its errors come from the spread of the targets' gradients."""
 
-        def cost(parameters: np.ndarray) -> tuple[float, np.ndarray]:
-            total, gradients = by_gene(parameters)
-            penalty, precision = self._prior(parameters)
+        def cost(parameters: Parameters) -> tuple[float, Parameters]:
+            total, gradients = self.log_likelihood(parameters)
+            penalty, precision = self.prior(parameters)
             return penalty - total, precision @ parameters - gradients.sum(0)
 
-        start = np.r_[np.linalg.lstsq(self.kinetics.at_times, guess / size)[0], np.zeros(times)]
+        guess = np.linalg.lstsq(self.kinetics.at_times, self.mean / self.size)[0]
+        start, knots = np.r_[guess, np.zeros(len(self.mean))], slice(len(guess))
         found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
-        gradients = by_gene(found)[1]
-        covariance = np.linalg.inv(gradients.T @ gradients + self._prior(found)[1])[:knots, :knots]
-        return self._at_times(size * found[:knots], size**2 * covariance)
+        gradients = self.log_likelihood(found)[1]
+        covariance = np.linalg.inv(gradients.T @ gradients + self.prior(found)[1])[knots, knots]
+        return Course.of(self.kinetics, self.size * found[knots], self.size**2 * covariance)
 
-    def _prior(self, parameters: np.ndarray) -> tuple[float, np.ndarray]:
+    def prior(
+        self, parameters: Parameters
+    ) -> tuple[float, Float[np.ndarray, "parameter parameter"]]:
         """Its cost and its local precision. Activity is mostly steady, and sometimes jumps."""
         roughness, precision = self.kinetics.roughness, np.eye(len(parameters))
         knots = len(roughness)
@@ -125,28 +93,64 @@ class Activities:
         cost = (STEP_FREEDOM + 1) * np.log(spread).sum() + (parameters[knots:] ** 2).sum()
         return cost / 2, precision
 
-    def _background(self, change: np.ndarray, noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each gene's log density under each of `BACKGROUNDS`, and its change over the variance."""
-        variance = noise[:, None, None] + BACKGROUNDS[:, None] * self.spreads
-        pulls = change[:, None] / variance
-        return -(pulls * change[:, None] + np.log(variance)).sum(2) / 2, pulls
+    def log_likelihood(
+        self, parameters: Parameters
+    ) -> tuple[float, Float[np.ndarray, "gene parameter"]]:
+        """Also gives each target's part of the gradient."""
+        activity, shared = np.split(parameters, [len(self.kinetics.roughness)])
+        rotation, total = self.background.rotation, 0.0
+        gradients = np.empty((len(self.signs), len(parameters)))
+        for sign in np.unique(self.signs):
+            rows = self.signs == sign
+            own, precision = self.change[rows] - sign * self.together * shared, self.precision[rows]
+            curves, slopes = self.kinetics.changes(self.size * activity, sign * STRENGTHS)
+            curves, slopes = curves @ rotation.T, self.size * rotation @ slopes
+            weighted = precision * own
+            fits = weighted @ curves.T - precision @ curves.T**2 / 2
+            fits += self.if_responding[rows] - (weighted * own).sum(1, keepdims=True) / 2
+            others, pulls = self.background.log_densities(own, self.noise[rows])
+            logs = np.hstack([fits, others + self.if_not[rows]])
+            weights = np.exp(logs - (top := logs.max(1, keepdims=True)))
+            sums = weights.sum(1, keepdims=True)
+            total += float((top + np.log(sums)).sum())
 
-    def _at_times(self, activity: np.ndarray, covariance: np.ndarray) -> Course:
-        at_times = self.kinetics.at_times
-        variance = (at_times @ covariance * at_times).sum(-1)
-        return Course(activity @ at_times.T, np.sqrt(variance))
+            follows, ignores = np.split(weights / sums, [len(curves)], 1)
+            linear, square = (
+                np.tensordot(follows, x, 1) for x in (slopes, slopes * curves[..., None])
+            )
+            by_activity = (weighted[..., None] * linear - precision[..., None] * square).sum(1)
+            pull = follows.sum(1, keepdims=True) * weighted - precision * (follows @ curves)
+            pull += np.einsum("gs,gsa->ga", ignores, pulls)
+            gradients[rows] = np.hstack([by_activity, sign * self.together * pull])
+        return total, gradients
 
 
-def timing(
-    times: Float[np.ndarray, " time"], course: Float[np.ndarray, " time"], start: float | None
-) -> tuple[float, float]:
-    """When a course first gets halfway to its maximum, and when it is there.
+def other_activities(
+    regulons: Regulons,
+    drivers: Sequence[int],
+    scores: Scores,
+    background: Background,
+    kinetics: Kinetics,
+) -> Course:
+    """What the drivers leave to each regulator: the same model to first order, on average."""
+    links, weight = regulons.signs * scores.weight, scores.weight[:, None]
+    basis = np.linalg.svd(
+        np.hstack([weight, links.tocsr()[list(drivers)].toarray().T]), full_matrices=False
+    )[0]
+    residuals = weight * background.change
+    residuals -= basis @ (basis.T @ residuals)
+    whole = links.power(2).sum(1) + 1e-12
+    norms = np.maximum(whole - ((links @ basis) ** 2).sum(1), 1e-3 * whole)[:, None]
+    pooled = (residuals**2).sum(0) / scores.usable.sum()
+    by_genes = np.maximum(pooled, links.power(2) @ residuals**2 / whole[:, None]) / norms
+    mean, variance = links @ residuals / norms, by_genes + scores.shared_noise[:, None] + 1e-24
 
-    `start` is a time before the others at which it is 0.
-    """
-    if start is not None:
-        times, course = np.r_[start, times], np.r_[0, course]
-    peak = course.argmax()
-    crossing = np.argmax(course >= course[peak] / 2)
-    around = slice(max(crossing - 1, 0), crossing + 1)
-    return float(np.interp(course[peak] / 2, course[around], times[around])), float(times[peak])
+    roughness = kinetics.roughness
+    slopes = kinetics.changes(np.zeros(len(roughness)), np.ones(1))[1].mean(0)
+    design = RESPONDING * background.rotation @ slopes
+    unrotated = np.linalg.inv(background.rotation).T
+    size = np.sqrt((mean @ unrotated) ** 2 + variance @ unrotated**2).max(1) / RESPONDING
+    prior = roughness.T @ roughness / size[:, None, None] ** 2
+    covariance = np.linalg.inv(design.T / variance[:, None] @ design + prior)
+    knots = covariance @ (mean / variance @ design)[..., None]
+    return Course.of(kinetics, knots[..., 0], covariance)

@@ -108,6 +108,12 @@ class Changes:
         values[:, gapped] = np.where(seen, values[:, gapped], means)
         return values
 
+    @cached_property
+    def usable(self) -> Bool[np.ndarray, " gene"]:
+        """The genes that were measured at half of the times, and not set by the experimenter."""
+        perturbed = np.isin(self.genes, list(self.comparison.condition.perturbed))
+        return (np.isfinite(self.error).mean(0) >= 0.5) & ~perturbed
+
     @property
-    def mostly_measured(self) -> Bool[np.ndarray, " gene"]:
-        return np.isfinite(self.error).mean(0) >= 0.5
+    def surest(self) -> Int[np.ndarray, " gene"]:
+        return np.lexsort((-np.abs(self.filled).max(0), self.p_value))

@@ -57,7 +57,7 @@ class Comparison:
             f"{listing(arm.name for arm in arms)} hold {len(samples):,} samples, and changes can "
             f"be tested on at most {MOST_SAMPLES:,}. Pool or leave out samples.",
         )
-        arm_of = sum(np.isin(samples, arm.samples) << n for n, arm in enumerate(arms)) - 1
+        arm_of = np.sum([np.isin(samples, arm.samples) << n for n, arm in enumerate(arms)], 0) - 1
         stamps = np.concatenate([arm.times for arm in arms])[first]
         ranks = np.unique(stamps, return_inverse=True)[1]
         cells = _indicators(3 * ranks + arm_of)
@@ -93,7 +93,7 @@ class Comparison:
             ranks,
             tuple(notes),
         )
-        return whole._at(np.isfinite(reference).all(1))._apart_from_batches()
+        return whole._at(np.isfinite(reference[:, 0]))._apart_from_batches()
 
     @property
     def contrast(self) -> Float[np.ndarray, "time cell"]:
@@ -130,6 +130,15 @@ class Comparison:
             free = null_space(null_space(courses.T).T @ self.contrast)
         return np.hstack([self.cells @ free, self.batches])
 
+    def timing(self, course: Float[np.ndarray, " time"]) -> tuple[float, float]:
+        """When a course first gets halfway to its maximum, and when it is there."""
+        times, peak = self.times, float(self.times[course.argmax()])
+        if self.start is not None:
+            times, course = np.r_[self.start, times], np.r_[0, course]
+        crossing = np.argmax(course >= course.max() / 2)
+        around = slice(max(crossing - 1, 0), crossing + 1)
+        return float(np.interp(course.max() / 2, course[around], times[around])), peak
+
     def _at(self, chosen: np.ndarray) -> "Comparison":
         """The chosen times, without those at which samples would be compared with themselves."""
         same = chosen & (np.abs(self.contrast).max(1) < 1e-9)
@@ -148,7 +157,7 @@ class Comparison:
         )
 
     def _apart_from_batches(self) -> "Comparison":
-        """Keep what can be told from the batches: the change, or else its growth since the start."""
+        """Keep what can be told from the batches: the change, or its growth since the start."""
         hidden = null_space(self.design())[: self.cells.shape[1]]
 
         def clear(contrast: np.ndarray) -> np.ndarray:
@@ -208,8 +217,9 @@ def _unmatched(name: str, control: str, times: np.ndarray, known: np.ndarray) ->
         "it was interpolated there": ~np.isin(times, known) & ~outside,
         "those were left out": outside,
     }
+    stamps = np.array([f"{time:g}" for time in times])
     return [
-        f"{control} lacks the times {listing(f'{t:g}' for t in times[chosen])} of {name}, so {what}."
+        f"{control} lacks the times {listing(stamps[chosen])} of {name}, so {what}."
         for what, chosen in cases.items()
         if chosen.any()
     ]

@@ -27,19 +27,21 @@ class Condition(NamedTuple):
 
     Attributes:
         cultures: a label for each sample's donor or replicate, or else for its series.
-        perturbed: the factor on each gene whose transcription the experimenter set.
+        perturbed: the factor on each gene whose transcription the experimenter set, by column.
+        declared: whether the user named it as a condition.
     """
 
     name: str
     samples: Int[np.ndarray, " sample"]
     times: Float[np.ndarray, " sample"]
     cultures: tuple[str, ...]
-    perturbed: Mapping[str, float]
+    perturbed: Mapping[int, float]
+    declared: bool
 
     @classmethod
     def of(cls, name: str, series: Sequence[Series], data: Expression) -> "Condition":
         uses = {
-            (int(sample), float(time)): (data.replicates and data.replicates[sample])
+            (int(sample), float(time)): (data.replicates[sample] if data.replicates else "")
             or (one.name if len(series) > 1 else "")
             for one in series
             for sample, time in zip(one.samples, one.times, strict=True)
@@ -49,8 +51,8 @@ class Condition(NamedTuple):
         if data.perturbation is not None:
             factors = data.perturbation[samples]
             for gene in np.flatnonzero((factors != 1).any(0)):
-                perturbed[data.genes[gene]] = float(factors[factors[:, gene] != 1, gene].mean())
-        return cls(name, samples, times, tuple(uses.values()), perturbed)
+                perturbed[int(gene)] = float(factors[factors[:, gene] != 1, gene].mean())
+        return cls(name, samples, times, tuple(uses.values()), perturbed, bool(series[0].condition))
 
 
 Pair = tuple[Condition, Condition | None]

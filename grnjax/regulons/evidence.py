@@ -62,7 +62,7 @@ class Evidence:
     @classmethod
     def of(cls, scores: Scores, regulons: Regulons, *, matched: bool) -> "Evidence":
         """If `matched`, a gene is ranked among those that about as many regulators list."""
-        signs = regulons.weights.sign()
+        signs = regulons.signs
         listings = abs(signs).sum(0)
         listed = np.flatnonzero((listings > 0) & scores.usable)
         ranks = _ranks(-scores.scores[listed], -scores.scores[scores.usable])
@@ -105,18 +105,23 @@ class Evidence:
 
     def responders(
         self, activation: Activation, active: Sequence[Activation]
-    ) -> tuple[Int[np.ndarray, " target"], Float[np.ndarray, " target"]]:
-        """The regulator's targets, and the probability that each responded to it."""
+    ) -> tuple[
+        Int[np.ndarray, " target"], Int[np.ndarray, " target"], Float[np.ndarray, " target"]
+    ]:
+        """The regulator's targets, their signs, and the probability that each responded to it."""
         genes, odds = self._odds(activation)
-        return self.listed[genes], odds / (odds + self._explained(active)[genes])
+        signs = np.where(self._slots(activation.regulator) == genes, 1, -1)
+        return self.listed[genes], signs, odds / (odds + self._explained(active)[genes])
 
     def direction(self, activation: Activation) -> int:
         return 1 if 2 * activation.hypothesis < len(self.shares) else -1
 
+    def _slots(self, regulator: int) -> Int[np.ndarray, " target"]:
+        return self.links.indices[slice(*self.links.indptr[regulator : regulator + 2])]
+
     def _odds(self, activation: Activation) -> tuple[Int[np.ndarray, " target"], np.ndarray]:
         regulator, hypothesis = activation
-        slots = self.links.indices[slice(*self.links.indptr[regulator : regulator + 2])]
-        share = self.shares[hypothesis]
+        slots, share = self._slots(regulator), self.shares[hypothesis]
         return slots % len(self.listed), share / (1 - share) * self.ratios[slots, hypothesis]
 
     def _explained(self, active: Sequence[Activation]) -> Float[np.ndarray, " listed"]:
@@ -132,7 +137,9 @@ class Evidence:
 
 def _ratio(ranks: np.ndarray) -> np.ndarray:
     """The density of a responding target's rank: exponential, cut off at 1."""
-    return np.exp(np.maximum(-ranks[..., None] / MEAN_RANKS, -40)) / (MEAN_RANKS * -np.expm1(-1 / MEAN_RANKS))
+    return np.exp(np.maximum(-ranks[..., None] / MEAN_RANKS, -40)) / (
+        MEAN_RANKS * -np.expm1(-1 / MEAN_RANKS)
+    )
 
 
 def _ranks(values: Ranks, among: Ranks) -> Ranks:
@@ -162,6 +169,9 @@ def _sensitivity(scores: Ranks) -> Float[np.ndarray, "course pair"]:
     slopes = []
     for places in (quantiles - quantiles[::-1]).T / 2:
         step = places.std() / 2 + 1e-12
-        ends = [[np.interp(places + by, places, term).mean() for term in terms.T] for by in (-step, step)]
-        slopes.append(np.subtract(*ends) / (2 * step))
+        ends = [
+            [np.interp(places + by, places, term).mean() for term in terms.T]
+            for by in (-step, step)
+        ]
+        slopes.append(np.subtract(ends[0], ends[1]) / (2 * step))
     return np.square(slopes) / terms.var(0)

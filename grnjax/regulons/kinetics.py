@@ -12,10 +12,10 @@ from jaxtyping import Float
 
 from grnjax.regulons.comparison import Comparison
 
-HALF_LIVES = 7
+LIFETIMES = 7
 MOST_KNOTS = 24
-JUMP=0.25
-TIE=1
+JUMP = 0.25
+"""The share of the first interval after which there is one more knot."""
 
 Activity = Float[np.ndarray, " knot"]
 
@@ -43,7 +43,9 @@ class Kinetics(NamedTuple):
         if known_start:  # a treatment may act at once
             knots = np.insert(knots, 1, knots[0] + JUMP * (knots[1] - knots[0]))
         substeps = int(np.clip(96 // len(course), 1, 8))
-        edges = np.interp(np.arange((len(course) - 1) * substeps + 1) / substeps, np.arange(len(course)), course)
+        edges = np.interp(
+            np.arange((len(course) - 1) * substeps + 1) / substeps, np.arange(len(course)), course
+        )
         middles = np.r_[course[0], (edges[1:] + edges[:-1]) / 2]
 
         def interpolation(places: np.ndarray) -> np.ndarray:
@@ -52,17 +54,18 @@ class Kinetics(NamedTuple):
 
         span = np.ptp(course) or 1.0
         shortest = max(np.diff(course).min(initial=span), span / 500)
-        decays = 1 / np.geomspace(shortest, span, HALF_LIVES)
+        decays = 1 / np.geomspace(shortest, span, LIFETIMES)
         older = np.exp(-decays[:, None, None] * np.maximum(times[:, None] - edges, 0))
         count = len(knots) - known_start
         roughness = np.eye(count) - np.eye(count, k=-1)
-        if known_start: roughness[1]*=TIE
-        return cls(interpolation(times), interpolation(middles), np.diff(older, prepend=0), roughness)
+        return cls(
+            interpolation(times), interpolation(middles), np.diff(older, prepend=0), roughness
+        )
 
     def changes(
         self, activity: Activity, strengths: Float[np.ndarray, " strength"]
     ) -> tuple[Float[np.ndarray, "kind time"], Float[np.ndarray, "kind time knot"]]:
-        """The log2 change of a target of each strength and half-life, and its Jacobian."""
+        """The log2 change of a target of each strength and lifetime, and its Jacobian."""
         production = 2 ** np.clip(np.outer(strengths, self.at_steps @ activity), -60, 60)
         parts = (self.memory * production[:, None, None]).reshape(-1, *self.memory.shape[1:])
         levels = parts.sum(2)

@@ -152,31 +152,36 @@ def _moderate(
     freedom: PerFeature,
     trend: PerFeature | None,
 ) -> tuple[Float[np.ndarray, "structure scale feature"], np.ndarray, PerFeature]:
-    """The posterior of each structure and scale, its noise variance, and their degrees of freedom."""
+    """The posterior of each structure and scale, its noise variance, and the degrees of freedom."""
     squares = np.maximum(squares, 1e-20)
-    shares = np.ones((len(squares), len(NOISE_SCALES), 1))
     profile = -volumes - freedom / 2 * np.log(squares)
-    weights, shares = _mixture(profile[:, None] * np.ones_like(shares), shares)
+    weights = _mixture(profile[:, None])
     variance = np.exp((weights.sum(1) * np.log(squares)).sum(0)) / np.maximum(freedom, 1)
     typical, prior_freedom = _variance_prior(variance, freedom, trend)
     prior = prior_freedom * typical * NOISE_SCALES[:, None]
     pooled, total = squares[:, None] + prior, freedom + prior_freedom
     evidence = prior_freedom / 2 * np.log(prior) - total / 2 * np.log(pooled) - volumes[:, None]
-    weights = _mixture(evidence, shares)[0]
+    weights = _mixture(evidence)
     weights *= weights > 1e-5  # saves most of the work
     return weights / weights.sum((0, 1)), pooled / total, total
 
 
-def _mixture(log_evidence: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each feature's posterior over the components, and their shares as EM finds them."""
+def _mixture(log_evidence: Float[np.ndarray, "structure scale feature"]) -> np.ndarray:
+    """Each feature's posterior over the components, whose shares are learnt from all."""
     evidence = np.exp(log_evidence - log_evidence.max((0, 1)))
-    some = evidence.reshape(shares.size, -1)[:, :: evidence.shape[2] // 3000 + 1]
-    flat = shares.ravel()
+    some = evidence.reshape(-1, evidence.shape[2])[:, :: evidence.shape[2] // 3000 + 1]
+    weights = mixture_shares(some).reshape(*evidence.shape[:2], 1) * evidence
+    return weights / weights.sum((0, 1))
+
+
+def mixture_shares(
+    evidence: Float[np.ndarray, "component feature"],
+) -> Float[np.ndarray, " component"]:
+    """By expectation maximisation, with one more feature shared out evenly."""
+    shares = np.ones(len(evidence))
     for _ in range(60):
-        flat = flat * (some @ (1 / (flat @ some))) + 1 / len(flat)
-    shares = flat.reshape(shares.shape)
-    weights = shares * evidence
-    return weights / weights.sum((0, 1)), shares
+        shares = shares * (evidence @ (1 / (shares @ evidence))) + 1 / len(shares)
+    return shares / shares.sum()
 
 
 def _variance_prior(

@@ -1,4 +1,4 @@
-"""How well each gene follows each of some plausible time courses, and how its regulons fluctuate."""
+"""How well each gene follows some plausible time courses, and how regulons fluctuate."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Scores(NamedTuple):
     """The genes are those of a `Changes`.
 
     Attributes:
-        usable: the genes that were measured at half of the times or more.
+        usable: the genes that are evidence.
         change: less the mean of all genes, which no regulator explains.
         weight: lowers the genes whose noise is large beside a typical change; 0 if not usable.
         together: the variance that a regulon's joint fluctuations add to a target's score, times
@@ -36,7 +36,7 @@ class Scores(NamedTuple):
 
     @classmethod
     def of(cls, changes: Changes, regulons: Regulons) -> "Scores":
-        comparison, noise, usable = changes.comparison, changes.noise, changes.mostly_measured
+        comparison, noise, usable = changes.comparison, changes.noise, changes.usable
         power = (changes.filled[:, usable] ** 2).mean(0)
         typical = np.minimum(power, np.quantile(power, 0.99)).mean() + 1e-12
         weight = usable / np.sqrt(1 + noise / typical)
@@ -46,7 +46,7 @@ class Scores(NamedTuple):
         filters = _filters(weighted.T @ weighted / usable.sum())
 
         # A regulon's sum in each sample is tested as a gene is.
-        signs, values = regulons.weights.sign(), changes.values_filled
+        signs, values = regulons.signs, changes.values_filled
         sizes = np.maximum(abs(signs) @ usable, 1)
         sums = (signs @ (weight * (values - (values @ shares)[:, None])).T).T / np.sqrt(sizes)
         by_replicates = estimate(sums, comparison, np.log(sizes), filters)

@@ -28,6 +28,7 @@ class Member(NamedTuple):
     regulator: int
     direction: int
     targets: Int[np.ndarray, " target"]
+    signs: Int[np.ndarray, " target"]
     responded: Float[np.ndarray, " target"]
 
 
@@ -80,7 +81,9 @@ def select(scores: Scores, regulons: Regulons) -> list[Driver]:
         others = active[:place] + active[place + 1 :]
         members = [member(one, others) for one in (lead, *alike)]
         false = float(np.exp(-np.logaddexp(0, log_odds)))
-        drivers.append(Driver(members[0], members[1:], fits.log_factor[lead.regulator], false))
+        drivers.append(
+            Driver(members[0], members[1:], float(fits.log_factor[lead.regulator]), false)
+        )
     local = np.array([driver.fdr for driver in drivers])
     drivers = [driver._replace(fdr=local[local <= driver.fdr].mean()) for driver in drivers]
     return sorted(drivers, key=lambda driver: -driver.evidence)
@@ -91,7 +94,7 @@ def _look_alikes(
 ) -> list[Activation]:
     """The rivals that the lead does not beat clearly, by Vuong's test over the genes."""
     own, alike = evidence.by_gene(lead, earlier), []
-    for rival in sorted(np.flatnonzero(rivals), key=lambda row: -fits.log_factor[row]):
+    for rival in sorted(np.flatnonzero(rivals).tolist(), key=lambda row: -fits.log_factor[row]):
         lead_by = own - evidence.by_gene(fits.of(rival), earlier)
         if lead_by.sum() <= LOOK_ALIKE_MARGIN * np.linalg.norm(lead_by):
             alike.append(fits.of(rival))

@@ -8,14 +8,13 @@ from jaxtyping import Bool, Int
 from scipy import sparse
 
 from grnjax.data.expression import Expression
+from grnjax.data.gene_labels import labels
 from grnjax.data.known_edges import KnownEdges
 from grnjax.errors import listing, require
 
 FEWEST_TARGETS = 5
 LEAST_MATCHED = 0.1
 """Of the prior's targets or the data's genes, whichever are fewer. Unrelated lists share less."""
-UNKNOWN_SIGN = 0.5
-"""The weight of an unsigned edge among signed ones, which takes its regulator's usual sign."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +22,13 @@ class Regulons:
     """A regulator need not be measured itself.
 
     Attributes:
-        weights: `[regulator, gene]`; positive for activation, and 1 if no edge has a sign.
+        names: their symbols, if known.
+        signs: `[regulator, gene]`. An unsigned edge takes its regulator's usual sign, or +1.
         signed: whether any edge of the regulator has a sign.
     """
 
     names: tuple[str, ...]
-    weights: sparse.csr_array
+    signs: sparse.csr_array
     signed: Bool[np.ndarray, " regulator"]
 
     @classmethod
@@ -38,6 +38,9 @@ class Regulons:
         edges = edges.assign(column=pd.Index(data.genes).get_indexer(edges["target"]))
         edges = edges.loc[edges["column"] >= 0]
         matched = edges["column"].nunique()
+        # A regulator that has several identifiers is still one.
+        edges = edges.assign(regulator=labels(data, edges["regulator"].tolist())[0])
+        edges = edges.drop_duplicates(["regulator", "column"])
         rows, names = pd.factorize(edges["regulator"], sort=True)
         sides = (
             f"It has {listing(targets, 4) or 'no edge'}, while the data have "
@@ -56,20 +59,26 @@ class Regulons:
         )
         signs = edges["sign"].to_numpy(float)
         signed = np.bincount(rows, signs != 0) > 0
-        usual = np.where(np.bincount(rows, signs) < 0, -1, 1) * np.where(signed, UNKNOWN_SIGN, 1)
-        weights = sparse.csr_array(
+        usual = np.where(np.bincount(rows, signs) < 0, -1, 1)
+        matrix = sparse.csr_array(
             (np.where(signs != 0, signs, usual[rows]), (rows, edges["column"])),
             (len(names), len(data.genes)),
         )
-        return cls(tuple(names), weights, signed)
+        return cls(tuple(names), matrix, signed)
 
-    def among(self, genes: Int[np.ndarray, " kept"]) -> "Regulons":
-        """Only these genes, and the regulators that keep enough targets."""
-        weights = self.weights[:, genes]
-        kept = np.flatnonzero(np.diff(weights.indptr) >= FEWEST_TARGETS)
-        return Regulons(tuple(self.names[row] for row in kept), weights[kept], self.signed[kept])
-
-    def targets(self, regulator: int) -> tuple[Int[np.ndarray, " target"], np.ndarray]:
-        """The genes, and the weight of each."""
-        row = slice(*self.weights.indptr[regulator : regulator + 2])
-        return self.weights.indices[row], self.weights.data[row]
+    def among(
+        self, genes: Int[np.ndarray, " kept"], usable: Bool[np.ndarray, " kept"]
+    ) -> "Regulons":
+        """Only these genes, and the regulators that keep enough usable targets."""
+        require(
+            usable.any(),
+            "Too few samples to measure the noise. Drivers take replicates, or three times.",
+        )
+        signs = self.signs[:, genes]
+        kept = np.flatnonzero(abs(signs) @ usable >= FEWEST_TARGETS)
+        require(
+            len(kept),
+            f"No regulator of the prior has {FEWEST_TARGETS} or more targets that are expressed in "
+            "these samples. Give a larger prior, or more genes.",
+        )
+        return Regulons(tuple(self.names[row] for row in kept), signs[kept], self.signed[kept])

@@ -7,8 +7,8 @@ from jaxtyping import Int
 
 from grnjax.analysis.posterior import draws_of
 from grnjax.analysis.reproducibility import out_degree
-from grnjax.analysis.responses import responses
 from grnjax.data.network import Network
+from grnjax.preprocess.scatter import noise as scatter
 from grnjax.synthetic.benchmark import Benchmark
 from grnjax.synthetic.realistic_circuit import Circuit
 from grnjax.synthetic.realistic_lab import STIMULATED_SHARE, Lab, random_effects
@@ -44,7 +44,7 @@ def follow_up(network: Network, design: Design, seed: int) -> Benchmark:
     place, shape = _places(network, regulator, target)
     kept = (place[regulator] >= 0) & (place[regulator] < shape[0]) & (place[target] >= 0)
     edges = _completed(np.c_[place[regulator], place[target], sign][kept], shape, wiring)
-    noises = responses(data).noise[place >= 0] * np.log(2)
+    noises = scatter(data)[place >= 0] * np.log(2)
     noises = noises[noises > 1e-6]
     # The scatter is split evenly between the cultures and their measurement.
     noise = min(np.median(noises) if len(noises) else _USUAL_NOISE, 1) / np.sqrt(2)

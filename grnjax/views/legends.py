@@ -25,10 +25,37 @@ LEGENDS = {
     "transient": Legend(
         "Transient", "How many samples of each series come before its steady state."
     ),
+    "drivers": Legend(
+        "Drivers",
+        "The regulators whose known targets changed together, strongest first. The onset is when "
+        "the activity was halfway to its peak. The data cannot tell a driver from its look-alikes, "
+        "and the FDR is for them as a group.",
+    ),
+    "activities": Legend(
+        "Activities",
+        "The log2 change in the production of a regulator's typical responding target, with its "
+        "95% interval. Outside the drivers and their look-alikes, it is what the drivers leave.",
+    ),
+    "changes": Legend(
+        "Changes",
+        "Each gene's log2 change against the control, with its 95% interval. The FDR is for a "
+        "change at any time, and since says when a changed gene began to differ.",
+    ),
+    "largest_changes": Legend(
+        "Largest changes",
+        "The genes that surely changed most, at that time: the log2 change against the control, "
+        "its 95% interval, and since when they differ.",
+    ),
+    "dependents": Legend(
+        "Dependent genes",
+        "The genes that differ when a gene is knocked out or overexpressed, and since when. With a "
+        "sign of +, the perturbed gene raises them, directly or not.",
+    ),
     "modules": Legend(
         "Modules",
-        "Genes that respond alike, in the order in which they respond. The peak is when they have "
-        "changed most, and the onset when they were halfway there, in the data's unit of time.",
+        "Genes that change alike against the control, in the order in which they do. The peak is "
+        "when they have changed most, and the onset when they were halfway there, in the data's "
+        "unit of time.",
     ),
     "reproducibility": Legend(
         "Reproducibility",

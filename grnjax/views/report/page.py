@@ -16,6 +16,7 @@ from grnjax.data.network import Network
 from grnjax.errors import InputError, listing
 from grnjax.io.atomic import write_text
 from grnjax.views.courses import Prediction, fit_of
+from grnjax.views.findings import describe_findings
 from grnjax.views.legends import LEGENDS, edge_legend
 from grnjax.views.report.payload import MOST_ROWS, charted_genes, listed_edges, payload
 from grnjax.views.summary import count, describe_data, describe_network, describe_series
@@ -36,20 +37,26 @@ def report_html(network: Network) -> str:
         courses_caption = _courses_caption(network, fit)
     except InputError as error:  # the command line cannot import the class of a user's model
         fit, courses_caption = None, f"Dots are measurements. The model is not drawn. {error}"
-    script = "\n".join(['"use strict";', *(_asset(f"scripts/{name}.js") for name in _SCRIPTS)])
+    script = "\n".join(['"use strict";', *(asset(f"scripts/{name}.js") for name in _SCRIPTS)])
     numbers = json.dumps(payload(network, fit), separators=(",", ":"), allow_nan=False)
     method = network.made_by.name and f", by the method {network.made_by.name}"
     table_links, tables = _tables(network)
-    return Template(_asset("page.html")).substitute(
+    return Template(asset("page.html")).substitute(
         byline=escape(f"Inferred with grnjax{method}"),
         alert=_alert(network),
         figures=_figures(network),
         warnings="".join(f'<p class="warning">{escape(line)}</p>' for line in network.warnings),
-        found=_items(
-            [*describe_network(network), *describe_scores(network), *describe_fit(data, fit)]
+        found=items(
+            [
+                *describe_network(network),
+                *describe_scores(network),
+                *describe_fit(data, fit),
+                *describe_findings(network.tables, data.time_unit)[:_MOST_DESIGNS],
+                *network.notes,
+            ]
         ),
-        read=_items([*describe_data(data), *data.notes, *_series_lines(data)]),
-        untested=_items(describe_untested(network)),
+        read=items([*describe_data(data), *data.notes, *_series_lines(data)]),
+        untested=items(describe_untested(network)),
         next_steps=_next_steps(network),
         courses_caption=escape(courses_caption),
         edges_caption=escape(f"{edge_legend(network)} {_edges_caption(network)}"),
@@ -58,17 +65,17 @@ def report_html(network: Network) -> str:
         settings=_settings(network),
         # Without a "<", no name can close the element that holds the numbers.
         payload=numbers.replace("<", "\\u003c"),
-        style=_asset("style.css"),
+        style=asset("style.css"),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
 
 
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     return files("grnjax.views.report").joinpath(name).read_text(encoding="utf-8")
 
 
-def _items(lines: Iterable[str]) -> str:
+def items(lines: Iterable[str]) -> str:
     return "".join(f"<li>{escape(line)}</li>" for line in lines)
 
 

@@ -1,7 +1,4 @@
-"""Each gene's smooth course through each series, and how far it stands out from the noise."""
-
-import math
-from typing import NamedTuple
+"""Levels as logarithms, and each gene's scatter about a smooth course."""
 
 import numpy as np
 from jaxtyping import Float
@@ -10,20 +7,6 @@ from grnjax.data.expression import Expression, Series
 
 _MOST_TERMS = 12
 _FLOOR = 0.05  # of a gene's mean, added before taking logs
-
-
-class Responses(NamedTuple):
-    """Fitted courses on the scale of `log_levels`.
-
-    Attributes:
-        courses: for each series, the fit at its distinct times.
-        noise: the standard deviation about the fit; NaN if the design cannot measure it.
-        p_value: of the F test that the gene is constant within every series.
-    """
-
-    courses: list[Float[np.ndarray, "time gene"]]
-    noise: Float[np.ndarray, " gene"]
-    p_value: Float[np.ndarray, " gene"]
 
 
 def is_positive(data: Expression) -> bool:
@@ -39,34 +22,18 @@ def log_levels(data: Expression) -> Float[np.ndarray, "sample gene"]:
     return np.log2(data.levels / np.where(mean > 0, mean, 1) + _FLOOR)
 
 
-def responses(data: Expression) -> Responses:
-    levels, genes = _without_batch_offsets(log_levels(data), data), len(data.genes)
-    courses, terms = [], 0
-    explained, residual, free = np.zeros((3, genes))
+def noise(data: Expression) -> Float[np.ndarray, " gene"]:
+    """The standard deviation on the scale of `log_levels`; NaN if the design cannot measure it."""
+    levels = _without_batch_offsets(log_levels(data), data)
+    residual, free = np.zeros((2, len(data.genes)))
     for series in data.series:
-        values = levels[series.samples]
-        seen, centre = ~np.isnan(values), _mean(values)
-        centred = np.where(seen, values - centre, 0)
-        basis = _basis(series)
-        fit = basis @ (basis.T @ centred)
-        courses.append(centre + fit[np.unique(series.times, return_index=True)[1]])
-        explained += (fit**2).sum(axis=0)
-        residual += ((centred - fit) ** 2 * seen).sum(axis=0)
+        values, basis = levels[series.samples], _basis(series)
+        seen = ~np.isnan(values)
+        centred = np.where(seen, values - _mean(values), 0)
+        residual += ((centred - basis @ (basis.T @ centred)) ** 2 * seen).sum(axis=0)
         free += np.maximum(seen.sum(axis=0) - 1 - basis.shape[1], 0)
-        terms += basis.shape[1]
-    # The constant keeps rounding error in a constant gene from looking like a response.
     rounding = (1e-9 * _mean(np.abs(levels))) ** 2 + 1e-300
-    free, terms = np.where(free > 0, free, np.nan), max(terms, 1)
-    variance = (residual + rounding) / free
-    p_value = _f_tail(explained / terms / variance, terms, free)
-    return Responses(courses, np.sqrt(variance), np.nan_to_num(p_value, nan=1.0))
-
-
-def _f_tail(ratio: np.ndarray, terms: int, free: np.ndarray) -> np.ndarray:
-    """Paulson's approximation. Every run comes here, and SciPy's is slow to import."""
-    above, below, root = 2 / (9 * terms), 2 / (9 * free), np.cbrt(ratio)
-    normal = ((1 - below) * root - (1 - above)) / np.sqrt(above + below * root**2)
-    return np.array([math.erfc(value) for value in normal / np.sqrt(2)]) / 2
+    return np.sqrt((residual + rounding) / np.where(free > 0, free, np.nan))
 
 
 def _basis(series: Series) -> Float[np.ndarray, "sample term"]:

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from grnjax.analysis.modules import modules
+from grnjax.analysis.responses import responses
 from scipy.stats import f_oneway
 
 import grnjax as gj
-from grnjax.analysis.modules import modules
-from grnjax.analysis.responses import responses
 
 TIMES = np.repeat([0, 0.5, 1, 2, 6, 24], 3)
 SHAPES = {"early": [0, 2, 2, 0, 0, 0], "down": [0, 0, 0, -2, -2, -2], "late": [0, 0, 0, 0, 0, 2]}

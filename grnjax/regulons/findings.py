@@ -1,0 +1,170 @@
+"""All that an experiment says of changes and their drivers, with what to know about it."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from grnjax.data.expression import Expression
+from grnjax.data.known_edges import KnownEdges
+from grnjax.errors import InputError, listing, require
+from grnjax.preprocess.stabilising import LEAST_READS, has_logarithm
+from grnjax.regulons import tables
+from grnjax.regulons.changes import Changes
+from grnjax.regulons.comparison import ZERO, Comparison
+from grnjax.regulons.controls import (
+    START,
+    Pair,
+    conditions_of,
+    pair_with_controls,
+    pair_with_unperturbed,
+)
+from grnjax.regulons.modules import modules_table
+
+TABLES = ("drivers", "activities", "changes", "dependents", "modules")
+Case = TypeVar("Case")
+Outcome = TypeVar("Outcome")
+
+
+@dataclass(eq=False)
+class Findings:
+    """A table that the input cannot give is missing, and `obstacles` has the reason under its name.
+
+    Attributes:
+        notes: what was compared with what, and how.
+        warnings: what the user should act on.
+    """
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    obstacles: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def table(self, name: str) -> pd.DataFrame:
+        """The table, or the reason for its absence as an error."""
+        if name not in self.tables:
+            raise InputError(self.obstacles.get(name) or self.obstacles["changes"])
+        return self.tables[name]
+
+    def each(
+        self, name: str, make: Callable[[Case], Outcome], cases: Sequence[Case]
+    ) -> list[Outcome]:
+        """What can be made for the table `name`. One bad condition does not cost the others."""
+        made, reasons = [], []
+        for case in cases:
+            try:
+                made.append(make(case))
+            except InputError as error:
+                reasons.append(str(error))
+        if made and reasons:
+            more = f" So it is for {len(reasons) - 1} more." * (len(reasons) > 1)
+            self.warnings.append(f"Left a condition out of the {name}. {reasons[0]}{more}")
+        elif reasons:
+            self.obstacles[name] = reasons[0]
+        return made
+
+
+def find(data: Expression, control: str | None = None, prior: KnownEdges | None = None) -> Findings:
+    """Only a control that the data lack is an error."""
+    findings, conditions = Findings(), conditions_of(data)
+    require(control is None or isinstance(control, str), f"Name one control, not {control!r}.")
+    if not conditions:
+        findings.obstacles["changes"] = (
+            "Changes need a time course, and the data hold steady states alone. Check that the "
+            "times were read as you meant (grnjax inspect)."
+        )
+        return findings
+    known = {}
+
+    def compare(pair: Pair) -> Changes:
+        if (key := tuple(map(id, pair))) not in known:
+            known[key] = Changes.of(data, Comparison.of(data, *pair))
+        return known[key]
+
+    found = findings.each("changes", compare, pair_with_controls(conditions, control))
+    if not found:
+        return findings
+    findings.notes += _about_changes(data, found)
+    findings.warnings += _doubts(found, [one.name for one in conditions if one.declared], control)
+    if prior is not None:
+        _add_drivers(findings, data, found, prior)
+    findings.tables["changes"] = tables.changes_table(data, found)
+    if strains := findings.each("dependents", compare, pair_with_unperturbed(conditions, control)):
+        findings.tables["dependents"] = tables.dependents_table(data, strains)
+    else:
+        reason = (
+            "No time course has a declared knockout or overexpression and one unperturbed twin. "
+            "Name the gene in a column 'knockout' or 'overexpression' of the sample sheet."
+        )
+        findings.obstacles.setdefault("dependents", reason)
+    findings.tables["modules"] = modules_table(data, found)
+    return findings
+
+
+def _add_drivers(
+    findings: Findings, data: Expression, found: list[Changes], prior: KnownEdges
+) -> None:
+    # These load SciPy's optimisers and sparse matrices, which changes do not need.
+    from grnjax.regulons.regulators import Regulators
+    from grnjax.regulons.target_sets import Regulons
+
+    regulons = findings.each("drivers", lambda one: Regulons.of(one, data), [prior])
+    cases = [(changes, one) for changes in found for one in regulons]
+    explained = findings.each("drivers", lambda case: Regulators.of(*case), cases)
+    if not explained:
+        findings.obstacles["activities"] = findings.obstacles["drivers"]
+        return
+    findings.tables["drivers"] = tables.drivers_table(data, explained)
+    findings.tables["activities"] = tables.activities_table(data, explained)
+    tested = len({name for one in explained for name in one.regulons.names})
+    findings.notes.append(f"Tested {tested:,} regulators of the prior by their targets.")
+    if none := [one.changes.comparison.condition.name for one in explained if not one.drivers]:
+        findings.notes.append(
+            f"No driver is named for {listing(none)}: no regulator's targets stand out both from "
+            "other genes and from the noise between samples."
+        )
+    if not all(one.regulons.signed[d.lead.regulator] for one in explained for d in one.drivers):
+        findings.notes.append(
+            "Where the prior gives a regulator no sign, its direction and activity are those of "
+            "its targets. A repressor itself moved the other way."
+        )
+
+
+def _about_changes(data: Expression, found: Sequence[Changes]) -> Iterator[str]:
+    comparisons, compared = [changes.comparison for changes in found], defaultdict(list)
+    for comparison in comparisons:
+        compared[comparison.control].append(comparison.condition.name)
+    words = {START: "the first time", ZERO: "zero, as log ratios that lack time 0"}
+    for control, names in compared.items():
+        yield f"Compared {listing(names)} with {words.get(control, f'the control {control}')}."
+    if set(compared) - set(words):
+        yield f"For each condition's own course, the control's too, give --control {START}."
+    yield from list(dict.fromkeys(note for one in comparisons for note in one.notes))[:6]
+    if smooth := [
+        one.condition.name for one in comparisons if len(one.times) > one.smooth.shape[1]
+    ]:
+        yield (
+            f"With few or no replicates of {listing(smooth)}, the noise is the scatter about a "
+            "smooth course, and a change holds for that culture alone."
+        )
+    if unseen := len(data.genes) - len(np.unique(np.concatenate([one.genes for one in found]))):
+        shown = f"{LEAST_READS} reads" if data.scale == "counts" else "a value"
+        yield f"Did not test {unseen:,} genes that lack {shown} in all samples but one."
+    if not has_logarithm(data):
+        yield "Many levels are negative, so changes are differences of the levels, not of logs."
+
+
+def _doubts(found: Sequence[Changes], declared: list[str], control: str | None) -> Iterator[str]:
+    if control is None and len(declared) > 1 and any(c.comparison.control == START for c in found):
+        yield (
+            f"No one of the conditions {listing(declared)} is clearly the control. If there is "
+            "one, name it with --control NAME (in Python, control=)."
+        )
+    if blind := [c.comparison.condition.name for c in found if np.isnan(c.p_value).all()]:
+        yield (
+            f"Too few samples of {listing(blind)} to measure the noise, so those changes have no "
+            "interval and no FDR. It takes replicates, or three times."
+        )
