@@ -1,8 +1,9 @@
-"""Every method on every awkward input. Each cell is a sound result, a refusal, or a FAULT.
+"""Every method on every awkward input. Each must end as `REQUIRED` says, or its cell is a FAULT.
 
 python -m experiments.awkward [METHOD ...]
 """
 
+import re
 import sys
 import traceback
 import warnings
@@ -17,6 +18,45 @@ from experiments.common import show
 from grnjax.methods.registry import METHODS, method_class
 
 SHORT_SEARCH = {"generations": 20}
+
+SOUND = None
+"""A result that passes the checks in `outcome`. Any other outcome is a pattern for the cause that
+the refusal must name."""
+FLAT = ("constant gene", "zero gene", "empty gene", "all constant")
+
+
+def everyone(ending):
+    return dict.fromkeys(METHODS, ending)
+
+
+REQUIRED = {
+    "plain": everyone(SOUND),
+    "one gene": everyone(SOUND),
+    "two time points": everyone("Too few time points")
+    | {"bayes": "3 or more distinct times"}
+    # These ignore time, and count samples.
+    | dict.fromkeys(("aracne", "genenet"), "at least 4 samples")
+    # These take any series with an interval, and warn that it cannot decide the network.
+    | dict.fromkeys(("spem", "stree"), SOUND),
+    "no series": everyone("series .*two or more distinct times")
+    # These learn from steady states too.
+    | dict.fromkeys(("bayes", "aracne", "genenet"), SOUND),
+    "constant gene": everyone(SOUND),
+    "zero gene": everyone(SOUND),
+    "empty gene": everyone(SOUND),
+    # Bayes measures effects in standard deviations, which are all 0. The rest call no edge.
+    "all constant": everyone(SOUND) | {"bayes": "No gene's level changes"},
+    "duplicate": everyone(SOUND),
+    "gaps": everyone(SOUND),
+    "huge units": everyone(SOUND),
+    "tiny units": everyone(SOUND),
+    # An S-system raises levels to powers.
+    "negative": everyone(SOUND) | dict.fromkeys(("spem", "stree"), "cannot use negative"),
+    "one regulator": everyone(SOUND),
+    "one target": everyone(SOUND),
+    "forbidden edge": everyone(SOUND),
+}
+"""How each method must end on each input."""
 
 
 def awkward_inputs():
@@ -61,22 +101,42 @@ def quick(name):
     return kind(**{k: v for k, v in SHORT_SEARCH.items() if k in kind.__dataclass_fields__})
 
 
-def outcome(method, case, arguments, plain=None):
-    """Run to a saved folder and its report. Raises if the result is unsound."""
+def outcome(name, case, arguments, plain=None):
+    """Run to a saved folder and its report. Raises unless it ends as `REQUIRED` says.
+
+    `plain` is the method's result on the plain input, which other units must agree with.
+    """
+    cause = REQUIRED[case][name]
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
         try:
-            gj.infer(method=method, out=folder, progress="off", **arguments)
+            gj.infer(method=quick(name), out=folder, progress="off", **arguments)
         except gj.InputError as error:
+            assert cause is not SOUND, f"it must give a result, but refused: {error}"
+            assert re.search(cause, str(error)), f"the refusal must say {cause!r}, not: {error}"
             return None, f"refused: {error}"
         net = gj.load(folder)
+    assert cause is SOUND, f"it must refuse with {cause!r}, but gave a result"
     called = net.called
-    if case in ("constant gene", "zero gene", "empty gene", "all constant"):
-        idle = net.data.genes[-1]
-        assert idle not in {*called["regulator"], *called["target"]}, "a flat gene has an edge"
-    if case.endswith("units") and plain is not None:
+    pairs = set(zip(called["regulator"], called["target"], strict=True))
+    if case in FLAT:
+        flat = net.data.genes if case == "all constant" else net.data.genes[-1:]
+        assert not {gene for pair in pairs for gene in pair} & {*flat}, "a flat gene has an edge"
+    if case == "two time points":
+        assert not pairs, "one interval decided an edge"
+        assert net.warnings, "nothing warns that the data are too few"
+    if case.endswith("units"):
+        assert plain is not None, "there is no plain result to compare with"
         agreement = np.corrcoef(net.scores.ravel(), plain.scores.ravel())[0, 1]
         assert agreement > 0.9, f"the units changed the scores: r = {agreement:.2f}"
+    for role in ("regulators", "targets"):
+        if role in arguments:
+            assert list(getattr(net, role)) == arguments[role], (
+                f"the {role} are not those asked for"
+            )
+    if case == "forbidden edge":
+        banned = arguments["prior"].table.iloc[0]
+        assert (banned["regulator"], banned["target"]) not in pairs, "a forbidden edge is called"
     return net, f"{len(called)} called"
 
 
@@ -86,7 +146,7 @@ def main(names):
         plain = None
         for case, arguments in cases.items():
             try:
-                net, cell = outcome(quick(name), case, arguments, plain)
+                net, cell = outcome(name, case, arguments, plain)
                 plain = net if case == "plain" else plain
             except Exception:
                 cell, faults = f"FAULT: {traceback.format_exc(limit=-2)}", faults + 1

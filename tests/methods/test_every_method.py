@@ -5,21 +5,21 @@ import pandas as pd
 import pytest
 
 import grnjax as gj
-from experiments.awkward import awkward_inputs, outcome, quick
+from experiments.awkward import REQUIRED, SOUND, awkward_inputs, outcome, quick
 from grnjax.io.saved.tree import read_tree, write_tree
 from grnjax.methods.registry import METHODS
 from grnjax.run.workers import Work
 
 CASES = awkward_inputs()
+REFUSALS = [(name, case) for case in CASES for name in METHODS if REQUIRED[case][name] is not SOUND]
 
 
 @pytest.mark.parametrize("name", METHODS)
 def test_a_method_survives_a_checkpoint_at_every_step_and_awkward_data(name, tmp_path, monkeypatch):
     method = quick(name)
-    plain, verdict = outcome(method, "plain", CASES["plain"])
-    assert plain is not None, verdict
+    plain, _ = outcome(name, "plain", CASES["plain"])
     for case in ("two time points", "huge units"):
-        outcome(method, case, CASES[case], plain)
+        outcome(name, case, CASES[case], plain)  # raises unless it ends as REQUIRED says
 
     advance = Work.advance
 
@@ -34,6 +34,12 @@ def test_a_method_survives_a_checkpoint_at_every_step_and_awkward_data(name, tmp
     if plain.model is not None:
         start = plain.data.levels[0]
         np.testing.assert_allclose(gj.simulate(plain, start, [0, 0.1]).iloc[0], start, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("name", "case"), REFUSALS)
+def test_data_that_a_method_cannot_use_are_refused_with_the_cause(name, case):
+    with pytest.raises(gj.InputError, match=REQUIRED[case][name]):
+        gj.infer(method=quick(name), progress="off", **CASES[case])
 
 
 @pytest.mark.parametrize("name", ["stree", "spem"])
