@@ -1,21 +1,21 @@
-"""DPLSQ's settings and steps."""
+"""DPLSQ's steps."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Self
 
 from jaxtyping import PRNGKeyArray
 
 from grnjax.data.network import Network
-from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod, Evidence
 from grnjax.methods.linear.dplsq.plan import Plan, make_plan
 from grnjax.methods.linear.dplsq.result import completed_network
+from grnjax.methods.linear.dplsq.settings import AbstractSettings
 from grnjax.methods.linear.subset_search import Progress, Task
 from grnjax.methods.problem import Problem
 from grnjax.solvers.computation import Cost
 
 
-class DPLSQ(AbstractMethod[Plan, Progress]):
+class DPLSQ(AbstractSettings, AbstractMethod[Plan, Progress]):
     """The exact best deletions from, and additions to, a network (Nakajima et al. 2012).
 
     The network is the `prior`; without one it is empty. A target with the regulators S is fitted by
@@ -39,32 +39,7 @@ class DPLSQ(AbstractMethod[Plan, Progress]):
         max_hours: a search that is forecast to need more hours of one CPU core is refused.
     """
 
-    deletions: int | None = None
-    additions: int | None = None
-    max_deletions: int = 3
-    max_additions: int | None = None
-    decay: bool = True
-    products: bool | None = None
-    criterion: Literal["bic", "squares"] = "bic"
-    trust: float = 0.9
-    max_hours: float = 1.0
-
     uses: ClassVar[frozenset[Evidence]] = frozenset({"prior"})
-
-    def __check_init__(self) -> None:
-        for name in ("deletions", "additions", "max_deletions", "max_additions"):
-            value = getattr(self, name)
-            whole = hasattr(value, "__index__") and value >= 0
-            require(
-                whole or (value is None and name != "max_deletions"),
-                f"{name} must be a whole number, 0 or more, not {value!r}.",
-            )
-        require(
-            max(self.max_deletions, self.max_additions or 0) <= 30,
-            "max_deletions and max_additions must be at most 30: every such subset is tried.",
-        )
-        require(0 < self.trust < 1, f"trust must lie between 0 and 1, not {self.trust}.")
-        require(self.max_hours > 0, f"max_hours must be positive, not {self.max_hours}.")
 
     @classmethod
     def published(cls, **changes: Any) -> Self:

@@ -1,20 +1,18 @@
 """From a problem to DPLSQ's search, refusing what cannot be done."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Int
 
 from grnjax.errors import InputError, listing, require
+from grnjax.methods.linear.dplsq.settings import AbstractSettings
 from grnjax.methods.linear.subset_fits import Regression, select_greedily
 from grnjax.methods.linear.subset_loss import Loss
 from grnjax.methods.linear.subset_search import Start, SubsetSearch
 from grnjax.methods.linear.transitions import Transitions
 from grnjax.methods.problem import Problem
-
-if TYPE_CHECKING:
-    from grnjax.methods.linear.dplsq.method import DPLSQ
 
 _QUICK_SECONDS = 20
 
@@ -28,7 +26,7 @@ class Plan(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def make_plan(method: "DPLSQ", problem: Problem) -> Plan:
+def make_plan(method: AbstractSettings, problem: Problem) -> Plan:
     transitions = Transitions.of(problem.data, fewest=3 + method.decay)
     given, warnings = _given_edges(problem)
     totals = _totals(method, bool(given.any()))
@@ -72,7 +70,7 @@ def _given_edges(problem: Problem) -> tuple[Bool[np.ndarray, "regulator target"]
     ]
 
 
-def _totals(method: "DPLSQ", completing: bool) -> tuple[int | None, int | None]:
+def _totals(method: AbstractSettings, completing: bool) -> tuple[int | None, int | None]:
     if method.criterion == "bic" or not completing:
         return method.deletions, method.additions
     require(
@@ -84,7 +82,7 @@ def _totals(method: "DPLSQ", completing: bool) -> tuple[int | None, int | None]:
 
 
 def _search(
-    method: "DPLSQ",
+    method: AbstractSettings,
     problem: Problem,
     transitions: Transitions,
     given: Bool[np.ndarray, "regulator target"],
@@ -147,7 +145,7 @@ def _products_help(
 
 
 def _check_totals(
-    method: "DPLSQ", search: SubsetSearch, totals: tuple[int | None, int | None]
+    method: AbstractSettings, search: SubsetSearch, totals: tuple[int | None, int | None]
 ) -> None:
     starts, rows = search.starts, len(search.regression.weights)
     limit = f"and no target's fit may have as many coefficients as its {rows} rows of data"
@@ -168,7 +166,7 @@ def _check_totals(
     )
 
 
-def _check_size(method: "DPLSQ", problem: Problem, search: SubsetSearch) -> None:
+def _check_size(method: AbstractSettings, problem: Problem, search: SubsetSearch) -> None:
     hours = search.seconds / 3600
     if hours > method.max_hours:
         most_added = max(start.most_added for start in search.starts)

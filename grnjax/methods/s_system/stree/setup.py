@@ -1,6 +1,6 @@
 """From the settings and the data to the rules, the objective and the first trees."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
@@ -11,13 +11,11 @@ from grnjax.methods.s_system import elimination, evidence
 from grnjax.methods.s_system.slope_rows import SlopeRows
 from grnjax.methods.s_system.stree.courses import Courses
 from grnjax.methods.s_system.stree.integration import Stepping
+from grnjax.methods.s_system.stree.settings import AbstractSettings
 from grnjax.methods.s_system.stree.trees import Rules, Trees
 from grnjax.methods.s_system.stree.tuning import Objective
 from grnjax.methods.s_system.system import TERMS, System, Terms, noise_levels
 from grnjax.solvers.hardware import Hardware
-
-if TYPE_CHECKING:
-    from grnjax.methods.s_system.stree.method import STree
 
 EXTRA_LEAVES_PER_GENE = 4
 _SEEDS_PER_GENE = 4
@@ -41,7 +39,7 @@ class Setup(NamedTuple):
     hardware: Hardware
 
     @classmethod
-    def of(cls, method: "STree", problem: Problem) -> "Setup":
+    def of(cls, method: AbstractSettings, problem: Problem) -> "Setup":
         scaled = method.fitness == "likelihood"
         system = System.of(problem, "STree", rescale=scaled)
         courses = Courses.of(system, scaled=scaled)
@@ -103,7 +101,11 @@ def _terms(rates: np.ndarray, orders: np.ndarray) -> Terms:
 
 
 def _rules(
-    method: "STree", problem: Problem, system: System, slowest: np.ndarray, fastest: np.ndarray
+    method: AbstractSettings,
+    problem: Problem,
+    system: System,
+    slowest: np.ndarray,
+    fastest: np.ndarray,
 ) -> Rules:
     genes = system.data.genes
     allowed, required = system.allowed_leaves, system.self_degradation & method.self_degradation
