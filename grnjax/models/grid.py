@@ -8,6 +8,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from grnjax.models.base import AbstractModel, State
 from grnjax.models.conditions import Conditions, Schedule
+from grnjax.solvers.runge_kutta import rk4_step
 
 
 def grid_states(
@@ -49,20 +50,10 @@ def advance(
         t = t0 + number * size
         # A schedule keeps one value through a step, so a jump on the grid is exact.
         args = Conditions(*(s(t + size / 2) if isinstance(s, Schedule) else s for s in conditions))
-        moved = _runge_kutta(model, t, size, x, args)
+        moved = rk4_step(lambda t, x: model(t, x, args), t, x, size, unroll=True)
         if key is None:
             return moved
         kick = jnp.sqrt(size) * jax.random.normal(jax.random.fold_in(key, number), x.shape, x.dtype)
         return model.confine(moved + noise * model.noise_scale(t, x, args) * kick)
 
     return jax.lax.fori_loop(0, steps, step, state)
-
-
-def _runge_kutta(model: AbstractModel, t: Any, size: Any, x: State, args: Conditions) -> State:
-    """The classical fourth-order rule, which diffrax lacks."""
-    half = size / 2
-    k1 = model(t, x, args)
-    k2 = model(t + half, x + half * k1, args)
-    k3 = model(t + half, x + half * k2, args)
-    k4 = model(t + size, x + size * k3, args)
-    return x + half / 3 * (k1 + 2 * (k2 + k3) + k4)

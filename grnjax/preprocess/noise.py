@@ -13,6 +13,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from grnjax.preprocess.points import Points
+from grnjax.solvers.factorisations import invert_lower
 
 Square = Float[np.ndarray, "point point"]
 
@@ -159,21 +160,9 @@ def smooth(places: Float[np.ndarray, " point"]) -> Square:
 
 
 def _invert(covariance: Square) -> tuple[Square, float]:
-    # NumPy alone: SciPy brings a second BLAS, and the two pools of threads slow each other down.
     factor = np.linalg.cholesky(covariance)
-    half = _invert_lower(factor)
+    half = invert_lower(factor)
     return half.T @ half, float(np.log(np.diag(factor)).sum())
-
-
-def _invert_lower(lower: Square) -> Square:
-    """By halves, since NumPy has no triangular inverse."""
-    if len(lower) <= 48:
-        return np.linalg.inv(lower)
-    cut, inverse = len(lower) // 2, np.zeros(lower.shape)
-    inverse[:cut, :cut] = top = _invert_lower(lower[:cut, :cut])
-    inverse[cut:, cut:] = bottom = _invert_lower(lower[cut:, cut:])
-    inverse[cut:, :cut] = -bottom @ lower[cut:, :cut] @ top
-    return inverse
 
 
 class Marginal(NamedTuple):

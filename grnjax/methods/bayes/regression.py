@@ -15,6 +15,7 @@ from jaxtyping import Array, Float, Float32, Int
 from grnjax.methods.bayes.columns import Columns
 from grnjax.preprocess.alone import Pooled
 from grnjax.preprocess.noise import Gaps, Grid
+from grnjax.solvers.factorisations import sweep
 
 UNEXPLAINABLE = 0.01
 """The share of a gene's variance that no model may claim to explain."""
@@ -116,26 +117,16 @@ def solve(
     squares: Float[Array, "..."],
     ridge: Float[Array, "..."],
 ) -> Solution:
-    """By the sweep operator, which for so few slots is far quicker than batched LAPACK.
+    """A batch of ridge regressions, by the sweep operator.
 
     `gram` and `cross` are zero for empty slots, whose rows of the inverse the caller must mask.
     """
     slots = cross.shape[-1]
-    # The batch goes last, so that each step is one vectorised loop.
     gram, cross = jnp.moveaxis(gram, (-2, -1), (0, 1)), jnp.moveaxis(cross, -1, 0)
     lift = (..., *[None] * squares.ndim)
     top = jnp.concatenate([gram + jnp.eye(slots)[lift] * ridge, cross[:, None]], 1)
     table = jnp.concatenate([top, jnp.concatenate([cross, squares[None]])[None]])
-
-    def sweep(slot: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
-        table, volume = state
-        pivot = jnp.maximum(table[slot, slot], ridge)
-        here = (jnp.arange(slots + 1) == slot)[lift]
-        row = jnp.where(here, -1, table[slot])
-        others = jnp.where(here[:, None] | here[None], 0, table)
-        return others - (row / pivot)[:, None] * row[None], volume * pivot / ridge
-
-    table, volume = jax.lax.fori_loop(0, slots, sweep, (table, jnp.ones_like(squares)))
+    table, volume = sweep(table, slots, ridge)
     return Solution(
         -jnp.moveaxis(table[:slots, :slots], (0, 1), (-2, -1)),
         jnp.moveaxis(table[slots, :slots], 0, -1),

@@ -11,6 +11,8 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
+from grnjax.solvers.factorisations import inverse_cholesky
+
 # A column counts as dependent when less than this share of its squared norm is new.
 PIVOT = 1e-11
 
@@ -182,7 +184,7 @@ def extend_stems(
     first, second = np.triu_indices(len(members) if products else 0, 1)
     columns = jnp.concatenate([factors, factors[1 + first] * members[second]])
     gram = jnp.einsum("isr,jsr->ijs", columns, columns)
-    basis = jnp.einsum("ijs,jsr->isr", _whitening(gram, gram), columns)
+    basis = jnp.einsum("ijs,jsr->isr", inverse_cholesky(gram, gram, PIVOT), columns)
     along = [basis @ side for side in block.sides]
     sides = [(a, b) for a in range(len(along)) for b in range(a + 1)]
     unexplained = [
@@ -208,7 +210,7 @@ def extend_stems(
     def errors(start: Array) -> Float[Array, "stem tile response"]:
         leaves = jax.lax.dynamic_slice_in_dim(block.inputs, start, tile)
         overlap, gram = factor_basis @ leaves.T, factor_pairs @ (leaves**2).T
-        whitening = _whitening(gram - jnp.sum(overlap[:, None] * overlap, 2), gram)
+        whitening = inverse_cholesky(gram - jnp.sum(overlap[:, None] * overlap, 2), gram, PIVOT)
         gained = [
             _coordinates(whitening, overlap, moments(side, start, leaves), along[side])
             for side in range(len(along))
@@ -264,24 +266,3 @@ def _coordinates(
         sum((whitening[v, u, ..., None] * fresh[u] for u in range(v + 1)), jnp.zeros(()))
         for v in range(new)
     ]
-
-
-def _whitening(
-    gram: Float[Array, "column column *batch"], original: Float[Array, "column column *batch"]
-) -> Float[Array, "column column *batch"]:
-    """The inverse Cholesky factor, with a row of zeros for each dependent column.
-
-    `original` is the Gram matrix before any other columns were projected out.
-    """
-    size = len(gram)
-    index = jnp.arange(size).reshape(size, *[1] * (gram.ndim - 2))
-
-    def eliminate(i: Array, matrices: tuple[Array, Array]) -> tuple[Array, Array]:
-        gram, inverse = matrices
-        scale = jax.lax.rsqrt(jnp.where(gram[i, i] > PIVOT * original[i, i], gram[i, i], jnp.inf))
-        below, row = jnp.where(index > i, gram[i] * scale, 0), inverse[i] * scale
-        inverse = jnp.where(index[:, None] == i, row, inverse - below[:, None] * row)
-        return gram - below[:, None] * below, inverse
-
-    identity = jnp.broadcast_to(index[:, None] == index, gram.shape).astype(gram.dtype)
-    return jax.lax.fori_loop(0, size, eliminate, (gram, identity))[1]

@@ -6,10 +6,11 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax.scipy.linalg import cho_factor, cho_solve
 from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.methods.s_system.evidence import ORDER_SPREAD, RATE_SPREAD, independent_share
-from grnjax.methods.s_system.levenberg import Quadratic, levenberg_marquardt, solve_positive
+from grnjax.methods.s_system.levenberg import Quadratic, levenberg_marquardt
 from grnjax.methods.s_system.projection import (
     Regression,
     feasible,
@@ -169,7 +170,8 @@ def _shed(
 ) -> tuple[Array, Array]:
     """Drop the leaves that least earn their price, moving the rest to make up for each."""
     identity = jnp.eye(len(point))
-    covariance = solve_positive(jnp.where(kept[:, None] & kept, curvature, identity), identity)
+    factor = cho_factor(jnp.where(kept[:, None] & kept, curvature, identity), lower=True)
+    covariance = cho_solve(factor, identity)
 
     def drop(carry: tuple[Array, Array, Array]) -> tuple[Array, Array, Array]:
         point, kept, covariance = carry

@@ -10,7 +10,7 @@ from jaxtyping import Array, Float
 
 from grnjax.solvers.l1.basis import FREE, Basis, Design, Program, block, invert
 from grnjax.solvers.l1.pivot import pull
-from grnjax.solvers.l1.slots import among, dot, spread, take
+from grnjax.solvers.slots import among, dot, spread, take
 
 ITERATIONS = 200
 RELAXATION = 1.6

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
-from jax import lax
 from jaxtyping import Array, Float, Int
 
-from grnjax.solvers.l1.slots import argmax, at, dot, extent, gather, mix
+from grnjax.solvers.factorisations import invert_independent
+from grnjax.solvers.slots import dot, extent, gather, mix
 
 FREE = -1
 
@@ -83,30 +83,12 @@ def block(matrix: Float[Array, "row column"], basis: Basis) -> Float[Array, "slo
 def invert(
     square: Float[Array, "slot slot"], basis: Basis
 ) -> tuple[Basis, Float[Array, "slot slot"]]:
-    """Gauss-Jordan elimination over the used slots, which gives the inverse of a basis's block.
+    """The inverse of a basis's block, with the basis in the order that it refers to.
 
     Dependent columns and spare rows are dropped, so any guess becomes a valid basis.
     """
-    slots = jnp.arange(len(square), dtype=jnp.int32)
-    smallest = jnp.finfo(square.dtype).eps ** 0.85
-
-    def eliminate(state: tuple) -> tuple:
-        j, table, source, spent = state
-        column = at(table, j, axis=1)
-        i = argmax(jnp.where(spent, 0, jnp.abs(column)))
-        pivot = at(column, i)
-        usable = (jnp.abs(pivot) > smallest) & ~at(spent, i)
-        row = jnp.where(usable, jnp.where(slots == j, 1, at(table, i)) / pivot, 0)
-        here = usable & (slots == i)
-        rest = jnp.where(slots == j, 0, table) - column[:, None] * row
-        source = jnp.where(usable & (slots == j), i, source)
-        return j + 1, jnp.where(here[:, None], row, rest), source, spent | here
-
-    end = extent(basis.columns)
-    start = jnp.int32(0), square, jnp.full_like(slots, FREE), basis.rows < 0
-    _, table, source, _ = lax.while_loop(lambda state: state[0] < end, eliminate, start)
+    source, inverse = invert_independent(square, basis.rows < 0, extent(basis.columns))
     kept = source >= 0
-    inverse = jnp.where(kept[:, None] & kept, gather(table, source), 0)
     rows = jnp.where(kept, gather(basis.rows, source), FREE)
     return Basis(rows, jnp.where(kept, basis.columns, FREE)), inverse
 

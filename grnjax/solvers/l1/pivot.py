@@ -13,7 +13,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.solvers.l1.basis import FREE, Basis, Design, Program
-from grnjax.solvers.l1.slots import among, argmax, at, dot, sort_keys, take
+from grnjax.solvers.slots import among, argmax, at, dot, sort_keys, take
 
 # The length counted for the edge of a new column, whose true length is too dear to find. Above 1,
 # it settles the present columns before adding one, which halves the pivots on sparse problems.

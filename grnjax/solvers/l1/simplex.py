@@ -13,7 +13,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.solvers.l1.basis import FREE, Basis, Design, Program, block, invert, refined
 from grnjax.solvers.l1.pivot import Edge, Vertex, best_edge, pivot, pull
-from grnjax.solvers.l1.slots import among, dot, extent, spread, take
+from grnjax.solvers.slots import among, dot, extent, spread, take
 
 
 class Outcome(NamedTuple):

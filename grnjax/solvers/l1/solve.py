@@ -14,7 +14,7 @@ from grnjax.solvers.hardware import Hardware
 from grnjax.solvers.l1.admm import admm_basis
 from grnjax.solvers.l1.basis import FREE, Basis, Design, Program, block, invert, refined
 from grnjax.solvers.l1.simplex import simplex
-from grnjax.solvers.l1.slots import dot, spread, take
+from grnjax.solvers.slots import dot, spread, take
 
 
 class L1Status(IntEnum):

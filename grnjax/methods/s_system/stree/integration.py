@@ -15,6 +15,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.methods.s_system.stree.courses import Courses
+from grnjax.solvers.runge_kutta import rk4_step
 
 Logs = Float[Array, "gene series tree"]
 
@@ -22,8 +23,6 @@ _UNSTABLE = 4.0
 """A step this many times longer than the fastest rate's time is not to be trusted."""
 _LOG_RANGE = np.log(1e-9), np.log(1e6)
 _EXTRA_FIRST_STEPS = 16
-_RK4_SHARES = np.array([[1 / 2, 1 / 6], [1 / 2, 1 / 3], [1, 1 / 3], [0, 1 / 6]])
-"""For each stage, its share of a step in the next stage's probe, and in the result."""
 
 
 class Stepping(NamedTuple):
@@ -134,7 +133,7 @@ def _integrate(
             shortest = remaining / (even * 1.5 ** (left - even)).astype(remaining.dtype)
             size = jnp.clip(stepping.reach / rate, shortest, remaining)
             ok &= size * rate < _UNSTABLE
-            state = _rk4(lambda state: field(state, drive), state, size)
+            state = rk4_step(lambda _, state: field(state, drive), 0.0, state, size, unroll=False)
             return state, ok, jnp.where(ok, remaining - size, 0), left - 1
 
         state, ok = carry
@@ -149,18 +148,3 @@ def _integrate(
     change = logs_of(states) - jnp.log(jnp.max(courses.levels, (0, 2)) + 1e-6)[:, None, None]
     bounded = (change > _LOG_RANGE[0]) & (change < _LOG_RANGE[1])
     return states, ok.all(0) & bounded.all((0, 1, 2))
-
-
-def _rk4(field: Callable[[Any], Any], state: Any, size: Array) -> Any:
-    """The stages are a loop, so that `field` is compiled once."""
-
-    def stage(carry: tuple[Any, Any], shares: Array) -> tuple[tuple[Any, Any], None]:
-        probe, total = carry
-        slope = field(probe)
-
-        def moved(origin: Any, share: Array) -> Any:
-            return jax.tree.map(lambda x, k: x + share * size * k, origin, slope)
-
-        return (moved(state, shares[0]), moved(total, shares[1])), None
-
-    return jax.lax.scan(stage, (state, state), jnp.asarray(_RK4_SHARES, size.dtype))[0][1]

@@ -16,7 +16,7 @@ from grnjax.methods.vohradsky.kimura.single_kernel import single_kernel
 from grnjax.solvers import rex
 from grnjax.solvers.l1.basis import Basis, Design, Program
 from grnjax.solvers.l1.simplex import simplex
-from grnjax.solvers.l1.slots import argmax, at
+from grnjax.solvers.slots import argmax, at
 
 CLIP = 1e-10
 REMEMBERED = 64
