@@ -1,0 +1,97 @@
+"""Each of our factorisations against the libraries', in the function that calls it."""
+
+import sys
+from functools import partial
+from unittest import mock
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from scipy.linalg.lapack import dtrtri
+from threadpoolctl import threadpool_limits
+
+import grnjax as gj
+from experiments.common import show
+from experiments.numerics import rivals
+from experiments.numerics.race import first_call, inferring, race, tabulated
+from grnjax.methods.bayes import method as bayes
+from grnjax.methods.vohradsky.kimura import blocks, search
+from grnjax.preprocess import noise
+from grnjax.solvers.l1 import basis
+
+
+def invert_lower():
+    forms = {
+        "ours": noise.invert_lower,
+        "`numpy.linalg.inv`": np.linalg.inv,
+        "SciPy's `dtrtri`": lambda lower: dtrtri(lower.T)[0].T,
+    }
+    data = gj.synthetic.realistic(100, series=10).data
+    given = first_call(bayes, "tabulate", inferring(data, gj.Bayes()))
+
+    def tabulate(form):
+        with mock.patch.object(noise, "invert_lower", form):
+            return bayes.tabulate(*given)
+
+    calls = {name: partial(tabulate, form) for name, form in forms.items()}
+    # SciPy brings a second BLAS, whose pool of threads contends with NumPy's.
+    for job, threads in (
+        (f"`invert_lower`: Bayes's tables, {len(given[0].points)} points", 1),
+        ("The same, with two BLAS threads", 2),
+    ):
+        with threadpool_limits(threads):
+            rows = tabulated(job, calls, {}, 1e-5, lambda tables: (tables.squares, tables.levels))
+        yield from rows
+
+
+def sweep():
+    yield from race(
+        "`sweep`: 10 of Bayes's sweeps, 128 genes",
+        rivals.bayes_sweeps(),
+        {"Cholesky": rivals.BAYES_ON_LAPACK},
+        outcome=lambda state: state.inclusion,
+        tolerance=1e-5,
+    )
+
+
+def inverse_cholesky():
+    yield from race(
+        "`inverse_cholesky`: a batch of DPLSQ, 100 genes",
+        rivals.dplsq_batch(100, 3),
+        {"Cholesky": rivals.DPLSQ_ON_LAPACK},
+        outcome=lambda found: found.by_stem,
+        tolerance=1e-8,
+    )
+
+
+def by_inv(square, barred, count):
+    """It needs a basis that is already valid, where ours mends any guess."""
+    used = ~barred & square.any(0)
+    source = jnp.where(used, jnp.arange(len(square), dtype=jnp.int32), -1)
+    return source, jnp.linalg.inv(square + jnp.diag(~used)) * used * used[:, None]
+
+
+def invert_independent():
+    run, ours = (
+        inferring(gj.synthetic.kimura_random(20).data, gj.Kimura()),
+        basis.invert_independent,
+    )
+    *given, keep = first_call(blocks, "advance", run)
+
+    def build():
+        # A single kernel cannot hold a LAPACK call, so the library's form gets a plain `jit`.
+        step = search._advance_narrow if basis.invert_independent is ours else search._advance_wide
+        return partial(step.lower(*given, keep_parents=keep).compile(), *given)
+
+    yield from race(
+        "`invert_independent`: Kimura's first step, 20 genes",
+        build,
+        {"`jnp.linalg.inv`": (basis, "invert_independent", by_inv)},
+        outcome=lambda result: result[0].population.values,
+        tolerance=1e-8,
+    )
+
+
+JOBS = {job.__name__: job for job in (invert_lower, sweep, inverse_cholesky, invert_independent)}
+with jax.enable_x64(True), threadpool_limits(1):
+    show("Factorisations", [row for name in sys.argv[1:] or JOBS for row in JOBS[name]()])
