@@ -57,7 +57,7 @@ class Changes:
 
         freedoms, of_gene = np.unique(found.freedom, return_inverse=True)
         margin = stdtrit(freedoms, 0.975)[of_gene] * found.error
-        change, low, high = (in_log2(found.change + side * margin) for side in (0, -1, 1))
+        change, low, high = (in_log2(found.change + shift) for shift in (0, -margin, margin))
         slope = (to_log2(middle + 1e-4) - to_log2(middle)) / 1e-4
         scaled = (values - level * (comparison.control != ZERO)) * slope.mean(0)
         return cls(comparison, genes, change, low, high, found.error * slope, found.p_value, scaled)

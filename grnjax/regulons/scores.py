@@ -19,7 +19,7 @@ class Scores(NamedTuple):
 
     Attributes:
         usable: the genes that are evidence.
-        change: less the mean of all genes, which no regulator explains.
+        change: less the median of all genes, which no regulator explains.
         weight: lowers the genes whose noise is large beside a typical change; 0 if not usable.
         together: the variance that a regulon's joint fluctuations add to a target's score, times
             its number of targets. `shared_noise` is that of its mean change.
@@ -40,15 +40,16 @@ class Scores(NamedTuple):
         power = (changes.filled[:, usable] ** 2).mean(0)
         typical = np.minimum(power, np.quantile(power, 0.99)).mean() + 1e-12
         weight = usable / np.sqrt(1 + noise / typical)
-        shares = weight**2 / (weight**2).sum()
-        change = changes.filled.T - changes.filled @ shares
+        change = changes.filled.T - np.median(changes.filled[:, usable], 1)
         weighted = weight[:, None] * change
         filters = _filters(weighted.T @ weighted / usable.sum())
 
         # A regulon's sum in each sample is tested as a gene is.
         signs, values = regulons.signs, changes.values_filled
         sizes = np.maximum(abs(signs) @ usable, 1)
-        sums = (signs @ (weight * (values - (values @ shares)[:, None])).T).T / np.sqrt(sizes)
+        sums = (
+            signs @ (weight * (values - np.median(values[:, usable], 1)[:, None])).T
+        ).T / np.sqrt(sizes)
         by_replicates = estimate(sums, comparison, np.log(sizes), filters)
         shape = np.einsum("ct,tu,cu->c", filters, comparison.noise_shape, filters)
         independent = np.outer(abs(signs) @ (weight**2 * noise) / sizes, shape)

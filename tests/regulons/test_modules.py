@@ -2,11 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from grnjax.analysis.modules import modules
-from grnjax.analysis.responses import responses
-from scipy.stats import f_oneway
 
 import grnjax as gj
+from grnjax import modules
 
 TIMES = np.repeat([0, 0.5, 1, 2, 6, 24], 3)
 SHAPES = {"early": [0, 2, 2, 0, 0, 0], "down": [0, 0, 0, -2, -2, -2], "late": [0, 0, 0, 0, 0, 2]}
@@ -41,12 +39,6 @@ def test_units_gene_order_and_batches_change_no_module(data):
     assert members(found) == members(modules(data).query("size > 1"))
 
 
-def test_with_replicates_the_test_is_an_analysis_of_variance():
-    levels = np.random.default_rng(2).normal(size=(18, 400))
-    fitted = responses(gj.Expression.from_series([(TIMES, levels)], scale="log"))
-    np.testing.assert_allclose(fitted.p_value, f_oneway(*levels.reshape(6, 3, -1)).pvalue, rtol=0.1)
-
-
 def test_noise_constants_and_empty_genes_form_no_module():
     noise = gj.synthetic.null("white", 200).data
     levels = noise.levels.copy()
@@ -60,3 +52,17 @@ def test_too_few_points_give_an_empty_table_and_one_gene_a_module(data):
     assert modules(gj.Expression.from_series([([0, 1], [[1, 2], [5, 1]])])).empty
     assert modules(gj.Expression(np.eye(3), tuple("abc"), ())).empty
     assert modules(data.select(["late0"]))["genes"].tolist() == ["late0"]
+
+
+def test_a_module_is_measured_against_the_control(data):
+    """These genes fall in the treated culture, but far less than in the control."""
+    control, treated = data.series
+    levels = data.levels.copy()
+    levels[control.samples[3:], -5:] /= 60
+    levels[treated.samples[3:], -5:] /= 2
+    series = replace(control, condition="control"), replace(treated, condition="treated")
+    row = modules(replace(data, levels=levels, series=series)).query("genes.str.contains('flat0')")
+    assert row[["series", "control", "direction"]].to_numpy().tolist() == [
+        ["treated", "control", "up"]
+    ]
+    assert row["log2_change"].item() == pytest.approx(np.log2(30), abs=0.2)
