@@ -8,18 +8,20 @@ from jaxtyping import Float
 from scipy.optimize import minimize
 
 from grnjax.regulons.background import Background
-from grnjax.regulons.kinetics import Kinetics
+from grnjax.regulons.kinetics import LIFETIMES, Kinetics
 from grnjax.regulons.scores import Scores
 from grnjax.regulons.selection import Member
 from grnjax.regulons.target_sets import Regulons
 
-STRENGTHS = 2 ** np.linspace(-1.5, 1.5, 7)
+STRENGTHS = 2 ** np.linspace(-1.5, 1.5, 13)
 STRENGTH_SPREAD = 0.6
 """Of the natural log of a target's strength."""
 OWN_MISFIT, COMMON_MISFIT = 0.14, 0.05
 """How far one target, and all of them together, may miss first-order kinetics, for their size."""
 STEP, STEP_FREEDOM = 0.3, 2
 """The Student's t prior on the change from one knot to the next, for the size of the response."""
+SCALE_ERROR = 0.25
+"""What the assumed strengths and lifetimes leave open of an activity's size."""
 MOST_TARGETS = 300
 RESPONDING = 0.3
 """The share of its listed targets that a regulator outside the drivers is taken to reach."""
@@ -60,26 +62,27 @@ class Targets:
         self.together = np.hypot(
             np.sqrt(scores.shared_noise[member.regulator]), COMMON_MISFIT * self.size
         )
-        unexplained = self.noise + OWN_MISFIT**2 * (plain**2).mean(1)
-        self.precision = 1 / (unexplained[:, None] + background.typical)
-        kinds = np.repeat(-((np.log(STRENGTHS) / STRENGTH_SPREAD) ** 2) / 2, len(kinetics.memory))
-        constant = np.log(self.precision).sum(1) / 2 + np.log(responded)
-        self.if_responding = kinds - np.logaddexp.reduce(kinds) + constant[:, None]
-        self.if_not = np.log1p(-responded)[:, None]
+        self.power = (plain**2).mean(1)
+        self.if_responding, self.if_not = np.log([responded, 1 - responded])[..., None]
+        kinds = np.repeat(-((np.log(STRENGTHS) / STRENGTH_SPREAD) ** 2) / 2, LIFETIMES)
+        self.kinds = kinds - np.logaddexp.reduce(kinds)
 
     def fit(self) -> Course:
         """The posterior mode. Its errors come from the spread of the targets' gradients."""
 
-        def cost(parameters: Parameters) -> tuple[float, Parameters]:
-            total, gradients = self.log_likelihood(parameters)
+        def cost(parameters: Parameters, misfit: float) -> tuple[float, Parameters]:
+            total, gradients = self.log_likelihood(parameters, misfit)
             penalty, precision = self.prior(parameters)
             return penalty - total, precision @ parameters - gradients.sum(0)
 
         guess = np.linalg.lstsq(self.kinetics.at_times, self.mean / self.size)[0]
-        start, knots = np.r_[guess, np.zeros(len(self.mean))], slice(len(guess))
-        found = minimize(cost, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-6}).x
+        found, knots = np.r_[guess, np.zeros(len(self.mean))], slice(len(guess))
+        # The grid of strengths and lifetimes makes local optima, which a loose first fit avoids.
+        for misfit in (3 * OWN_MISFIT, OWN_MISFIT):
+            found = minimize(cost, found, (misfit,), "L-BFGS-B", True, options={"ftol": 1e-7}).x
         gradients = self.log_likelihood(found)[1]
         covariance = np.linalg.inv(gradients.T @ gradients + self.prior(found)[1])[knots, knots]
+        covariance += SCALE_ERROR**2 * np.outer(found[knots], found[knots])
         return Course.of(self.kinetics, self.size * found[knots], self.size**2 * covariance)
 
     def prior(
@@ -94,20 +97,27 @@ class Targets:
         return cost / 2, precision
 
     def log_likelihood(
-        self, parameters: Parameters
+        self, parameters: Parameters, misfit: float = OWN_MISFIT
     ) -> tuple[float, Float[np.ndarray, "gene parameter"]]:
         """Also gives each target's part of the gradient."""
         activity, shared = np.split(parameters, [len(self.kinetics.roughness)])
         rotation, total = self.background.rotation, 0.0
         gradients = np.empty((len(self.signs), len(parameters)))
+        unexplained = (self.noise + misfit**2 * self.power)[:, None] + self.background.typical
         for sign in np.unique(self.signs):
             rows = self.signs == sign
-            own, precision = self.change[rows] - sign * self.together * shared, self.precision[rows]
+            own, precision = (
+                self.change[rows] - sign * self.together * shared,
+                1 / unexplained[rows],
+            )
             curves, slopes = self.kinetics.changes(self.size * activity, sign * STRENGTHS)
             curves, slopes = curves @ rotation.T, self.size * rotation @ slopes
             weighted = precision * own
-            fits = weighted @ curves.T - precision @ curves.T**2 / 2
-            fits += self.if_responding[rows] - (weighted * own).sum(1, keepdims=True) / 2
+            fits = self.kinds + weighted @ curves.T - precision @ curves.T**2 / 2
+            fits += (
+                self.if_responding[rows]
+                + (np.log(precision) - weighted * own).sum(1, keepdims=True) / 2
+            )
             others, pulls = self.background.log_densities(own, self.noise[rows])
             logs = np.hstack([fits, others + self.if_not[rows]])
             weights = np.exp(logs - (top := logs.max(1, keepdims=True)))

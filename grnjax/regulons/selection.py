@@ -12,6 +12,7 @@ from grnjax.regulons.target_sets import Regulons
 
 MOST_DRIVERS = 12
 EXPECTED_DRIVERS = 3
+"""Among many regulators. Among few, the prior odds of each approach 1 to 10."""
 LEAST_ODDS = 9
 """The posterior odds at which a regulator is named."""
 MOST_REPLICATE_FDR = 0.25
@@ -50,7 +51,7 @@ def select(scores: Scores, regulons: Regulons) -> list[Driver]:
     if not (scores.replicate_fdr <= FALSE_SHARE).any():
         return []
     plain, matched = (Evidence.of(scores, regulons, matched=flag) for flag in (False, True))
-    prior_log_odds = min(np.log(EXPECTED_DRIVERS / len(regulons.names)), 0)
+    prior_log_odds = -np.log(len(regulons.names) / EXPECTED_DRIVERS + 10)
     bar = np.log(LEAST_ODDS) - prior_log_odds
     free = scores.replicate_fdr <= MOST_REPLICATE_FDR
     active, active_matched, steps = [], [], [(plain.given([]), matched.given([]))]

@@ -78,7 +78,9 @@ def test_drivers_come_with_their_direction_timing_look_alikes_and_targets(plante
 def test_an_activity_ends_while_its_slow_transcripts_stay(planted):
     table = gj.activities(*planted)
     early = table.query("regulator == 'EARLY'")
-    np.testing.assert_allclose(early["activity"], pulse(TIMES[1:]), atol=0.6)
+    true = pulse(TIMES[1:])
+    np.testing.assert_allclose(early["activity"] / early["activity"].max(), true / 2, atol=0.2)
+    assert ((early["low"] < true) & (true < early["high"])).mean() > 0.8
     assert (early["low"] > 0).tolist()[1:3] == [True, True]
     others = table.query("role == 'other'")
     assert others["regulator"].nunique() == 61
