@@ -24,6 +24,7 @@ class Scores(NamedTuple):
         together: the variance that a regulon's joint fluctuations add to a target's score, times
             its number of targets. `shared_noise` is that of its mean change.
         replicate_fdr: of the hypothesis that a regulon moves only as it does between replicates.
+        freedom: the degrees of freedom with which those fluctuations are known.
     """
 
     usable: Bool[np.ndarray, " gene"]
@@ -33,6 +34,7 @@ class Scores(NamedTuple):
     together: Float[np.ndarray, "regulator course"]
     shared_noise: Float[np.ndarray, " regulator"]
     replicate_fdr: Float[np.ndarray, " regulator"]
+    freedom: float
 
     @classmethod
     def of(cls, changes: Changes, regulons: Regulons) -> "Scores":
@@ -56,7 +58,8 @@ class Scores(NamedTuple):
         together = np.maximum(by_replicates.error.T**2 - independent, 0)
         shared = (together / shape).mean(1) * sizes / (abs(signs) @ weight + 1e-12) ** 2
         fdr = adjusted(by_replicates.p_value)
-        return cls(usable, change, weight, weighted @ filters.T, together, shared, fdr)
+        freedom = float(by_replicates.freedom.mean())
+        return cls(usable, change, weight, weighted @ filters.T, together, shared, fdr, freedom)
 
 
 def _filters(covariance: Float[np.ndarray, "time time"]) -> Float[np.ndarray, "course time"]:

@@ -57,7 +57,7 @@ def select(scores: Scores, regulons: Regulons) -> list[Driver]:
     active, active_matched, steps = [], [], [(plain.given([]), matched.given([]))]
     while len(active) < MOST_DRIVERS:
         fits, beats_peers = steps[-1]
-        strict = np.where(free, beats_peers.log_factor, -np.inf)
+        strict = np.where(free, _student(beats_peers.log_factor, scores.freedom), -np.inf)
         if strict.max() < bar:
             break
         best = int(np.where(strict >= bar - CLOSE, strict + fits.log_factor, -np.inf).argmax())
@@ -78,7 +78,8 @@ def select(scores: Scores, regulons: Regulons) -> list[Driver]:
         rivals[[one.regulator for one in active]] = False
         alike = _look_alikes(plain, lead, active[:place], fits, rivals)
         group = [one.regulator for one in (lead, *alike)]
-        log_odds = np.logaddexp.reduce(beats_peers.log_factor[group]) + prior_log_odds
+        log_odds = _student(np.logaddexp.reduce(beats_peers.log_factor[group]), scores.freedom)
+        log_odds += prior_log_odds
         others = active[:place] + active[place + 1 :]
         members = [member(one, others) for one in (lead, *alike)]
         false = float(np.exp(-np.logaddexp(0, log_odds)))
@@ -88,6 +89,12 @@ def select(scores: Scores, regulons: Regulons) -> list[Driver]:
     local = np.array([driver.fdr for driver in drivers])
     drivers = [driver._replace(fdr=local[local <= driver.fdr].mean()) for driver in drivers]
     return sorted(drivers, key=lambda driver: -driver.evidence)
+
+
+def _student(log_factor: np.ndarray, freedom: float) -> np.ndarray:
+    """Discount evidence for the noise being estimated, as a t test does a z score."""
+    discounted = (freedom + 1) / 2 * np.log1p(2 * np.maximum(log_factor, 0) / (freedom + 1))
+    return np.minimum(log_factor, discounted)
 
 
 def _look_alikes(
