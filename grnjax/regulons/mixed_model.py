@@ -19,8 +19,8 @@ from grnjax.regulons.comparison import Comparison, Design, null_space
 
 DONOR_VARIANCES = (0, 0.3, 1.5, 8, 50)
 CULTURE_VARIANCES = (0.3, 1.5, 8)
-NOISE_SCALES = np.array([1, 6])
-"""A second, noisier class of features keeps the prior from taming those that are truly wild."""
+NOISE_SCALES = np.array([1, 5, 25])
+"""Noisier classes of features keep the prior from taming those that are truly wild."""
 PRIOR_FREEDOMS = np.array([0.01, 0.5, 1, 2, 3, 5, 8, 12, 20, 32])
 _VAGUE = 1e-9
 """The precision of a gap that no other sample says anything about."""
