@@ -38,9 +38,9 @@ def changes(
             default is one with a usual name, such as ctrl or WT, and else the first time.
         out: a folder for the tables and a report.
         overwrite: replace another result in `out`.
-        reading: the options of `read`, such as `samples` and `names`.
+        reading: the options of `read`, such as `samples`. `top` only shortens the table.
     """
-    return _table("changes", read(data, **reading), control, None, out, overwrite)
+    return _table("changes", data, reading, control, None, out, overwrite)
 
 
 def drivers(
@@ -61,7 +61,7 @@ def drivers(
         prior: the regulators' known targets: "collectri" (human), "collectri-mouse", or anything
             that `read_network` takes. The other arguments are those of `changes`.
     """
-    return _table("drivers", read(data, **reading), control, prior, out, overwrite)
+    return _table("drivers", data, reading, control, prior, out, overwrite)
 
 
 def activities(data: Any, prior: Any, control: str | None = None, **reading: Any) -> pd.DataFrame:
@@ -69,7 +69,7 @@ def activities(data: Any, prior: Any, control: str | None = None, **reading: Any
 
     An activity is the log2 change in the production of a typical target that responds.
     """
-    return _table("activities", read(data, **reading), control, prior)
+    return _table("activities", data, reading, control, prior)
 
 
 def dependents(data: Any, control: str | None = None, **reading: Any) -> pd.DataFrame:
@@ -77,7 +77,7 @@ def dependents(data: Any, control: str | None = None, **reading: Any) -> pd.Data
 
     A `sign` of "+" says that the perturbed gene raises the gene, directly or not. See `changes`.
     """
-    return _table("dependents", read(data, **reading), control)
+    return _table("dependents", data, reading, control)
 
 
 def modules(data: Any, control: str | None = None, **reading: Any) -> pd.DataFrame:
@@ -99,20 +99,23 @@ def compare(
     prior: Any = None,
     out: Folder = None,
     overwrite: bool = False,
+    top: int | None = None,
 ) -> Findings:
-    """The findings, which must include the table `name`."""
+    """The findings, which must include the table `name`. All genes are tested, whatever `top`."""
     require(
         prior is not None or name not in ("drivers", "activities"),
         "Drivers need a prior: the regulators' known targets. For human genes, give 'collectri'.",
     )
     known = None if prior is None else read_prior(prior, data)
-    findings = find(data, control, known)
+    findings = find(data, control, known, top)
     findings.table(name)
     if out is not None:
         from grnjax.views.report.findings_page import write_findings_report
 
         asked = {"control": control, "prior": known and known.source, "inputs": data.files}
-        identity = fingerprint((replace(data, notes=(), files=()), control, known and known.table))
+        identity = fingerprint(
+            (replace(data, notes=(), files=()), control, top, known and known.table)
+        )
         with folders.locked(out) as folder:
             folders.claim(folder, identity, overwrite=overwrite)
             folders.write_tables(findings.tables, folder, identity, asked)
@@ -120,8 +123,9 @@ def compare(
     return findings
 
 
-def _table(name: str, *arguments: Any) -> pd.DataFrame:
-    findings = compare(name, *arguments)
+def _table(name: str, data: Any, reading: dict[str, Any], *arguments: Any) -> pd.DataFrame:
+    top = reading.pop("top", None)
+    findings = compare(name, read(data, **reading), *arguments, top=top)
     for text in findings.warnings:
         warnings.warn(text, stacklevel=3)
     table = findings.table(name)

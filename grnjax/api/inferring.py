@@ -99,7 +99,7 @@ def infer(
         tables = {n: t for n, t in findings.tables.items() if len(t) or n != "modules"}
         return tables, (*findings.notes, *findings.warnings, *skipped)
 
-    about = whole.replicates, whole.symbols
+    about = whole.replicates, whole.symbols, whole.snapshots
     comparison = {"control": control, "labels": fingerprint(about)}
     options = {"workers": workers, "client": client, "progress": progress}
     return solve(method, problem, compare, comparison, out=out, overwrite=overwrite, **options)

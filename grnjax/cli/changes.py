@@ -11,8 +11,7 @@ def changes(*, comparing: Comparing, reading: Reading) -> None:
     """Find each gene's change against the control, at each time."""
     from grnjax.views.findings import largest_changes
 
-    data = reading.read()
-    findings = comparing.find("changes", data)
+    data, findings = comparing.find("changes", reading)
     table = findings.table("changes")
     show_table(largest_changes(table, 10) if sys.stdout.isatty() else table)
     show_legend("largest_changes")

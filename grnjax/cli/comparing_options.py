@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from grnjax.cli.console import say
+from grnjax.cli.reading_options import Reading
 from grnjax.cli.run_options import Overwrite
 
 if TYPE_CHECKING:
@@ -32,10 +33,13 @@ class Comparing:
     ] = None
     overwrite: Overwrite = False
 
-    def find(self, name: str, data: "Expression", prior: Any = None) -> "Findings":
+    def find(
+        self, name: str, reading: Reading, prior: Any = None
+    ) -> tuple["Expression", "Findings"]:
         from grnjax.api.comparing import compare
 
-        return compare(name, data, self.control, prior, self.out, self.overwrite)
+        data = reading.read_all()
+        return data, compare(name, data, self.control, prior, self.out, self.overwrite, reading.top)
 
     def summarise(self, data: "Expression", findings: "Findings") -> None:
         from grnjax.views.findings import describe_findings

@@ -28,8 +28,7 @@ def drivers(
     regulators_in: RegulatorsIn = None,
 ) -> None:
     """Name the regulators that drove each condition's changes, and say when they acted."""
-    data = reading.read()
-    findings = comparing.find("drivers", data, known_edges(prior, regulators_in))
+    data, findings = comparing.find("drivers", reading, known_edges(prior, regulators_in))
     table = findings.table("drivers")
     show_table(table.loc[:, _IN_A_TERMINAL] if sys.stdout.isatty() else table, most=200)
     show_legend("drivers")

@@ -1,7 +1,5 @@
 """`grnjax infer`."""
 
-from dataclasses import replace
-
 import grnjax as gj
 from grnjax.cli.comparing_options import Control
 from grnjax.cli.console import show_result
@@ -26,7 +24,7 @@ def infer(
 ) -> None:
     """Infer a signed network from expression time series."""
     # A faulty file is refused before JAX is imported.
-    data = replace(reading, top=None).read(keep=regulators)
+    data = reading.read_all(keep=regulators)
     network = gj.infer(
         data,
         settings.method(method),

@@ -1,6 +1,6 @@
 """The options that say how to read the data."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -116,6 +116,10 @@ class Reading:
     def read(self, keep: str | None = None) -> "Expression":
         options = asdict(self)
         return gj.read(options.pop("data"), **options, keep=keep)
+
+    def read_all(self, keep: str | None = None) -> "Expression":
+        """Without the cut of --top, since changes and drivers need the other genes too."""
+        return replace(self, top=None).read(keep)
 
 
 def known_edges(path: Path | None, regulators_in: str | None) -> Any:

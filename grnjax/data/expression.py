@@ -70,6 +70,8 @@ class Expression:
         replicates: each sample's subject, or else its replicate label; "" if it has neither.
         size_factors: what each sample's counts were divided by.
         symbols: the symbol of each identifier that has one. `genes` may be of either kind.
+        snapshots: the conditions that were sampled at one time only. Methods take their samples
+            as steady states, or as the shared start of `series`.
     """
 
     levels: Float[np.ndarray, "sample gene"]
@@ -88,6 +90,7 @@ class Expression:
     replicates: tuple[str, ...] = ()
     size_factors: Float[np.ndarray, " sample"] | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)
+    snapshots: tuple[Series, ...] = ()
 
     def __post_init__(self) -> None:
         for name in ("levels", "slopes", "perturbation", "stimuli", "size_factors"):
@@ -130,7 +133,7 @@ class Expression:
             )
         if self.perturbation is not None:
             require((self.perturbation >= 0).all(), "A perturbation's factor must be 0 or more.")
-        for series in self.series:
+        for series in (*self.series, *self.snapshots):
             require(
                 series.samples.min() >= 0 and series.samples.max() < shape[0],
                 f"Series {series.name!r} names a sample outside the {shape[0]} rows of levels.",
@@ -192,6 +195,11 @@ class Expression:
         return replace(
             self,
             series=tuple(replace(s, samples=np.searchsorted(rows, s.samples)) for s in series),
+            snapshots=tuple(
+                replace(s, samples=np.searchsorted(rows, s.samples))
+                for s in self.snapshots
+                if np.isin(s.samples, rows).all()
+            ),
             samples=tuple(self.samples[row] for row in rows),
             batches=tuple(self.batches[row] for row in rows) if self.batches else (),
             replicates=tuple(self.replicates[row] for row in rows) if self.replicates else (),

@@ -43,7 +43,9 @@ def stabilise(
     if data.scale == "log" or not has_logarithm(data):
         return levels, lambda values: values
     if data.scale == "linear":
-        least = np.fmin.reduce(np.where(levels > 0, levels, np.nan))
+        # A zero lies below what the table can detect, even if its gene is otherwise high.
+        positive = np.where(levels > 0, levels, np.nan)
+        least = np.minimum(np.fmin.reduce(positive), np.nanquantile(positive, 0.01))
         return np.log2(np.maximum(levels, least / 2)), lambda values: values
 
     # Negative binomial counts have the variance mean / size + dispersion * mean². A quarter of a

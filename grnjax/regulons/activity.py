@@ -103,7 +103,8 @@ class Targets:
         activity, shared = np.split(parameters, [len(self.kinetics.roughness)])
         rotation, total = self.background.rotation, 0.0
         gradients = np.empty((len(self.signs), len(parameters)))
-        unexplained = (self.noise + misfit**2 * self.power)[:, None] + self.background.typical
+        noise = self.noise + misfit**2 * self.power
+        unexplained = noise[:, None] + self.background.typical
         for sign in np.unique(self.signs):
             rows = self.signs == sign
             own, precision = (
@@ -118,7 +119,7 @@ class Targets:
                 self.if_responding[rows]
                 + (np.log(precision) - weighted * own).sum(1, keepdims=True) / 2
             )
-            others, pulls = self.background.log_densities(own, self.noise[rows])
+            others, pulls = self.background.log_densities(own, noise[rows])
             logs = np.hstack([fits, others + self.if_not[rows]])
             weights = np.exp(logs - (top := logs.max(1, keepdims=True)))
             sums = weights.sum(1, keepdims=True)
@@ -152,8 +153,9 @@ def other_activities(
     whole = links.power(2).sum(1) + 1e-12
     norms = np.maximum(whole - ((links @ basis) ** 2).sum(1), 1e-3 * whole)[:, None]
     pooled = (residuals**2).sum(0) / scores.usable.sum()
+    pooled = np.maximum(pooled, 1e-6 * pooled.max() + 1e-12)  # few genes span few axes
     by_genes = np.maximum(pooled, links.power(2) @ residuals**2 / whole[:, None]) / norms
-    mean, variance = links @ residuals / norms, by_genes + scores.shared_noise[:, None] + 1e-24
+    mean, variance = links @ residuals / norms, by_genes + scores.shared_noise[:, None]
 
     roughness = kinetics.roughness
     slopes = kinetics.changes(np.zeros(len(roughness)), np.ones(1))[1].mean(0)

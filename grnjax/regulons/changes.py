@@ -10,11 +10,9 @@ from scipy.special import stdtrit
 from grnjax.data.expression import Expression
 from grnjax.errors import require
 from grnjax.preprocess.stabilising import expressed, stabilise
+from grnjax.regulons import FALSE_SHARE
 from grnjax.regulons.comparison import ZERO, Comparison, null_space
 from grnjax.regulons.mixed_model import adjusted, estimate
-
-FALSE_SHARE = 0.05
-"""The false discovery rate at which a gene has changed, or a regulator is named."""
 
 Courses = Float[np.ndarray, "time gene"]
 

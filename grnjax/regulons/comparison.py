@@ -8,7 +8,8 @@ from jaxtyping import Float, Int
 
 from grnjax.data.expression import Expression
 from grnjax.errors import listing, require
-from grnjax.regulons.controls import START, Condition
+from grnjax.regulons.conditions import Condition
+from grnjax.regulons.controls import START
 
 ZERO = "zero"
 """The reference of log ratios that lack time 0."""
@@ -48,7 +49,15 @@ class Comparison:
     notes: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, data: Expression, condition: Condition, control: Condition | None) -> "Comparison":
+    def of(
+        cls,
+        data: Expression,
+        condition: Condition,
+        control: Condition | None,
+        *,
+        ratios: bool = True,
+    ) -> "Comparison":
+        """Without a control, and if `ratios` allows, log ratios that lack time 0 face zero."""
         arms = [condition] if control is None else [condition, control]
         uses = np.concatenate([arm.samples for arm in arms])
         samples, first = np.unique(uses, return_index=True)
@@ -70,11 +79,13 @@ class Comparison:
         (times, treated), notes, start = course(condition), [], None
         if control is not None:
             name, (known, levels) = control.name, course(control)
+            if len(known) == 1 and known[0] <= times[0]:  # a control of the start holds throughout
+                known, levels = times, np.tile(levels, (len(times), 1))
             reference = np.array(
                 [np.interp(times, known, cell, np.nan, np.nan) for cell in levels.T]
             ).T
             notes += _unmatched(condition.name, name, times, known)
-        elif times[0] > 0 and _are_ratios(data, condition):
+        elif ratios and times[0] > 0 and _are_ratios(data, condition):
             name, reference, start = ZERO, np.zeros_like(treated), 0.0
         else:
             name, reference = START, np.tile(treated[0], (len(times), 1))

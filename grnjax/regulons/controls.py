@@ -1,116 +1,76 @@
-"""The conditions of an experiment, and which of them is the control of which."""
+"""Which condition is the control of which."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
-import numpy as np
-from jaxtyping import Float, Int
-
-from grnjax.data.expression import Expression, Series
 from grnjax.errors import InputError, listing, require, unknown_name
+from grnjax.regulons.conditions import Condition
 
 START = "start"
 """The control that stands for each condition's own first time."""
 
 # A control of the treatment comes before one of the genotype: in wt_mock, it is mock.
 _USUAL_NAMES = (
-    r"controls?|ctrl?|ctl|cont?|cntrl|untreated|untr|unstim(ulated)?|uninduced|uninfected|mock"
-    r"|unstressed|vehicle|veh|dmso|pbs|sham|placebo|none|resting|reference|ref|baseline",
-    r"wt|wildtype|parental|scrambled?|scr|ev|empty|si(ctrl|control|nt|nc)|sh(ctrl|control|nt|scr)",
+    r"controls?|ctrl?|ctl|con|cntrl|untreated|untr|unstim(ulated)?|uninduced|uninfected|mock|naive"
+    r"|unstressed|vehicle|veh|dmso|pbs|sham|placebo|none|resting|normoxia|reference|baseline",
+    r"wt|wildtype|parental|scrambled?|ev|empty|vector|si(ctrl|control|nt|nc)|sh(ctrl|control|nt|scr)",
 )
-
-
-class Condition(NamedTuple):
-    """The samples of all series that were treated alike.
-
-    Attributes:
-        cultures: a label for each sample's donor or replicate, or else for its series.
-        perturbed: the factor on each gene whose transcription the experimenter set, by column.
-        declared: whether the user named it as a condition.
-    """
-
-    name: str
-    samples: Int[np.ndarray, " sample"]
-    times: Float[np.ndarray, " sample"]
-    cultures: tuple[str, ...]
-    perturbed: Mapping[int, float]
-    declared: bool
-
-    @classmethod
-    def of(cls, name: str, series: Sequence[Series], data: Expression) -> "Condition":
-        uses = {
-            (int(sample), float(time)): (data.replicates[sample] if data.replicates else "")
-            or (one.name if len(series) > 1 else "")
-            for one in series
-            for sample, time in zip(one.samples, one.times, strict=True)
-        }
-        samples, times = map(np.array, zip(*uses, strict=True))
-        perturbed = {}
-        if data.perturbation is not None:
-            factors = data.perturbation[samples]
-            for gene in np.flatnonzero((factors != 1).any(0)):
-                perturbed[int(gene)] = float(factors[factors[:, gene] != 1, gene].mean())
-        return cls(name, samples, times, tuple(uses.values()), perturbed, bool(series[0].condition))
-
 
 Pair = tuple[Condition, Condition | None]
 """A condition and its control. Without one, the condition is compared with its own start."""
 
 
-def conditions_of(data: Expression) -> list[Condition]:
-    """Series without a condition are separate experiments, unless they are named subjects."""
-    groups = defaultdict(list)
-    for number, series in enumerate(data.series):
-        subject = data.replicates and {data.replicates[s] for s in series.samples} == {series.name}
-        groups[series.condition or ("all subjects" if subject else number)].append(series)
-    return [
-        Condition.of(key if isinstance(key, str) else series[0].name, series, data)
-        for key, series in groups.items()
-    ]
-
-
 def pair_with_controls(conditions: Sequence[Condition], control: str | None) -> list[Pair]:
     """Each condition that is no control, with its own."""
-    names = [condition.name for condition in conditions]
+    courses = [one for one in conditions if not one.starts_others]
+    alone: list[Pair] = [(one, None) for one in courses]
     if control is None:
-        controls = _usual_controls(conditions)
-    elif not (controls := _named(conditions, control)):
-        if control.casefold() != START:
-            error = unknown_name("control", control, names)
-            raise InputError(f"{error} To compare with the first time, give {START!r}.")
-    else:
-        require(
-            len(controls) < len(conditions),
-            f"The control {control!r} leaves no condition to compare: the data have "
-            f"{listing(names)}. To compare with the first time, give {START!r}.",
-        )
-    taken = {condition.name for condition in controls}
-    pairs = [(one, _nearest(one, controls)) for one in conditions if one.name not in taken]
-    if unclear := [one.name for one, own in pairs if controls and own is None]:
-        require(
-            control is None,
-            f"Each of {listing(sorted(taken))} could be the control of {listing(unclear)}. Give "
-            "the whole name of one.",
-        )
-        return [(one, None) for one in conditions]
+        fitting = (_paired(courses, guess) for guess in _guesses(conditions))
+        return next((pairs for pairs in fitting if pairs), alone)
+    if not (controls := _named(conditions, control)):
+        if control.casefold() == START:
+            return alone
+        error = unknown_name("control", control, [one.name for one in conditions])
+        raise InputError(f"{error} To compare with the first time, give {START!r}.")
+    pairs = _paired(courses, controls, all_used=False)
+    require(
+        pairs,
+        f"The control {control!r} fits {listing(one.name for one in controls)}, which leaves no "
+        "condition with exactly one control. Give the whole name of one, or to compare with the "
+        f"first time, {START!r}.",
+    )
     return pairs
 
 
 def pair_with_unperturbed(conditions: Sequence[Condition], control: str | None) -> list[Pair]:
     """Each knockout or overexpression, with the condition that differs from it by that alone."""
-    intact = [one for one in conditions if not one.perturbed]
-    pairs = [
-        (one, _nearest(one, intact) or _nearest(one, _named(intact, control or "")))
-        for one in conditions
-        if one.perturbed
+    intact = [one for one in conditions if not one.perturbed and not one.starts_others]
+    strains = [one for one in conditions if one.perturbed and not one.starts_others]
+    pairs = [(one, _nearest(one, intact, _words(control or ""))) for one in strains]
+    # Beside KO, the strain KO_LPS differs from the same twin by a treatment too.
+    return [
+        (strain, twin)
+        for strain, twin in pairs
+        if twin is not None
+        and not any(
+            own is twin
+            and other.perturbed == strain.perturbed
+            and _words(other.name) < _words(strain.name)
+            for other, own in pairs
+        )
     ]
-    return [pair for pair in pairs if pair[1] is not None]
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"wild[\W_]?type", "wildtype", name.casefold()))
+def _words(name: str) -> set[str]:
+    """A final sign belongs to its word, as in LPS+ and LPS-."""
+    name = re.sub(r"wild[\W_]?type", "wildtype", name.casefold())
+    return set(re.findall(r"[^\W_]+(?:[+-](?![^\W_]))?", name))
+
+
+def _unusual(condition: Condition) -> set[str]:
+    return {
+        word for word in _words(condition.name) if not re.fullmatch("|".join(_USUAL_NAMES), word)
+    }
 
 
 def _named(conditions: Sequence[Condition], name: str) -> list[Condition]:
@@ -119,25 +79,55 @@ def _named(conditions: Sequence[Condition], name: str) -> list[Condition]:
     return (
         [one for one in conditions if one.name == name]
         or [one for one in conditions if _words(one.name) == wanted]
-        or [one for one in conditions if wanted and {*wanted} <= {*_words(one.name)}]
+        or [one for one in conditions if wanted and wanted <= _words(one.name)]
     )
 
 
-def _usual_controls(conditions: Sequence[Condition]) -> list[Condition]:
-    guesses = [
-        [one for one in conditions if any(re.fullmatch(usual, word) for word in _words(one.name))]
-        for usual in _USUAL_NAMES
+def _guesses(conditions: Sequence[Condition]) -> list[list[Condition]]:
+    """Sets of conditions that may be the controls, the likeliest first."""
+
+    def called(usual: str, starts: bool) -> list[Condition]:
+        named = [c for c in conditions if any(re.fullmatch(usual, w) for w in _words(c.name))]
+        others = {
+            w for c in conditions if c.name not in {n.name for n in named} for w in _words(c.name)
+        }
+        # Any other word must be a factor that others share: ctr-1 is a mutant, and con_A a lectin.
+        return [c for c in named if c.starts_others == starts and _unusual(c) <= others]
+
+    treatment, genotype = (called(usual, False) for usual in _USUAL_NAMES)
+    own_starts = called(_USUAL_NAMES[0], True)
+    intact = [one for one in conditions if not one.perturbed and not one.starts_others]
+    plain = [[one for one in guess if not _unusual(one)] for guess in (treatment, genotype)]
+    return [
+        treatment,
+        plain[0],
+        own_starts if len(own_starts) > 1 else [],
+        genotype,
+        plain[1],
+        intact,
     ]
-    guesses.append([one for one in conditions if not one.perturbed])
-    return next((found for found in guesses if 0 < len(found) < len(conditions)), [])
 
 
-def _nearest(condition: Condition, controls: Sequence[Condition]) -> Condition | None:
-    """The one control whose name and perturbations differ least from the condition's."""
+def _paired(
+    courses: Sequence[Condition], controls: Sequence[Condition], all_used: bool = True
+) -> list[Pair]:
+    """Nothing, unless each other condition has one control, and each control a condition."""
+    taken = {one.name for one in controls}
+    pairs = [(one, _nearest(one, controls)) for one in courses if one.name not in taken]
+    used = {own and own.name for _, own in pairs}
+    return pairs if None not in used and (used == taken or not all_used) else []
+
+
+def _nearest(
+    condition: Condition, controls: Sequence[Condition], given: set[str] | None = None
+) -> Condition | None:
+    """The one control that differs least, by its perturbations and by the words of its name."""
+    own = _words(condition.name)
     distances = [
         (
             control.perturbed != condition.perturbed,
-            -len({*_words(control.name)} & {*_words(condition.name)}),
+            len(_unusual(control) - own - (given or set())),
+            -len(_words(control.name) & own),
         )
         for control in controls
     ]

@@ -2,23 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from grnjax.data.expression import Expression
+from grnjax.data.gene_labels import labels
 from grnjax.data.known_edges import KnownEdges
 from grnjax.errors import InputError, listing, require
+from grnjax.preprocess.selection import most_changing
 from grnjax.preprocess.stabilising import LEAST_READS, has_logarithm
 from grnjax.regulons import tables
 from grnjax.regulons.changes import Changes
 from grnjax.regulons.comparison import ZERO, Comparison
+from grnjax.regulons.conditions import conditions_of, empty_samples, originals_of
 from grnjax.regulons.controls import (
     START,
     Pair,
-    conditions_of,
     pair_with_controls,
     pair_with_unperturbed,
 )
@@ -67,9 +69,16 @@ class Findings:
         return made
 
 
-def find(data: Expression, control: str | None = None, prior: KnownEdges | None = None) -> Findings:
-    """Only a control that the data lack is an error."""
-    findings, conditions = Findings(), conditions_of(data)
+def find(
+    data: Expression,
+    control: str | None = None,
+    prior: KnownEdges | None = None,
+    top: int | None = None,
+) -> Findings:
+    """Only a control that the data lack is an error. `top` cuts the table of changes alone."""
+    findings = Findings()
+    data = _cleaned(data, findings.warnings)
+    conditions = conditions_of(data)
     require(control is None or isinstance(control, str), f"Name one control, not {control!r}.")
     if not conditions:
         findings.obstacles["changes"] = (
@@ -81,27 +90,62 @@ def find(data: Expression, control: str | None = None, prior: KnownEdges | None 
 
     def compare(pair: Pair) -> Changes:
         if (key := tuple(map(id, pair))) not in known:
-            known[key] = Changes.of(data, Comparison.of(data, *pair))
+            known[key] = Changes.of(data, Comparison.of(data, *pair, ratios=control is None))
         return known[key]
 
     found = findings.each("changes", compare, pair_with_controls(conditions, control))
     if not found:
         return findings
     findings.notes += _about_changes(data, found)
-    findings.warnings += _doubts(found, [one.name for one in conditions if one.declared], control)
+    findings.warnings += _doubts(
+        found, [one.name for one in conditions if one.declared and not one.starts_others], control
+    )
+    findings.warnings += _about_gaps(data, found)
     if prior is not None:
         _add_drivers(findings, data, found, prior)
-    findings.tables["changes"] = tables.changes_table(data, found)
+    findings.tables["changes"] = tables.changes_table(
+        data, found, None if top is None else most_changing(data, top)
+    )
     if strains := findings.each("dependents", compare, pair_with_unperturbed(conditions, control)):
         findings.tables["dependents"] = tables.dependents_table(data, strains)
     else:
         reason = (
-            "No time course has a declared knockout or overexpression and one unperturbed twin. "
-            "Name the gene in a column 'knockout' or 'overexpression' of the sample sheet."
+            "No time course has a declared knockout or overexpression. Name the gene in a column "
+            "'knockout' or 'overexpression' of the sample sheet."
         )
+        if any(one.perturbed for one in conditions):
+            reason = (
+                "The genes that depend on a perturbation need one unperturbed condition that was "
+                "treated alike. Name it with --control NAME (in Python, control=)."
+            )
+            findings.notes.append(reason)
         findings.obstacles.setdefault("dependents", reason)
     findings.tables["modules"] = modules_table(data, found)
     return findings
+
+
+def _cleaned(data: Expression, warnings: list[str]) -> Expression:
+    names, originals = np.array(data.samples, object), originals_of(data)
+    if len(empty := empty_samples(data)):
+        levels = data.levels.copy()
+        levels[empty] = np.nan
+        data = replace(data, levels=levels)
+        warnings.append(
+            f"Took samples in which every gene is 0 as missing: {listing(names[empty])}."
+        )
+    if len(copies := names[originals != np.arange(len(names))]):
+        warnings.append(f"Counted once the samples that are copies of others: {listing(copies)}.")
+    return data
+
+
+def _about_gaps(data: Expression, found: Sequence[Changes]) -> Iterator[str]:
+    lost = [one.genes[np.isnan(one.change).all(0)] for one in found]
+    if len(genes := np.unique(np.concatenate(lost))):
+        yield (
+            f"{listing(labels(data, [data.genes[gene] for gene in genes])[0])}: measured on only "
+            "one side of a comparison, so there is no change to give. If a gap means undetected, "
+            "these genes may have switched on or off."
+        )
 
 
 def _add_drivers(
@@ -126,6 +170,11 @@ def _add_drivers(
             f"No driver is named for {listing(none)}: no regulator's targets stand out both from "
             "other genes and from the noise between samples."
         )
+    if any(one.drivers and not one.changes.comparison.replicated for one in explained):
+        findings.warnings.append(
+            "Without replicates, a regulon's chance fluctuation can pass for a response, and the "
+            "drivers' FDR is too low. Trust those with an evidence above about 20."
+        )
     if not all(one.regulons.signed[d.lead.regulator] for one in explained for d in one.drivers):
         findings.notes.append(
             "Where the prior gives a regulator no sign, its direction and activity are those of "
@@ -140,6 +189,8 @@ def _about_changes(data: Expression, found: Sequence[Changes]) -> Iterator[str]:
     words = {START: "the first time", ZERO: "zero, as log ratios that lack time 0"}
     for control, names in compared.items():
         yield f"Compared {listing(names)} with {words.get(control, f'the control {control}')}."
+    if ZERO in compared:
+        yield f"If the ratios are to another reference than time 0, give --control {START}."
     if set(compared) - set(words):
         yield f"For each condition's own course, the control's too, give --control {START}."
     yield from list(dict.fromkeys(note for one in comparisons for note in one.notes))[:6]
@@ -148,7 +199,8 @@ def _about_changes(data: Expression, found: Sequence[Changes]) -> Iterator[str]:
     ]:
         yield (
             f"With few or no replicates of {listing(smooth)}, the noise is the scatter about a "
-            "smooth course, and a change holds for that culture alone."
+            "smooth course, and a change holds for that culture alone. If series are replicates of "
+            "one condition, say so in a sample sheet."
         )
     if unseen := len(data.genes) - len(np.unique(np.concatenate([one.genes for one in found]))):
         shown = f"{LEAST_READS} reads" if data.scale == "counts" else "a value"

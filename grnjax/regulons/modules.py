@@ -9,7 +9,8 @@ from jaxtyping import Float
 
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import labels
-from grnjax.regulons.changes import FALSE_SHARE, Changes
+from grnjax.regulons import FALSE_SHARE
+from grnjax.regulons.changes import Changes
 from grnjax.regulons.mixed_model import adjusted
 
 COLUMNS = (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Float, Int
 
-from grnjax.regulons.changes import FALSE_SHARE
+from grnjax.regulons import FALSE_SHARE
 from grnjax.regulons.evidence import Activation, Evidence, Given
 from grnjax.regulons.scores import Scores
 from grnjax.regulons.target_sets import Regulons
@@ -88,6 +88,7 @@ def select(scores: Scores, regulons: Regulons) -> list[Driver]:
         )
     local = np.array([driver.fdr for driver in drivers])
     drivers = [driver._replace(fdr=local[local <= driver.fdr].mean()) for driver in drivers]
+    drivers = [driver for driver in drivers if driver.fdr <= FALSE_SHARE]
     return sorted(drivers, key=lambda driver: -driver.evidence)
 
 

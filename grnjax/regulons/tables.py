@@ -1,15 +1,18 @@
 """Changes, drivers and activities as tidy tables, with genes under their symbols."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import labels
-from grnjax.regulons.changes import FALSE_SHARE, Changes
-from grnjax.regulons.regulators import Regulators
+from grnjax.regulons import FALSE_SHARE
+from grnjax.regulons.changes import Changes
+
+if TYPE_CHECKING:
+    from grnjax.regulons.regulators import Regulators
 
 DRIVER_COLUMNS = (
     *("condition", "regulator", "direction", "onset", "peak", "activity", "fdr", "evidence"),
@@ -19,11 +22,15 @@ MOST_TARGETS = 25
 Z_95 = 1.96
 
 
-def changes_table(data: Expression, found: Sequence[Changes]) -> pd.DataFrame:
+def changes_table(
+    data: Expression, found: Sequence[Changes], shown: Collection[str] | None
+) -> pd.DataFrame:
     """By condition, then the surest genes first, then by time."""
     genes, parts = np.array(data.genes, object), []
     for changes in found:
         comparison, order = changes.comparison, changes.surest
+        if shown is not None:
+            order = order[[gene in shown for gene in genes[changes.genes[order]]]]
         per_gene = {"p_value": changes.p_value, "fdr": changes.fdr, "since": changes.since}
         per_time = {"log2_change": changes.change, "low": changes.low, "high": changes.high}
         times = comparison.times
@@ -68,7 +75,7 @@ def dependents_table(data: Expression, found: Sequence[Changes]) -> pd.DataFrame
     return _labelled(data, parts, "gene")
 
 
-def drivers_table(data: Expression, found: Sequence[Regulators]) -> pd.DataFrame:
+def drivers_table(data: Expression, found: Sequence["Regulators"]) -> pd.DataFrame:
     symbols, rows = np.array(labels(data, data.genes)[0], object), []
     for changes, regulons, drivers, courses in found:
         comparison, names = changes.comparison, regulons.names
@@ -96,7 +103,7 @@ def drivers_table(data: Expression, found: Sequence[Regulators]) -> pd.DataFrame
     return _labelled(data, [pd.DataFrame(rows, columns=pd.Index(DRIVER_COLUMNS))], "regulator")
 
 
-def activities_table(data: Expression, found: Sequence[Regulators]) -> pd.DataFrame:
+def activities_table(data: Expression, found: Sequence["Regulators"]) -> pd.DataFrame:
     """By condition: the drivers, their look-alikes, then the others, the clearest first."""
     parts = []
     for changes, regulons, drivers, (activity, error) in found:

@@ -24,7 +24,8 @@ def identity(method: AbstractComputation, problem: Runnable) -> str:
     """What two runs share if and only if they have the same data, settings and seed."""
     # Notes and sources name files, and a file that has moved is still the same data.
     data = replace(problem.data, notes=(), files=())
-    data = replace(data, replicates=(), size_factors=None, symbols={})  # no step reads these
+    # No step reads these.
+    data = replace(data, replicates=(), size_factors=None, symbols={}, snapshots=())
     problem = replace(problem, data=data, hardware=Hardware())
     if prior := getattr(problem, "prior", None):
         problem = replace(problem, prior=replace(prior, source=""))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from grnjax.errors import listing
-from grnjax.regulons.changes import FALSE_SHARE
+from grnjax.regulons import FALSE_SHARE
 from grnjax.views.summary import count
 
 _MOST_CONDITIONS = 20

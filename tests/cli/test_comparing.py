@@ -16,7 +16,7 @@ TF, DRUG = "=<b>$TF$", "<script>drug"
 
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("comparing"), np.random.default_rng(0)
+    folder, rng = tmp_path_factory.mktemp("comparing"), np.random.default_rng(1)
     sheet = pd.DataFrame(
         [(c, t, r) for c in ("water", DRUG) for t in (0, 1, 2, 4) for r in (1, 2, 3)],
         columns=["condition", "time", "replicate"],

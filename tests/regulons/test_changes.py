@@ -134,6 +134,13 @@ def test_a_batch_that_holds_one_condition_is_no_change():
             "WT",
             {"ko_dex": "wt_dex", "ko_DMSO": "wt_DMSO"},
         ),
+        (["ctr-1", "con_A", "WT"], None, {"ctr-1": "WT", "con_A": "WT"}),
+        (["EV", "p53_WT", "p53_R175H"], None, {"p53_WT": "EV", "p53_R175H": "EV"}),
+        (
+            ["a_LPS-", "a_LPS+", "b_LPS-", "b_LPS+"],
+            "LPS-",
+            {"a_LPS+": "a_LPS-", "b_LPS+": "b_LPS-"},
+        ),
         (["nitrate", "KCl"], "kcl", {"nitrate": "KCl"}),
         (["ctrl", "heat"], "start", {"ctrl": "start", "heat": "start"}),
     ],
@@ -207,3 +214,88 @@ def test_two_samples_give_a_change_and_no_test():
         {"G1": 2, "G2": -1}
     )
     assert table[["low", "high", "fdr"]].isna().all(axis=None)
+
+
+def from_sheet(times, **columns):
+    """Two replicates of each condition at its times. A gene's level is the condition's number."""
+    rows = [(name, time) for name in times for time in times[name] for _ in range(2)]
+    sheet = pd.DataFrame(rows, columns=["condition", "time"]).rename(index="s{}".format)
+    sheet = sheet.assign(**{key: sheet["condition"].map(own) for key, own in columns.items()})
+    levels = pd.factorize(sheet["condition"])[0] + np.random.default_rng(0).normal(
+        8, 0.01, (12, len(rows))
+    )
+    frame = pd.DataFrame(levels, [f"G{n}" for n in range(12)], sheet.index)
+    return frame, sheet.reset_index(names="sample")
+
+
+@pytest.mark.parametrize(
+    ("times", "control", "expected"),
+    [
+        ({"ctrl": [0, 1, 4], "A": [4]}, None, [("A", "ctrl", 4, 1)]),
+        ({"ctrl": [4], "A": [0, 1, 4]}, None, [("A", "ctrl", 4, 1)]),
+        ({"ctrl": [0], "A": [1, 4]}, "ctrl", [("A", "ctrl", 1, 1), ("A", "ctrl", 4, 1)]),
+        (
+            {"WT_ctrl": [0], "KO_ctrl": [0], "KO_drug": [1], "WT_drug": [1]},
+            None,
+            [("KO_drug", "KO_ctrl", 1, 1), ("WT_drug", "WT_ctrl", 1, 3)],
+        ),
+    ],
+)
+def test_a_condition_that_was_sampled_once_takes_part(times, control, expected):
+    frame, sheet = from_sheet(times)
+    table = gj.changes(frame, control, samples=sheet, scale="log").query("gene == 'G0'").round(1)
+    assert [
+        *table[["condition", "control", "time", "log2_change"]].itertuples(False, None)
+    ] == expected
+
+
+def test_a_dose_of_zero_is_the_control():
+    frame, sheet = from_sheet({"a": [0, 1], "b": [0, 1]}, dose={"a": 0, "b": 10})
+    table = gj.changes(frame, samples=sheet.drop(columns="condition"), scale="log")
+    assert set(table["control"]) == {"untreated"}
+
+
+@pytest.mark.parametrize(
+    ("names", "control", "expected"),
+    [
+        (["WT", "KO", "KO_rescue"], None, {"KO": "WT"}),
+        (["N2", "KO", "KO_rescue"], "N2", {"KO": "N2"}),
+        (["ctrl", "LPS", "KO"], None, {"KO": "ctrl"}),
+        (["ctrl", "KO", "KO_LPS"], None, {"KO": "ctrl"}),
+        (
+            ["WT_mock", "WT_LPS", "KO_mock", "KO_LPS"],
+            None,
+            {"KO_mock": "WT_mock", "KO_LPS": "WT_LPS"},
+        ),
+    ],
+)
+def test_a_knockout_is_compared_with_its_twin(names, control, expected):
+    knocked = {name: "G1" * (name.startswith("KO") and "rescue" not in name) for name in names}
+    frame, sheet = from_sheet({name: [0, 1] for name in names}, knockout=knocked)
+    table = gj.dependents(frame, control, samples=sheet, scale="log")
+    assert dict(zip(table["condition"], table["control"], strict=True)) == expected
+
+
+def test_copies_of_samples_are_no_replicates():
+    levels = planted(1, 200)[0]
+    with pytest.warns(UserWarning, match="copies"):
+        table = gj.changes(experiment(np.repeat(levels, 2, 2)))
+    pd.testing.assert_frame_equal(table, gj.changes(experiment(levels)))
+
+
+def test_zeros_among_amounts_are_low_but_an_empty_sample_is_missing():
+    levels = 2 ** planted(genes=200)[0]
+    levels[..., -1] = 0
+    levels[1, 1:, :, -1] = levels.max()
+    levels[1, 3, 0] = 0
+    with pytest.warns(UserWarning, match="every gene is 0"):
+        table = gj.changes(experiment(levels, scale="linear")).set_index(["gene", "time"])
+    assert table["log2_change"]["G199", 24] > 7
+    assert table["log2_change"]["G0", 4] == pytest.approx(2, abs=0.5)
+
+
+def test_a_gene_that_one_side_lacks_is_named():
+    levels = planted(genes=20)[0]
+    levels[0, ..., 7] = np.nan
+    with pytest.warns(UserWarning, match="G7: measured on only one side"):
+        gj.changes(experiment(levels))

@@ -14,7 +14,7 @@ from grnjax.regulons.activity import Targets
 from grnjax.regulons.background import Background
 from grnjax.regulons.changes import Changes
 from grnjax.regulons.comparison import Comparison
-from grnjax.regulons.controls import conditions_of
+from grnjax.regulons.conditions import conditions_of
 from grnjax.regulons.kinetics import Kinetics
 from grnjax.regulons.scores import Scores
 from grnjax.regulons.selection import select
@@ -85,6 +85,17 @@ def test_an_activity_ends_while_its_slow_transcripts_stay(planted):
     others = table.query("role == 'other'")
     assert others["regulator"].nunique() == 61
     assert ((others["low"] < 0) & (others["high"] > 0)).mean() > 0.93
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("noise", [0.1, 1e-7])
+def test_targets_that_all_jump_alike_give_an_early_activity(planted, noise):
+    data, edges = planted
+    levels = 8 + np.random.default_rng(0).normal(0, noise, data.levels.shape)
+    levels[3:, 300:340] += 3
+    table = gj.drivers(replace(data, levels=levels), edges, top=5)
+    assert table["regulator"].tolist() == ["LATE"]
+    assert table["activity"][0] > 2 and table["onset"][0] < 0.5
 
 
 def test_the_order_and_the_names_of_genes_change_nothing(planted):

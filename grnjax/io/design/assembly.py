@@ -35,7 +35,7 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
         for kind in PERTURBATIONS
         if any(samples[kind])
     ]
-    series, replicates = find_series(design, notes), samples["label"]
+    (series, snapshots), replicates = find_series(design, notes), samples["label"]
     if design.in_runs:
         treated = [sample for one in series if one.condition for sample in one.samples]
         replicates = replicates.where(samples["row"].isin(treated), "")
@@ -51,6 +51,7 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
         time_unit=design.unit,
         replicates=tuple(replicates) if any(replicates) else (),
         symbols=table.symbols,
+        snapshots=tuple(snapshots),
     )
 
 

@@ -49,7 +49,7 @@ def concatenate(parts: Sequence[Expression], names: Sequence[str], notes: list[s
             len(units) == 1, f"The times of {listing(unitless)} need a unit, as the others have."
         )
         notes.append(f"Took the times of {listing(unitless)} to be in {unit}, as the others are.")
-    series, start = [], 0
+    series, snapshots, start = [], [], 0
     for part, name in zip(parts, names, strict=True):
         stretch = SECONDS[part.time_unit] / SECONDS[unit] if part.time_unit not in ("", unit) else 1
         for one in part.series:
@@ -62,6 +62,10 @@ def concatenate(parts: Sequence[Expression], names: Sequence[str], notes: list[s
                     times=one.times * stretch,
                 )
             )
+        snapshots += [
+            replace(one, samples=one.samples + start, times=one.times * stretch)
+            for one in part.snapshots
+        ]
         start += len(part.samples)
 
     stimuli = list(dict.fromkeys(name for part in parts for name in part.stimulus_names))
@@ -76,6 +80,7 @@ def concatenate(parts: Sequence[Expression], names: Sequence[str], notes: list[s
         batches=_batches(parts, names, notes),
         scale=parts[0].scale,
         time_unit=unit,
+        snapshots=tuple(snapshots),
         replicates=joined_labels(parts, names),
         size_factors=_size_factors(parts),
         symbols=_all_symbols(parts),

@@ -12,8 +12,11 @@ from grnjax.io.design.labels import NOTHING, Design
 from grnjax.io.tables.headings import PERTURBATIONS
 
 
-def find_series(design: Design, notes: list[str]) -> list[Series]:
-    """A series for each condition and subject, whose repeated times are replicates."""
+def find_series(design: Design, notes: list[str]) -> tuple[list[Series], list[Series]]:
+    """A series for each condition and subject, whose repeated times are replicates.
+
+    Those that have a condition but only one time come apart, as snapshots.
+    """
     frame = design.frame.loc[design.frame["time"].notna()]
     series = []
     for (condition, subject), group in frame.groupby([_treatments(design), "subject"], sort=False):
@@ -34,7 +37,7 @@ def find_series(design: Design, notes: list[str]) -> list[Series]:
     timed = np.concatenate([np.empty(0, int), *(one.samples for one in moving)])
     if loose := dict.fromkeys(design.frame["name"][~np.isin(design.frame["row"], timed)]):
         notes.append(f"Took samples that lie in no series as steady states: {listing(loose)}.")
-    return moving
+    return moving, [one for one in series if one.condition and one.times[0] == one.times[-1]]
 
 
 def _treatments(design: Design) -> pd.Series:

@@ -20,7 +20,8 @@ def _network_2(fields: Fields) -> Fields:
 
 def _expression_2(fields: Fields) -> Fields:
     symbols = {"keys": [], "values": []}
-    return fields | {"replicates": {"tuple": []}, "size_factors": None, "symbols": symbols}
+    empty = {"replicates": {"tuple": []}, "snapshots": {"tuple": []}, "size_factors": None}
+    return fields | empty | {"symbols": symbols}
 
 
 MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {

@@ -60,7 +60,7 @@ def planted(study):
 
 def test_a_simulated_network_is_found_with_its_signs(study, network):
     scores = gj.score(network, study.truth)
-    assert scores.aupr > 3 * scores.inclusion
+    assert scores.aupr > 3 * scores.chance
     assert scores.called >= 3
     assert scores.precision >= 0.8
     assert scores.sign_accuracy >= 0.9
