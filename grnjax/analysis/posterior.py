@@ -83,7 +83,7 @@ def cascade(
 def sensitivity(network: Network) -> Float[np.ndarray, " target"]:
     """How far a typical edge moves each target per unit of shift, in units of its noise."""
     draws = draws_of(network)
-    effects = draws.effects[draws.regulators >= 0]
+    effects = draws.effects[draws.effects != 0]
     typical = np.sqrt(np.mean(effects**2)) if len(effects) else _USUAL_EFFECT
     return typical / np.maximum(draws.noise.mean(axis=0), 0.05)
 

@@ -17,7 +17,8 @@ class Draws:
 
     Attributes:
         regulators: a place in `Network.regulators`, or -1 for a slot that holds none.
-        effects: the lasting change in the target per change in the regulator.
+        effects: the lasting change in the target per change in the regulator. It is 0, with
+            its size in `errors`, where nothing shows its sign.
         errors: the standard error of each effect, given the draw's edges.
         lags: the mean delay of each effect, in the data's unit of time.
         decay: each target's decay rate, per unit of the data's time.

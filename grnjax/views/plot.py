@@ -30,6 +30,7 @@ _MARKERS = "osD^vP"
 _DIVERGING = LinearSegmentedColormap.from_list(
     "signs", [SIGN_COLOURS["-"], "white", SIGN_COLOURS["+"]], N=255
 )
+_UNSIGNED = LinearSegmentedColormap.from_list("unsigned", ["white", SIGN_COLOURS[""]])
 _MOST_EDGES = 1000
 _MOST_NAMES = 60
 
@@ -121,23 +122,27 @@ def weights(
     genes: Sequence[str] | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """A heat map with a row per regulator: blue activates and vermilion represses.
+    """A heat map with a row per regulator: blue activates, vermilion represses, grey has no sign.
 
     Args:
         source: a network, or a model. An S-system's weight is g - h.
         column: of the network's edges. The default is `weight`, or else the score with its sign.
         genes: show only these genes.
     """
-    table, label = _weight_table(source, column)
+    table, label, unsigned = _weight_table(source, column)
     if genes is not None:
         for gene in set(genes) - {*table.index, *table.columns}:
             raise unknown_name("gene", gene, table.columns, most=8)
         table = table.loc[table.index.isin(genes), table.columns.isin(genes)]
     ax = _axes(ax, (6.5, 5.5))
     values = table.to_numpy(float)
-    limit = np.abs(values).max(initial=0, where=np.isfinite(values)) or 1
+    limit = np.abs(values).max(initial=0, where=np.isfinite(values))
+    limit = max(limit, 0 if unsigned is None else unsigned.to_numpy().max(initial=0)) or 1
     image = ax.imshow(values, cmap=_DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label=label)
+    if unsigned is not None and unsigned.any(axis=None):
+        sizes = unsigned.loc[table.index, table.columns].to_numpy()
+        ax.imshow(np.ma.masked_equal(sizes, 0), cmap=_UNSIGNED, vmin=0, vmax=limit, aspect="auto")
     for axis, names, turn in ((ax.yaxis, table.index, 0), (ax.xaxis, table.columns, 90)):
         shown = names if len(names) <= _MOST_NAMES else []
         size = 9 if len(names) <= _MOST_NAMES // 2 else 6
@@ -261,19 +266,22 @@ def _series_position(data: Expression, series: int | str) -> int:
     return series
 
 
-def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str]:
+def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str, pd.DataFrame | None]:
+    """Also the scores of the pairs without a sign, where scores are shown."""
     if isinstance(source, Network):
+        axes, unsigned = (pd.Index(source.regulators), pd.Index(source.targets)), None
         if column is None and "weight" not in source.edges:
-            values = np.where(source.matrix("sign") < 0, -1, 1) * source.scores
+            values = source.matrix("sign") * source.scores
             label = f"{score_name(source)}, with its sign"
+            unsigned = pd.DataFrame((source.matrix("sign") == 0) * source.scores, *axes)
         else:
             label = column or "weight"
             values = source.matrix(label)
-        return pd.DataFrame(values, pd.Index(source.regulators), pd.Index(source.targets)), label
+        return pd.DataFrame(values, *axes), label, unsigned
     values = getattr(source, "weight", None)
     require(values is not None, f"{type(source).__name__} has no `weight` matrix. Give a Network.")
     regulators = pd.Index([*source.genes, *source.stimuli])
-    return pd.DataFrame(np.asarray(values), regulators, pd.Index(source.genes)), "weight"
+    return pd.DataFrame(np.asarray(values), regulators, pd.Index(source.genes)), "weight", None
 
 
 def _compare(net: Network, gold: Any, self_edges: bool) -> Comparison:

@@ -1,5 +1,6 @@
 """The edges to pass on or to draw, as a graph."""
 
+import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,14 +70,20 @@ def to_networkx(graph: Graph) -> Any:
 
 
 def to_decoupler(graph: Graph) -> pd.DataFrame:
-    """Columns `source`, `target` and `weight`: the score, negated for a repression."""
+    """Columns `source`, `target` and `weight`: the score, negated for a repression, or NaN."""
     sizes = pd.Series([edge["score"] for *_, edge in graph.edges], dtype=float)
     if sizes.min() < 0:  # a negative score would read as the opposite sign
         sizes = sizes.rank(pct=True)
     rows = [
-        (source, target, -size if edge["sign"] == "-" else size)
+        (source, target, size * {"+": 1, "-": -1}.get(edge["sign"], np.nan))
         for (source, target, edge), size in zip(graph.edges, sizes, strict=True)
     ]
+    if unsigned := sum(edge["sign"] == "" for *_, edge in graph.edges):
+        warnings.warn(
+            f"{unsigned:,} of the edges have no sign, so their weight is empty and decoupler will "
+            "ignore them. Fill it with 1 to use them as plain gene sets.",
+            stacklevel=3,
+        )
     if not graph.directed:
         rows += [(target, source, weight) for source, target, weight in rows if source != target]
     return pd.DataFrame(rows, columns=pd.Index(["source", "target", "weight"]))

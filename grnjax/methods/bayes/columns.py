@@ -63,6 +63,7 @@ class Columns:
         views: the view that each gene has as a target.
         family: -1 for the causes that pad the list to a round length.
         kinds: which kinds each family has.
+        oriented: false for an activity that may as well be the mirror image of its regulator's.
     """
 
     values: Float32[np.ndarray, "column row"]
@@ -72,6 +73,7 @@ class Columns:
     views: Int[np.ndarray, " gene"]
     family: Int[np.ndarray, " cause"]
     kinds: Bool[np.ndarray, "family kind"]
+    oriented: Bool[np.ndarray, " column"]
 
 
 def padded(causes: int) -> int:
@@ -109,13 +111,14 @@ def build_columns(
     mrna = _widened(add(kinds._replace(deviations=deviations[:, genes])))[:, :MRNA_KINDS]
     stimuli = add(_hidden_stimuli(points)), add(_known_stimuli(problem, points))
     by_driver_fold = [add(proxies(weights, (None,))) for weights in drivers.weights]
-    by_prior_fold = [mrna]
+    by_prior_fold, unoriented = [mrna], [np.zeros(0, int)]
     if len(activities.members):
         by_prior_fold = []
         for weights in activities.weights:
             # A regulator with no known target outside the fold falls back on its mRNA.
             extra, usable = mrna[:, : len(CENTRES)].copy(), np.abs(weights).max(0) > 1e-6
             extra[activities.members[usable]] = add(proxies(weights[:, usable], CENTRES))
+            unoriented.append(extra[activities.members[usable & ~activities.oriented]].ravel())
             by_prior_fold.append(np.hstack([mrna, extra]))
 
     pairs, views = np.unique(np.c_[activities.folds, drivers.folds], axis=0, return_inverse=True)
@@ -133,6 +136,7 @@ def build_columns(
         views.ravel(),
         np.pad(family, (0, padding), constant_values=-1),
         offered,
+        ~np.isin(np.arange(sum(part.slope.size for part in parts)), np.concatenate(unoriented)),
     )
 
 

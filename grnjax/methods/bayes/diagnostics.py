@@ -118,6 +118,15 @@ def about_result(
         )
 
 
+def about_signs(edges: pd.DataFrame) -> Iterator[str]:
+    if unsigned := int((edges["called"] & (edges["sign"] == "")).sum()):
+        yield (
+            f"{unsigned:,} of the called edges have no sign. Their targets move with the "
+            "regulator's known ones, but the prior does not say whether it activates or represses "
+            "those. Give signs in the prior, or after the names in the list of regulators."
+        )
+
+
 def about_misfit(inflation: float, crowded: float, doubts: Doubts) -> Iterator[str]:
     """`crowded` is the share of targets with no free slot."""
     untimed, confounded = doubts.degrees

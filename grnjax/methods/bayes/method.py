@@ -16,7 +16,7 @@ from grnjax.methods.bayes.calls import call_edges, call_groups
 from grnjax.methods.bayes.columns import DRIVER, Columns, build_columns
 from grnjax.methods.bayes.credit import Doubts
 from grnjax.methods.bayes.plan import Layout, Plan, Sizes
-from grnjax.methods.bayes.posterior import Sample, effect_columns
+from grnjax.methods.bayes.posterior import Sample, with_effects
 from grnjax.methods.bayes.prior import Prior, build_prior, prior_weight
 from grnjax.methods.bayes.proxies import activities, hidden_drivers
 from grnjax.methods.bayes.regression import Regression, tabulate
@@ -112,7 +112,8 @@ class Bayes(AbstractMethod[Shared, State]):
             f"{len(points)}. Add samples.",
         )
         levels = standardise(data, points)
-        proxies = hidden_drivers(problem, levels), activities(problem, levels)
+        moved = responses(problem, points, levels)
+        proxies = hidden_drivers(problem, levels), activities(problem, levels, moved)
         columns = build_columns(problem, points, levels, *proxies)
         widest = problem.hardware.batch_size(
             sizes.targets, sizes.target_bytes(plan.offers), NARROW_BLOCK
@@ -124,7 +125,6 @@ class Bayes(AbstractMethod[Shared, State]):
         grid = noise.Grid(points, levels.offsets, levels.alike, unrest, background, noises)
         standard = untouched(data, levels.standard)[:, problem.targets[layout.order]]
         tables = tabulate(grid, columns, Pooled.of(grid, standard), layout.views)
-        moved = responses(problem, points, levels)
         tasks = [False] * plan.chains + [True] * plan.blind_chains
         priors = tuple(
             build_prior(problem, points, levels, columns, moved, layout.order, use_prior=not blind)
@@ -221,8 +221,10 @@ class Bayes(AbstractMethod[Shared, State]):
                 *diagnostics.about_data(data, levels, (columns.family == DRIVER).sum()),
             ),
         )
-        edges = network.edges.assign(**effect_columns(draws, *network.positions()))
-        return replace(network, edges=edges)
+        unoriented = ~columns.oriented[columns.index[:, : len(problem.regulators)]].all((0, 2))
+        edges = with_effects(network, draws, unoriented)
+        warnings = (*network.warnings, *diagnostics.about_signs(edges))
+        return replace(network, edges=edges, warnings=warnings)
 
 
 def _mean(

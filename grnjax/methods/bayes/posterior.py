@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Float, Int
+import pandas as pd
+from jaxtyping import Bool, Float, Int
 
 from grnjax.data.draws import Draws
+from grnjax.data.network import Network
 from grnjax.methods.bayes.chain import ChainState, Kept
 from grnjax.methods.bayes.columns import Columns
 from grnjax.methods.bayes.credit import Doubts
@@ -46,10 +48,12 @@ class Sample(NamedTuple):
         for draw, turn in enumerate(np.arange(len(on)) * GOLDEN_RATIO % 1):
             on[draw] &= turn < doubts.credit(kept.active.kind[draw], decay[draw, :, None])
         scale = on * columns.slope[self.columns] * grid.gains.astype(np.float32)[decay, None]
+        effects, errors = kept.weights * scale, kept.errors * np.abs(scale)
+        oriented = columns.oriented[self.columns]
         return Draws(
             np.where(on, kept.active.cause, -1),
-            kept.weights * scale,
-            kept.errors * np.abs(scale),
+            effects * oriented,
+            np.where(oriented, errors, np.hypot(effects, errors)),
             on * (step * columns.lag).astype(np.float32)[self.columns],
             grid.decays[decay] / step,
             np.sqrt(kept.variance),
@@ -76,10 +80,15 @@ class Sample(NamedTuple):
         return total / len(chosen)
 
 
-def effect_columns(
-    draws: Draws, rows: Int[np.ndarray, " edge"], columns: Int[np.ndarray, " edge"]
-) -> dict[str, Float[np.ndarray, " edge"]]:
-    """Each pair's effect and lag if it is an edge. NaN for a pair that no draw holds."""
+def with_effects(
+    network: Network, draws: Draws, unoriented: Bool[np.ndarray, " regulator"]
+) -> pd.DataFrame:
+    """The edges, with each pair's effect and lag if it is one. NaN for a pair that no draw holds.
+
+    The activity of an `unoriented` regulator says nothing of signs, so its edge has a sign only if
+    it rests mostly on the regulator's mRNA. An effect is given only beside its own sign.
+    """
+    rows, columns = network.positions()
     active, targets = draws.regulators >= 0, draws.regulators.shape[1]
     pairs = draws.regulators[active].astype(int) * targets + np.nonzero(active)[1]
     distinct, of_entry, counts = np.unique(pairs, return_inverse=True, return_counts=True)
@@ -90,11 +99,20 @@ def effect_columns(
     def mean(values: np.ndarray) -> np.ndarray:
         return np.r_[np.bincount(of_entry, values[active], len(distinct)) / counts, np.nan][place]
 
-    effect = mean(draws.effects)
-    margin = Z_95 * np.sqrt(np.maximum(mean(draws.effects**2 + draws.errors**2) - effect**2, 0))
-    return {
-        "effect": effect,
-        "effect_low": effect - margin,
-        "effect_high": effect + margin,
-        "lag": mean(draws.lags),
-    }
+    signed = draws.effects != 0
+    share = mean(signed)
+    effect, square = (
+        mean(values) / np.where(share > 0, share, np.nan)
+        for values in (draws.effects, (draws.effects**2 + draws.errors**2) * signed)
+    )
+    signs, drawn = network.edges["sign"].to_numpy(), np.where(effect > 0, "+", "-").astype(object)
+    signs = np.where(unoriented[rows], np.where(share > 0.5, drawn, ""), signs)
+    effect[signs != drawn] = np.nan
+    margin = Z_95 * np.sqrt(np.maximum(square - effect**2, 0))
+    return network.edges.assign(
+        sign=signs,
+        effect=effect,
+        effect_low=effect - margin,
+        effect_high=effect + margin,
+        lag=mean(draws.lags),
+    )

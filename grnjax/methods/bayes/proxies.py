@@ -7,6 +7,7 @@ into folds, and a target sees the *view* of the data that leaves its fold out.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from jaxtyping import Bool, Float, Int
 
 from grnjax.methods.problem import Problem
@@ -19,6 +20,7 @@ LEAST_RESIDUAL = 0.02  # of a gene's standard deviation
 DRIVER_FOLDS = PRIOR_FOLDS = 4
 LEAST_COHERENCE = 4.0  # standard errors
 ACTIVITY_RIDGE = 0.5
+CLEAR_RESPONSE = 3.5  # as a z-score
 
 
 class Proxies(NamedTuple):
@@ -27,15 +29,19 @@ class Proxies(NamedTuple):
     Attributes:
         folds: the set that each gene, as a target, may use.
         members: the regulator that each proxy stands for, if any.
+        oriented: whether a proxy is known to rise with its cause, and not just with its genes.
     """
 
     weights: Float[np.ndarray, "fold gene proxy"]
     folds: Int[np.ndarray, " gene"]
     members: Int[np.ndarray, " proxy"]
+    oriented: Bool[np.ndarray, " proxy"]
 
     @classmethod
     def none(cls, genes: int) -> "Proxies":
-        return cls(np.zeros((1, genes, 0)), np.zeros(genes, int), np.zeros(0, int))
+        return cls(
+            np.zeros((1, genes, 0)), np.zeros(genes, int), np.zeros(0, int), np.zeros(0, bool)
+        )
 
 
 def hidden_drivers(problem: Problem, levels: Levels) -> Proxies:
@@ -56,10 +62,12 @@ def hidden_drivers(problem: Problem, levels: Levels) -> Proxies:
     folds = _deal(problem, levels.varying, DRIVER_FOLDS)
     kept = [(trust * (folds != fold))[:, None] for fold in range(DRIVER_FOLDS)]
     weights = [np.linalg.pinv(loadings * share).T * share for share in kept]
-    return Proxies(np.array(weights), folds, np.arange(count))
+    return Proxies(np.array(weights), folds, np.arange(count), np.ones(count, bool))
 
 
-def activities(problem: Problem, levels: Levels) -> Proxies:
+def activities(
+    problem: Problem, levels: Levels, responses: Float[np.ndarray, "regulator target"]
+) -> Proxies:
     """What each regulator's known targets do, since its own mRNA often says little of that.
 
     There are none unless the prior's sets of targets move together more than random sets do.
@@ -72,7 +80,9 @@ def activities(problem: Problem, levels: Levels) -> Proxies:
     known = known.loc[known["regulator"] != known["target"]]
     members, place = np.unique(known["row"].to_numpy(), return_inverse=True)
     links = np.zeros((genes, len(members)))
-    links[known["column"], place] = np.where(known["sign"] < 0, -1, 1)
+    signs = _known_signs(problem, known, responses)
+    usual = np.bincount(place, signs, len(members))
+    links[known["column"], place] = np.where(signs != 0, signs, np.where(usual < 0, -1, 1)[place])
     course = levels.course - levels.course.mean(0)
     course /= np.maximum(np.linalg.norm(course, axis=0), 1e-12)
     if not len(members) or _coherence(course, links, levels.varying) < LEAST_COHERENCE:
@@ -86,7 +96,18 @@ def activities(problem: Problem, levels: Levels) -> Proxies:
         kept = links * (folds != fold)[:, None]
         gram = kept.T @ kept + ACTIVITY_RIDGE * np.eye(len(members))
         weights.append(np.linalg.solve(gram, kept.T).T.astype(np.float32))
-    return Proxies(np.array(weights), folds, members)
+    return Proxies(np.array(weights), folds, members, np.bincount(place, signs != 0) > 0)
+
+
+def _known_signs(
+    problem: Problem, known: pd.DataFrame, responses: Float[np.ndarray, "regulator target"]
+) -> Float[np.ndarray, " edge"]:
+    """From the list of regulators, the prior or the regulator's strain; 0 if none says."""
+    rows, targets = known["row"].to_numpy(), pd.Index(problem.targets).get_indexer(known["column"])
+    z = np.nan_to_num(responses[rows, targets]) * (targets >= 0)
+    listed = np.array([problem.regulator_signs.get(name, 0) for name in known["regulator"]])
+    signs = np.where(known["sign"] != 0, known["sign"], np.sign(z) * (np.abs(z) > CLEAR_RESPONSE))
+    return np.where(listed != 0, listed, signs)
 
 
 def _coherence(

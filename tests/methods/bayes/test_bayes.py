@@ -165,6 +165,30 @@ def test_a_prior_helps_only_if_the_data_agree(study, network):
     assert infer(synthetic.scrambled(study).data, prior=study.truth).called.empty
 
 
+@pytest.mark.parametrize("source", ["nothing", "prior", "list", "mRNA"])
+def test_a_repressors_edges_say_minus_or_nothing(source):
+    """G1 represses G3 to G14, and unless it is the source its mRNA does not show when."""
+    rng, times = np.random.default_rng(0), np.linspace(0, 10, 21)
+    waves = np.cos(rng.normal(size=(6, 4, 1)) * times + rng.uniform(0, 7, (6, 4, 1))).sum(0).ravel()
+    logs = rng.normal(0, 0.6 if source == "mRNA" else 0.2, (len(waves), 26))
+    logs[:, 2:14] -= waves[:, None]
+    if source == "mRNA":
+        logs[:, 0] = waves
+    data = gj.Expression.from_series([(times, part) for part in np.split(logs, 4)], scale="log")
+    known = {"regulator": "G1", "target": data.genes[2:12], "sign": -(source == "prior")}
+    regulators = {"G1": -(source == "list"), "G2": 0}
+    network = infer(data, prior=gj.KnownEdges(pd.DataFrame(known)), regulators=regulators)
+    called = network.called
+    assert len(called) >= 8
+    assert set(called["sign"]) == {"" if source == "nothing" else "-"}
+    assert says(network, "no sign") == (source == "nothing")
+    given = network.edges.dropna(subset="effect")
+    assert (given["sign"] == np.where(given["effect"] > 0, "+", "-")).all()
+    if source == "nothing":
+        with pytest.warns(UserWarning, match="no sign"):
+            assert gj.export(network, "decoupler")["weight"].isna().all()
+
+
 def test_forbidden_edges_and_regulator_signs_are_obeyed(planted):
     banned = pd.DataFrame({"regulator": ["G1"], "target": ["G2"], "forbidden": True})
     problem = gj.Problem.of(planted, prior=gj.KnownEdges(banned), regulator_signs={"G4": 1})
@@ -212,16 +236,16 @@ def test_targets_move_in_their_regulators_strains(design):
 def test_no_gene_helps_to_estimate_its_own_cause():
     study = synthetic.realistic(genes=80, regulators=6, inputs=1, stimuli="none", steady_states=30)
     rhythm = synthetic.null("rhythm").data
-    levels = cleaned(study.data)
+    levels, no_strains = cleaned(study.data), np.full((80, 80), np.nan)
     for proxies in (
-        activities(gj.Problem.of(study.data, prior=study.truth), levels),
+        activities(gj.Problem.of(study.data, prior=study.truth), levels, no_strains),
         hidden_drivers(gj.Problem.of(rhythm), cleaned(rhythm)),
     ):
         assert len(proxies.members)
         own = proxies.weights[proxies.folds, np.arange(len(proxies.folds))]
         np.testing.assert_allclose(own, 0, atol=1e-9)
     shuffled = gj.Problem.of(study.data, prior=synthetic.shuffled_prior(study))
-    assert not len(activities(shuffled, levels).members)
+    assert not len(activities(shuffled, levels, no_strains).members)
 
 
 def test_a_problem_beyond_the_memory_budget_is_refused(study):
