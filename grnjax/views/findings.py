@@ -1,6 +1,7 @@
 """Changes and drivers, in plain sentences and short tables."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import pandas as pd
 
@@ -26,11 +27,8 @@ def describe_findings(tables: Mapping[str, pd.DataFrame], time_unit: str) -> lis
         )
         if "drivers" in tables:
             rows = tables["drivers"].loc[tables["drivers"]["condition"] == condition]
-            named = [
-                f"{name} ({direction} from {onset:.3g} {time_unit}".rstrip() + ")"
-                for name, direction, onset in rows[["regulator", "direction", "onset"]].to_numpy()
-            ]
-            line += f" Drivers: {listing(named, 4)}." if named else ""
+            named = [_driver(row, time_unit) for row in rows.to_dict("records")]
+            line += f" Drivers: {listing(named, 5)}." if named else ""
         lines.append(line)
     if "dependents" in tables:
         for _, own in tables["dependents"].groupby("condition", sort=False):
@@ -49,6 +47,12 @@ def largest_changes(changes: pd.DataFrame, most: int) -> pd.DataFrame:
     table = table.drop_duplicates("number").groupby("condition").head(most)
     table = table.sort_values("condition", kind="stable")
     return table.loc[:, ["condition", "gene", "time", "log2_change", "low", "high", "fdr", "since"]]
+
+
+def _driver(row: Mapping[Any, Any], time_unit: str) -> str:
+    when = f"{row['onset']:.3g} {time_unit}" if time_unit else f"time {row['onset']:.3g}"
+    alike = f"; or {listing(row['look_alikes'].split(', '), 3)}" if row["look_alikes"] else ""
+    return f"{row['regulator']} ({row['direction']} from {when}{alike})"
 
 
 def _starts_gene(changes: pd.DataFrame) -> pd.Series:

@@ -140,7 +140,7 @@ def weights(
     limit = max(limit, 0 if unsigned is None else unsigned.to_numpy().max(initial=0)) or 1
     image = ax.imshow(values, cmap=_DIVERGING, vmin=-limit, vmax=limit, aspect="auto")
     ax.figure.colorbar(image, ax=ax, label=label)
-    if unsigned is not None and unsigned.any(axis=None):
+    if unsigned is not None and unsigned.to_numpy().any():
         sizes = unsigned.loc[table.index, table.columns].to_numpy()
         ax.imshow(np.ma.masked_equal(sizes, 0), cmap=_UNSIGNED, vmin=0, vmax=limit, aspect="auto")
     for axis, names, turn in ((ax.yaxis, table.index, 0), (ax.xaxis, table.columns, 90)):

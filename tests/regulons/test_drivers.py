@@ -149,11 +149,11 @@ def test_regulons_that_fluctuate_together_are_no_drivers(planted):
 
 def test_named_drivers_of_simulated_studies_are_true():
     named = []
-    for seed in range(200, 208):
+    for seed in range(200, 216):
         made = gj.synthetic.regulon_study(seed=seed, replicates=4)
         found = groups(gj.drivers(made.data, made.prior))
         named += [bool(group & set(made.drivers["regulator"])) for group in found]
-    assert len(named) >= 10
+    assert len(named) >= 16
     assert np.mean(named) >= 0.85
 
 

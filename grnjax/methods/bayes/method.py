@@ -221,8 +221,8 @@ class Bayes(AbstractMethod[Shared, State]):
                 *diagnostics.about_data(data, levels, (columns.family == DRIVER).sum()),
             ),
         )
-        unoriented = ~columns.oriented[columns.index[:, : len(problem.regulators)]].all((0, 2))
-        edges = with_effects(network, draws, unoriented)
+        oriented = columns.oriented[columns.index[:, : len(problem.regulators)]].min((0, 2))
+        edges = with_effects(network, draws, ~oriented)
         warnings = (*network.warnings, *diagnostics.about_signs(edges))
         return replace(network, edges=edges, warnings=warnings)
 

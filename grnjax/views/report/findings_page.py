@@ -17,6 +17,7 @@ from grnjax.views.report.page import asset, items
 from grnjax.views.summary import describe_data
 
 _MOST_ROWS, _LONGEST_LIST = 200, 12
+_LEFT_TO_THE_FILES = ["control", "responding", "known_targets"]
 _MOST_PANELS, _MOST_LINES = 24, 6
 
 
@@ -44,7 +45,8 @@ def _section(name: str, table: pd.DataFrame) -> str:
     title, caption = LEGENDS[name]
     if len(table) > _MOST_ROWS:
         caption += f" These are the first {_MOST_ROWS} of {len(table):,} rows."
-    table = table.head(_MOST_ROWS).rename(columns=lambda column: column.replace("_", " "))
+    table = table.head(_MOST_ROWS).drop(columns=_LEFT_TO_THE_FILES, errors="ignore")
+    table = table.rename(columns=lambda column: column.replace("_", " "))
     long_list = rf"^((?:[^,]*, ){{{_LONGEST_LIST}}}).+"
     for column in {"targets", "genes"} & set(table):
         table[column] = table[column].str.replace(long_list, r"\1…", regex=True)
@@ -65,7 +67,7 @@ def _figure(activities: pd.DataFrame | None, time_unit: str) -> str:
     columns = min(len(panels), 2)
     rows, text = -(-len(panels) // columns), StringIO()
     with rc_context({"svg.fonttype": "none", "text.parse_math": False, "svg.hashsalt": "grnjax"}):
-        figure = Figure((6.2 * columns, 3.2 * rows), layout="constrained")
+        figure = Figure((4 + 4.2 * columns, 3.4 * rows), layout="constrained")
         for number, (condition, own) in enumerate(panels, 1):
             ax, courses = (
                 figure.add_subplot(rows, columns, number),
