@@ -7,6 +7,7 @@ import signal
 import sys
 import warnings
 from importlib import import_module
+from io import TextIOWrapper
 from typing import Annotated, Any
 
 import typer
@@ -58,6 +59,8 @@ def _options(
 def main() -> None:
     """Exit with 0 on success, 2 for bad input, 1 if the system fails, and 128 + n on signal n."""
     _speed_up_process()
+    if isinstance(sys.stdout, TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8")  # as in the files, whatever the locale
     signal.signal(signal.SIGTERM, _stop)
     warnings.showwarning = lambda message, *_, **__: say(str(message), "warning")
     try:

@@ -79,7 +79,11 @@ class Targets:
         found, knots = np.r_[guess, np.zeros(len(self.mean))], slice(len(guess))
         # The grid of strengths and lifetimes makes local optima, which a loose first fit avoids.
         for misfit in (3 * OWN_MISFIT, OWN_MISFIT):
-            found = minimize(cost, found, (misfit,), "L-BFGS-B", True, options={"ftol": 1e-7}).x
+            # L-BFGS-B would wake SciPy's own BLAS threads, which contend with NumPy's.
+            gradients = self.log_likelihood(found, misfit)[1]
+            inverse = np.linalg.inv(gradients.T @ gradients + self.prior(found)[1])
+            options = {"gtol": 0.05, "hess_inv0": (inverse + inverse.T) / 2}
+            found = minimize(cost, found, (misfit,), "BFGS", True, options=options).x
         gradients = self.log_likelihood(found)[1]
         covariance = np.linalg.inv(gradients.T @ gradients + self.prior(found)[1])[knots, knots]
         covariance += SCALE_ERROR**2 * np.outer(found[knots], found[knots])

@@ -67,7 +67,9 @@ class Kinetics(NamedTuple):
     ) -> tuple[Float[np.ndarray, "kind time"], Float[np.ndarray, "kind time knot"]]:
         """The log2 change of a target of each strength and lifetime, and its Jacobian."""
         production = 2 ** np.clip(np.outer(strengths, self.at_steps @ activity), -60, 60)
-        parts = (self.memory * production[:, None, None]).reshape(-1, *self.memory.shape[1:])
-        levels = parts.sum(2)
-        slopes = np.repeat(strengths, len(self.memory))[:, None] / levels
-        return np.log2(levels), parts @ self.at_steps * slopes[..., None]
+        levels = (production @ self.memory.reshape(-1, production.shape[1]).T).reshape(
+            -1, len(self.at_times)
+        )
+        slopes = (strengths[:, None] * production)[:, None, :, None] * self.at_steps
+        moved = self.memory @ slopes
+        return np.log2(levels), moved.reshape(*levels.shape, -1) / levels[..., None]
