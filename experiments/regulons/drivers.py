@@ -25,7 +25,7 @@ EXPECTED = {
     ("yeast_gasch", "DTT1"): "HAC1",
     ("yeast_gasch", "aa_starvation"): "GCN4",
 }
-# The method was tuned on seeds below 100 of `regulon_study`, and never on the CollecTRI family.
+# The method was tuned on other seeds of `regulon_study`, and never on `on_collectri`.
 SEEDS = range(2000, 2040)
 DESIGNS = {
     "counts, 3 donors": {},

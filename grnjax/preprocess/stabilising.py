@@ -63,7 +63,8 @@ def stabilise(
         # Below the value of no read, which only an interval can reach, it goes on straight.
         none = forward(read / 4)
         above = np.maximum(values, none) * np.log(2) / 2
-        return 2 * np.log2(np.sinh(above)) + np.minimum(values - none, 0) / np.tanh(above)
+        log_sinh = above + np.log1p(-np.exp(-2 * above)) - np.log(2)  # which cannot overflow
+        return 2 * log_sinh / np.log(2) + np.minimum(values - none, 0) / np.tanh(above)
 
     return forward(levels), to_log2
 

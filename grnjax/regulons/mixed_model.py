@@ -105,8 +105,9 @@ def estimate(
         model = _Model.of(saturated, covariance)
         own = estimator @ (gaps.integrate(*model, values).filled if gaps.groups else values)
         spread = np.einsum("ts,ts->t", estimator @ covariance, estimator)[:, None]
-        spread = spread + gaps.variances(model.precision, estimator)
-        own[spread > 1e-4 / _VAGUE] = np.nan
+        added = gaps.variances(model.precision, estimator)
+        own[added > 1e-6 / _VAGUE * spread] = np.nan
+        spread = spread + added
         change += weight.sum(0) * own
         second_moment += weight.sum(0) * own**2 + spread * (weight * variance).sum(0)
     error = np.sqrt(np.maximum(second_moment - change**2, 1e-300))

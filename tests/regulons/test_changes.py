@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import grnjax as gj
+from grnjax.regulons.findings import find
 from grnjax.regulons.mixed_model import adjusted
 
 TIMES = np.array([0, 1, 2, 4, 8, 24.0])
@@ -299,3 +300,34 @@ def test_a_gene_that_one_side_lacks_is_named():
     levels[0, ..., 7] = np.nan
     with pytest.warns(UserWarning, match="G7: measured on only one side"):
         gj.changes(experiment(levels))
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(st.integers(0, 10**6))
+def test_any_small_design_gives_ordered_intervals_or_a_reason(seed):
+    check_a_random_design(seed)
+
+
+def check_a_random_design(seed):
+    rng = np.random.default_rng(seed)
+    shape = rng.integers([1, 2, 1, 1], [4, 7, 4, 60])
+    scale, samples = rng.choice(["log", "linear", "counts"]), shape[:3].prod()
+    levels = rng.normal(rng.choice([0, 5]), rng.choice([0, 0.1, 2]), shape)
+    levels[-1, 1:, :, :10] += rng.choice([0, 4])
+    levels = {"log": levels, "linear": 2**levels, "counts": rng.poisson(2**levels) * 1.0}[scale]
+    levels[rng.random(shape) < rng.choice([0, 0.1, 0.6])] = np.nan
+    labels = {
+        name: rng.integers(3, size=samples * rng.integers(2)) for name in ("batches", "replicates")
+    }
+    times = TIMES[: shape[1]] + rng.choice([-1, 0, 5])
+    data = experiment(
+        levels, ["drug", "ctrl", "heat"][: shape[0]], times, scale=str(scale), **labels
+    )
+    prior = pd.DataFrame({"regulator": np.arange(shape[3]) // 10, "target": data.genes})
+    findings = find(data, None, gj.KnownEdges(prior))
+    for name, column in (("changes", "log2_change"), ("activities", "activity")):
+        if name in findings.tables:
+            table = findings.tables[name].dropna(subset=["low", column])
+            assert (table["low"] <= table[column]).all() and (table[column] <= table["high"]).all()
+        else:
+            assert findings.obstacles

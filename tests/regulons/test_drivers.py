@@ -110,6 +110,12 @@ def test_the_order_and_the_names_of_genes_change_nothing(planted):
     assert names[first["identifier"]] == first["gene"]
 
 
+def test_the_size_of_all_changes_does_not_decide_the_drivers(planted):
+    data, edges = planted
+    faint = gj.drivers(replace(data, levels=8 + (data.levels - 8) / 1e4), edges)
+    assert groups(faint) == groups(gj.drivers(data, edges))
+
+
 def test_one_regulator_is_enough_and_an_unsigned_one_is_flagged(planted):
     data, edges = planted
     table = gj.drivers(data, edges.query("regulator == 'LATE'").drop(columns="sign"))
