@@ -49,9 +49,8 @@ class Scores(NamedTuple):
         # A regulon's sum in each sample is tested as a gene is.
         signs, values = regulons.signs, changes.values_filled
         sizes = np.maximum(abs(signs) @ usable, 1)
-        sums = (
-            signs @ (weight * (values - np.median(values[:, usable], 1)[:, None])).T
-        ).T / np.sqrt(sizes)
+        values = weight * (values - np.median(values[:, usable], 1)[:, None])
+        sums = (signs @ values.T).T / np.sqrt(sizes)
         by_replicates = estimate(sums, comparison, np.log(sizes), filters)
         shape = np.einsum("ct,tu,cu->c", filters, comparison.noise_shape, filters)
         independent = np.outer(abs(signs) @ (weight**2 * noise) / sizes, shape)

@@ -16,6 +16,7 @@ EXPECTED_DRIVERS = 3
 LEAST_ODDS = 9
 """The posterior odds at which a regulator is named."""
 MOST_REPLICATE_FDR = 0.25
+"""Lenient, since a sum dilutes a few responders. Some regulon must still pass `FALSE_SHARE`."""
 CLOSE = 3.0
 """A log Bayes factor that falls this far short is still within a 95% credible set."""
 LOOK_ALIKE_MARGIN = 2.0
