@@ -12,7 +12,6 @@ import numpy as np
 import grnjax as gj
 from experiments.accuracy.datasets import SETS, spellman, with_data
 from experiments.common import show
-from grnjax.analysis.responses import responses
 
 BEST = 100
 
@@ -42,7 +41,8 @@ def best(network):
 def yeast(genes):
     (case,) = spellman()
     data = case.benchmark.data
-    p_value = responses(data).p_value[data.index(case.targets)]
+    tests = gj.changes(data, "start").groupby(["gene", "condition"])["p_value"].first()
+    p_value = np.log(tests).groupby("gene").sum().reindex(case.targets, fill_value=0).to_numpy()
     targets = tuple(case.targets[place] for place in np.argsort(p_value, kind="stable")[:genes])
     case = case._replace(targets=targets)
     rows = []
