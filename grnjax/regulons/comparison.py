@@ -110,7 +110,7 @@ class Comparison:
     def contrast(self) -> Float[np.ndarray, "time cell"]:
         return self.treated - self.reference
 
-    @property
+    @cached_property
     def replicated(self) -> bool:
         """Whether replicates alone are enough to measure the noise."""
         design = self.design()
@@ -217,9 +217,10 @@ def _are_ratios(data: Expression, condition: Condition) -> bool:
     levels = data.levels[condition.samples]
     first = levels[condition.times == condition.times.min()]
     first, levels = first[np.isfinite(first)], np.nan_to_num(levels)
+    if not (len(first) and 0.2 < np.mean(first < 0) < 0.8 and np.median(np.abs(first)) < 1.5):
+        return False
     centred = min(np.abs(x.mean(0)).mean() for x in (levels, np.nan_to_num(data.levels)))
-    near_zero = len(first) and 0.2 < np.mean(first < 0) < 0.8 and np.median(np.abs(first)) < 1.5
-    return bool(near_zero and centred > 0.02 * np.abs(levels).mean())
+    return bool(centred > 0.02 * np.abs(levels).mean())
 
 
 def _unmatched(name: str, control: str, times: np.ndarray, known: np.ndarray) -> list[str]:

@@ -1,7 +1,6 @@
 """All that an experiment says of changes and their drivers, with what to know about it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -9,21 +8,14 @@ import numpy as np
 import pandas as pd
 
 from grnjax.data.expression import Expression
-from grnjax.data.gene_labels import labels
 from grnjax.data.known_edges import KnownEdges
 from grnjax.errors import InputError, listing, require
 from grnjax.preprocess.selection import most_changing
-from grnjax.preprocess.stabilising import LEAST_READS, has_logarithm
-from grnjax.regulons import tables
+from grnjax.regulons import diagnostics, tables
 from grnjax.regulons.changes import Changes
-from grnjax.regulons.comparison import ZERO, Comparison
+from grnjax.regulons.comparison import Comparison
 from grnjax.regulons.conditions import conditions_of, empty_samples, originals_of
-from grnjax.regulons.controls import (
-    START,
-    Pair,
-    pair_with_controls,
-    pair_with_unperturbed,
-)
+from grnjax.regulons.controls import Pair, pair_with_controls, pair_with_unperturbed
 from grnjax.regulons.modules import modules_table
 
 TABLES = ("drivers", "activities", "changes", "dependents", "modules")
@@ -96,11 +88,11 @@ def find(
     found = findings.each("changes", compare, pair_with_controls(conditions, control))
     if not found:
         return findings
-    findings.notes += _about_changes(data, found)
-    findings.warnings += _doubts(
+    findings.notes += diagnostics.about_changes(data, found)
+    findings.warnings += diagnostics.doubts(
         found, [one.name for one in conditions if one.declared and not one.starts_others], control
     )
-    findings.warnings += _about_gaps(data, found)
+    findings.warnings += diagnostics.about_gaps(data, found)
     if prior is not None:
         _add_drivers(findings, data, found, prior)
     findings.tables["changes"] = tables.changes_table(
@@ -138,16 +130,6 @@ def _cleaned(data: Expression, warnings: list[str]) -> Expression:
     return data
 
 
-def _about_gaps(data: Expression, found: Sequence[Changes]) -> Iterator[str]:
-    lost = [one.genes[np.isnan(one.change).all(0)] for one in found]
-    if len(genes := np.unique(np.concatenate(lost))):
-        yield (
-            f"{listing(labels(data, [data.genes[gene] for gene in genes])[0])}: measured on only "
-            "one side of a comparison, so there is no change to give. If a gap means undetected, "
-            "these genes may have switched on or off."
-        )
-
-
 def _add_drivers(
     findings: Findings, data: Expression, found: list[Changes], prior: KnownEdges
 ) -> None:
@@ -179,44 +161,4 @@ def _add_drivers(
         findings.notes.append(
             "Where the prior gives a regulator no sign, its direction and activity are those of "
             "its targets. A repressor itself moved the other way."
-        )
-
-
-def _about_changes(data: Expression, found: Sequence[Changes]) -> Iterator[str]:
-    comparisons, compared = [changes.comparison for changes in found], defaultdict(list)
-    for comparison in comparisons:
-        compared[comparison.control].append(comparison.condition.name)
-    words = {START: "the first time", ZERO: "zero, as log ratios that lack time 0"}
-    for control, names in compared.items():
-        yield f"Compared {listing(names)} with {words.get(control, f'the control {control}')}."
-    if ZERO in compared:
-        yield f"If the ratios are to another reference than time 0, give --control {START}."
-    if set(compared) - set(words):
-        yield f"For each condition's own course, the control's too, give --control {START}."
-    yield from list(dict.fromkeys(note for one in comparisons for note in one.notes))[:6]
-    if smooth := [
-        one.condition.name for one in comparisons if len(one.times) > one.smooth.shape[1]
-    ]:
-        yield (
-            f"With few or no replicates of {listing(smooth)}, the noise is the scatter about a "
-            "smooth course, and a change holds for that culture alone. If series are replicates of "
-            "one condition, say so in a sample sheet."
-        )
-    if unseen := len(data.genes) - len(np.unique(np.concatenate([one.genes for one in found]))):
-        shown = f"{LEAST_READS} reads" if data.scale == "counts" else "a value"
-        yield f"Did not test {unseen:,} genes that lack {shown} in all samples but one."
-    if not has_logarithm(data):
-        yield "Many levels are negative, so changes are differences of the levels, not of logs."
-
-
-def _doubts(found: Sequence[Changes], declared: list[str], control: str | None) -> Iterator[str]:
-    if control is None and len(declared) > 1 and any(c.comparison.control == START for c in found):
-        yield (
-            f"No one of the conditions {listing(declared)} is clearly the control. If there is "
-            "one, name it with --control NAME (in Python, control=)."
-        )
-    if blind := [c.comparison.condition.name for c in found if np.isnan(c.p_value).all()]:
-        yield (
-            f"Too few samples of {listing(blind)} to measure the noise, so those changes have no "
-            "interval and no FDR. It takes replicates, or three times."
         )
