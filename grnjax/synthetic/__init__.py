@@ -14,6 +14,7 @@ from grnjax.synthetic.kimura import kimura_four_genes as kimura_four_genes
 from grnjax.synthetic.kimura import kimura_random as kimura_random
 from grnjax.synthetic.nulls import NULLS as NULLS
 from grnjax.synthetic.nulls import null as null
+from grnjax.synthetic.panels import panel as panel
 from grnjax.synthetic.realistic_study import realistic as realistic
 from grnjax.synthetic.regulons import RegulonStudy as RegulonStudy
 from grnjax.synthetic.regulons import regulon_study as regulon_study

@@ -64,11 +64,20 @@ class Lab:
                 cultures = Cultures(*(part[each:] for part in cultures))
                 of_series = of_series[each:]
 
+        self.record(names, times, np.vstack(taken).swapaxes(0, 1), perturbation)
+
+    def record(
+        self,
+        names: Sequence[str],
+        times: Float[np.ndarray, " time"],
+        courses: Float[np.ndarray, "series sample gene"],
+        perturbation: Factors,
+    ) -> None:
+        """Add series, whose samples run through the replicates of each time in turn."""
+        replicates = courses.shape[1] // len(times)
         stamps = np.repeat(times, replicates)
         suffixes = [f"_rep{number + 1}" if replicates > 1 else "" for number in range(replicates)]
-        for name, levels, factors in zip(
-            names, np.vstack(taken).swapaxes(0, 1), perturbation, strict=True
-        ):
+        for name, levels, factors in zip(names, courses, perturbation, strict=True):
             rows = len(self.samples) + np.arange(len(stamps))
             self.series.append(Series(name, rows, stamps, condition=name))
             self.samples += [f"{name}_{time:g}h{suffix}" for time in times for suffix in suffixes]
