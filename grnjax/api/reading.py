@@ -23,9 +23,11 @@ from grnjax.io.tables.covariates import set_apart
 from grnjax.io.tables.dispatch import read_tables
 from grnjax.io.tables.name_lists import TYPED, check_names, read_names
 from grnjax.io.tables.name_maps import read_symbols
-from grnjax.io.tables.scale import SCALES, with_scale
+from grnjax.io.tables.scale import SCALES, judge_scale, with_scale
 from grnjax.io.tables.table import Hints, Sheet, Table
-from grnjax.preprocess.selection import most_changing, only, without_flat_genes
+from grnjax.preprocess.samples.copies import without_copies
+from grnjax.preprocess.samples.screening import without_bad_samples
+from grnjax.preprocess.selection import most_changing, only, was_cut, without_flat_genes
 
 
 def read(
@@ -112,6 +114,11 @@ def read(
         _note_symbols(data, notes)
 
     chosen = choice.measured(data, notes)
+    data = without_copies(data, notes)
+    # A few chosen genes may all respond at once, so samples are judged only on the whole table.
+    if not was_cut(notes):
+        data = _screened(data, scale or (data.scale if any(given) else None), notes)
+    screened = data
     if not any(given):
         data = with_scale(without_flat_genes(data, choice.listed, notes), scale, notes)
     elif scale is not None or (strains and data.scale == "counts"):
@@ -121,6 +128,10 @@ def read(
     if top is not None:
         which = f"the {top} that change most" + ", and the listed regulators" * bool(choice.kept)
         data = only(data, most_changing(data, top) | choice.kept, which, notes)
+    if data is not screened:
+        # Judge the data as they are returned, so that reading them again changes nothing.
+        data = without_copies(data, notes)
+        data = data if was_cut(notes) else without_bad_samples(data, notes)
     notes = tuple(dict.fromkeys(notes))
     inputs = (*sources, samples, *_listed(knockouts), names)
     files = [Path(one).name for one in inputs if isinstance(one, str | PathLike)]
@@ -162,6 +173,17 @@ class _Choice(NamedTuple):
         if absent:
             notes.append(f"{self.origin} names genes that were not measured: {listing(absent)}.")
         return [name for name in self.wanted if name in known]
+
+
+def _screened(data: Expression, scale: str | None, notes: list[str]) -> Expression:
+    """Without the bad samples, before they can sway the scale and the library sizes."""
+
+    def screen(scale: str, notes: list[str]) -> np.ndarray:
+        scaled = replace(data, scale="log" if scale == "ct" else scale)
+        return without_bad_samples(scaled, notes).levels
+
+    levels = screen(scale or judge_scale(screen(judge_scale(data.levels), [])), notes)
+    return data if levels is data.levels else replace(data, levels=levels)
 
 
 def _note_symbols(data: Expression, notes: list[str]) -> None:

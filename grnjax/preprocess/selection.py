@@ -1,11 +1,14 @@
 """Which genes are kept."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
-from grnjax.data.expression import Expression, mean_by_time
+from grnjax.data.expression import Expression
 from grnjax.errors import listing, require
+from grnjax.preprocess.samples.medians import median
+from grnjax.preprocess.stabilising import Samples
 
 
 def without_flat_genes(data: Expression, keep: Collection[str], notes: list[str]) -> Expression:
@@ -26,17 +29,40 @@ def without_flat_genes(data: Expression, keep: Collection[str], notes: list[str]
 
 
 def most_changing(data: Expression, top: int) -> set[str]:
-    """The genes whose log level, with replicates averaged, varies most."""
+    """The genes whose log level, at the median of its replicates, varies most."""
     require(isinstance(top, int | np.integer) and top > 0, f"--top must be 1 or more, not {top}.")
     levels = data.levels
     if data.scale != "log" and (levels > 0).any():
         # The floor keeps the noise of barely expressed genes from looking like a large change.
         floor = 20 if data.scale == "counts" else 0.25 * np.median(levels[levels > 0])
         levels = np.log(np.maximum(levels, 0) + floor)
-    points = np.vstack([levels[data.steady], *(mean_by_time(s, levels) for s in data.series)])
+    levels = _without_lone_extremes(levels, data)
+    times = [s.samples[s.times == time] for s in data.series for time in np.unique(s.times)]
+    points = np.vstack([levels[data.steady], *(median(levels[rows], 0) for rows in times)])
     means = np.nansum(points, 0) / np.maximum((~np.isnan(points)).sum(0), 1)
     change = np.nansum((points - means) ** 2, 0)
     return {data.genes[column] for column in np.lexsort((data.genes, -change))[:top]}
+
+
+def _without_lone_extremes(levels: Samples, data: Expression) -> Samples:
+    """A gene's highest and lowest values in its series, no further out than the others span."""
+    timed = np.setdiff1d(np.arange(len(levels)), data.steady)
+    if len(timed) < 5:
+        return levels
+    lowest, next_lowest = np.sort(levels[timed], 0)[:2]
+    highest, next_highest = -np.sort(-levels[timed], 0)[:2]
+    bounds = 2 * next_lowest - highest, 2 * next_highest - lowest
+    # A step away from the only sample of the start is the commonest response of all.
+    starts = {row for s in data.series for row in s.samples[s.times == s.times[0]]}
+    rows = np.setdiff1d(timed, list(starts) if len(starts) == 1 else [])
+    levels = levels.copy()
+    levels[rows] = np.clip(levels[rows], *bounds)
+    return levels
+
+
+def was_cut(notes: Iterable[str]) -> bool:
+    """Whether the notes say that `only` chose these genes from more."""
+    return any(re.match(r"Kept [\d,]+ of [\d,]+ genes", note) for note in notes)
 
 
 def only(data: Expression, chosen: Collection[str], which: str, notes: list[str]) -> Expression:

@@ -78,10 +78,8 @@ def with_scale(data: Expression, given: str | None, notes: list[str]) -> Express
         f"Took the values as counts, and divided them by library sizes from {sizes.min():.2f} to "
         f"{sizes.max():.2f}. {_OTHERWISE}"
     )
-    if empty.any():
-        notes.append(
-            f"Marked samples without reads as missing: {listing(np.array(data.samples)[empty])}."
-        )
+    if names := np.array(data.samples)[empty & ~np.isnan(data.levels).all(1)].tolist():
+        notes.append(f"Marked samples without reads as missing: {listing(names)}.")
     levels = data.levels / np.where(empty, np.nan, sizes)[:, None]
     earlier = 1 if data.size_factors is None else data.size_factors
     return replace(data, levels=levels, scale=scale, size_factors=earlier * sizes)
