@@ -13,6 +13,7 @@ from grnjax.errors import require
 from grnjax.io import folder as folders
 from grnjax.io.networks.prior import read_prior
 from grnjax.io.saved.file import fingerprint
+from grnjax.preprocess.samples.screening import sample_warnings
 from grnjax.regulons.findings import Findings, find
 from grnjax.regulons.modules import modules_table
 
@@ -125,9 +126,11 @@ def compare(
 
 def _table(name: str, data: Any, reading: dict[str, Any], *arguments: Any) -> pd.DataFrame:
     top = reading.pop("top", None)
-    findings = compare(name, read(data, **reading), *arguments, top=top)
-    for text in findings.warnings:
+    data = read(data, **reading)
+    findings = compare(name, data, *arguments, top=top)
+    cautions = (*sample_warnings(data), *findings.warnings)
+    for text in cautions:
         warnings.warn(text, stacklevel=3)
     table = findings.table(name)
-    table.attrs["notes"] = (*findings.notes, *findings.warnings)
+    table.attrs["notes"] = (*findings.notes, *cautions)
     return table

@@ -129,6 +129,8 @@ def test_perturbed_starts_and_steady_states_stay():
 def test_a_start_from_nothing_and_the_reference_of_ratios_stay():
     data = study(series=1, replicates=1)
     assert not aside(replace(data, levels=data.levels * np.arange(8)[:, None]))
+    pulse = np.array([0, 1, 0.7, 0.4, 0.2, 0.1, 0.05, 0.03])
+    assert not aside(replace(data, levels=data.levels * pulse[:, None]))
     ratios = data.levels / data.levels[0]
     assert not aside(replace(data, levels=ratios))
     assert not aside(replace(data, levels=np.log2(ratios), scale="log"))
@@ -145,7 +147,8 @@ def test_a_bad_sample_sways_neither_the_scale_nor_the_library_sizes():
 
 def test_changes_ignore_a_wild_sample():
     data = study()
-    wild, gap = (gj.changes(spoilt(data, 4, kind)) for kind in ("wild", "gaps"))
+    with pytest.warns(UserWarning, match="Set aside 'sample5'"):
+        wild, gap = (gj.changes(spoilt(data, 4, kind)) for kind in ("wild", "gaps"))
     pd.testing.assert_frame_equal(wild, gap)
     assert set(wild["gene"]) == set(data.genes)
 
@@ -156,7 +159,7 @@ def test_a_table_given_twice_counts_once(scale):
     once, twice = gj.read(frame), gj.read(frame, frame.iloc[::-1].rename(columns=str.upper))
     np.testing.assert_allclose(twice.levels, once.levels)
     assert len(twice.series) == 3
-    assert "given twice" in " ".join(twice.notes)
+    assert "copies of others" in " ".join(twice.notes)
 
 
 def test_a_copied_column_counts_once():

@@ -12,6 +12,8 @@ from grnjax.errors import listing
 from grnjax.preprocess.samples.medians import median
 from grnjax.preprocess.samples.wild import FEWEST_GENES, Rows
 
+COUNTED_ONCE = "Counted once "
+
 
 def without_copies(data: Expression, notes: list[str]) -> Expression:
     """Each series, replicate and steady state once. Series may still start from one state."""
@@ -22,7 +24,7 @@ def without_copies(data: Expression, notes: list[str]) -> Expression:
     def firsts(rows: np.ndarray, times: np.ndarray) -> list[bool]:
         seen: dict[tuple[float, int], int] = {}
         for row, time in zip(rows.tolist(), times, strict=True):
-            first = seen.setdefault((time, marks[row]), row)
+            first = seen.setdefault((time, int(marks[row])), row)
             if first != row and _is_distinctive(data, row):
                 repeats[row] = first
         return [row not in repeats for row in rows]
@@ -31,10 +33,10 @@ def without_copies(data: Expression, notes: list[str]) -> Expression:
     series = [_part(one, mask) for one, mask in zip(series, kept, strict=True)]
     steady = data.steady[firsts(data.steady, np.zeros(len(data.steady)))]
     if twice:
-        notes.append(f"Counted once the series that were given twice: {listing(twice)}.")
+        notes.append(f"{COUNTED_ONCE}the series that are copies of others: {listing(twice)}.")
     if repeats:
         names = (f"{data.samples[row]} repeats {data.samples[of]}" for row, of in repeats.items())
-        notes.append(f"Counted once the samples that were given twice: {listing(names)}.")
+        notes.append(f"{COUNTED_ONCE}the samples that are copies of others: {listing(names)}.")
     if not twice and not repeats:
         return data
     left = np.concatenate([steady, *(one.samples for one in series)])
@@ -62,7 +64,7 @@ def misplaced_copies(data: Expression) -> dict[int, int]:
         times = {series.times[place] for series, place in group.values()}
         if len(group) > 2 or starts > 1 or (len(times) == 1 and _share_a_past(group, marks)):
             continue
-        misfits = {row: _misfit(data, *where, marks) for row, where in group.items()}
+        misfits = {row: _misfit(data, one, place, marks) for row, (one, place) in group.items()}
         original, copy = sorted(group, key=lambda row: misfits[row])
         # A simulation that has come to rest also repeats itself, but then all but stands still.
         if _is_distinctive(data, copy) and misfits[original] > 0.01:
@@ -83,7 +85,7 @@ def _marks(data: Expression) -> Int[np.ndarray, " sample"]:
     arrays = [a for a in (data.levels, data.perturbation, data.stimuli) if a is not None]
     firsts: dict[bytes, int] = {}
     marks = np.arange(len(data.samples))
-    for row in np.flatnonzero(~np.isnan(data.levels).all(1)):
+    for row in np.flatnonzero(~np.isnan(data.levels).all(1)).tolist():
         values = np.nan_to_num(np.concatenate([a[row] for a in arrays]), nan=np.inf) + 0.0
         # Dropping the last bits forgives the rounding of a normalisation.
         rounded = (values.view(np.uint64) + 2**15) >> 16
@@ -100,7 +102,7 @@ def _distinct_series(data: Expression, marks: np.ndarray) -> tuple[list[Series],
         own = points[number]
         candidates = holders[min(own, key=shared.__getitem__)]
         whole = next((other for other in candidates if own <= points[other]), None)
-        if whole is not None and _is_distinctive(data, series[number].samples, 2 * FEWEST_GENES):
+        if whole is not None and _is_distinctive(data, series[number].samples, 3 * FEWEST_GENES):
             twice.append(f"{series[number].name} repeats {series[whole].name}")
             continue
         kept.add(number)

@@ -18,7 +18,7 @@ Flags = Bool[np.ndarray, " sample"]
 
 def empty_samples(data: Expression) -> Flags:
     """The samples in which most genes are missing, absent or at one and the same value."""
-    missing = np.isnan(data.levels).all(1)
+    missing = np.isfinite(data.levels).sum(1) == 0
     amounts = data.scale != "log" and has_logarithm(data)
     blank = np.zeros(len(missing), bool)
     # A knockout may well silence a small panel, so only counts tell a failed steady state.
@@ -38,7 +38,10 @@ def _blank(data: Expression, rows: Int[np.ndarray, " sample"], amounts: bool) ->
     """
     levels, upper = data.levels[rows], 3 * len(rows) // 4
     shown = np.isfinite(levels) & (levels != median(levels)[:, None])
-    if amounts:
+    if data.scale == "log":
+        usual = np.sort(np.nan_to_num(levels, nan=-np.inf), 0)[upper]
+        shown &= levels >= usual + np.log2(FAINT["linear"])
+    elif amounts:
         usual = np.sort(np.nan_to_num(levels), 0)[upper]
         counted = data.scale == "counts"
         floor = np.minimum(FAINT[data.scale] * usual, LEAST_READS if counted else np.inf)
@@ -64,12 +67,12 @@ def _by_design(data: Expression, blank: Flags, missing: Flags) -> Flags:
             first, last = series.times[filled[[0, -1]]]
             for end, edge in ((series.times < first, first), (series.times > last, last)):
                 rows = series.samples[end]
-                if blank[rows].any() and _is_state(data, series, rows[blank[rows]][0], edge):
+                if blank[rows].any() and _is_state(data, series, blank, rows[blank[rows]][0], edge):
                     meant[rows] = True
     return meant
 
 
-def _is_state(data: Expression, series: Series, row: int, edge: float) -> bool:
+def _is_state(data: Expression, series: Series, blank: Flags, row: int, edge: float) -> bool:
     """Whether a series plausibly starts or ends at a blank sample, which lies next to `edge`."""
     state, levels = data.levels[row], data.levels[series.samples]
     if np.isnan(state).mean() > np.isnan(levels).mean() + 0.5:
@@ -80,6 +83,10 @@ def _is_state(data: Expression, series: Series, row: int, edge: float) -> bool:
         above, below = (levels > constant).sum(), (levels < constant).sum()
         if min(above, below) > (above + below) / 10:
             return True
+    # Else the typical gene must be on its way there, or all but reach it at another time.
     away = np.abs(levels - state)
-    beside, furthest = median(away[series.times == edge], 0), np.fmax.reduce(away)
-    return bool(median(beside[furthest > 0] / furthest[furthest > 0]) < 1 / 2)
+    furthest = np.fmax.reduce(away)
+    away = away / np.where(furthest > 0, furthest, np.nan)
+    beside = median(median(away[series.times == edge], 0))
+    nearest = median(np.fmin.reduce(away[~blank[series.samples]]))
+    return bool(beside < 1 / 2 or nearest < 1 / 10)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnjax.data.expression import Expression
-from grnjax.preprocess.samples.copies import as_measured, misplaced_copies
+from grnjax.preprocess.samples.copies import COUNTED_ONCE, as_measured, misplaced_copies
 from grnjax.preprocess.samples.empty import empty_samples
 from grnjax.preprocess.samples.wild import wild_samples
 
@@ -36,8 +36,8 @@ def without_bad_samples(data: Expression, notes: list[str]) -> Expression:
     unnamed = {row for row in np.flatnonzero(gaps).tolist() if f" {names[row]!r}" not in told}
     if empty := sorted(empty | (unnamed - {*wild, *copies})):
         notes.append(
-            f"{_OPENING}{', '.join(repr(names[row]) for row in empty)} as empty: most genes are "
-            "missing, next to zero or at one value."
+            f"{_OPENING}{', '.join(repr(names[row]) for row in empty)} as empty: every gene is 0, "
+            "or most are missing, very low or at one value."
         )
     notes += [
         f"{_OPENING}{names[row]!r} as a copy: it has the same values as {names[of]}."
@@ -50,6 +50,11 @@ def without_bad_samples(data: Expression, notes: list[str]) -> Expression:
             "the replicates and neighbouring times."
         )
     return data
+
+
+def sample_warnings(data: Expression) -> list[str]:
+    """The notes that name the samples and series which do not count."""
+    return [note for note in data.notes if note.startswith((_OPENING, COUNTED_ONCE))]
 
 
 def _with_gaps(data: Expression, rows: list[int]) -> Expression:

@@ -49,7 +49,7 @@ def wild_samples(data: Expression) -> dict[int, float]:
 
     Of wild neighbours only the worst is given, as it may be the cause of the others' distance.
     """
-    measured = ~np.isnan(data.levels).all(1)
+    measured = np.isfinite(data.levels).sum(1) > 0
     times = np.full(len(measured), np.nan)
     for series in data.series:
         times[series.samples] = series.times
@@ -87,7 +87,7 @@ def wild_samples(data: Expression) -> dict[int, float]:
             1 if replicated else _stretch(times, row, closest, other[onward])
         )
         local = np.fmin.reduce(onward_steps[across[onward] | replicated], initial=np.nan)
-        usual = np.nanmax([usual, least, local, median(np.append(spacing[peers], usual))])
+        usual = np.nanmax(np.r_[usual, least, local, median(np.append(spacing[peers], usual))])
         around = np.setdiff1d(other[np.append(mine, onward)], [row, closest])
         apart = np.nanmin(
             [nearest[row], *logs.distance(row, peers), *_off_course(logs, row, closest, around)]
@@ -141,7 +141,7 @@ def _logs(data: Expression, adjacent: Int[np.ndarray, "pair 2"]) -> _Logs | None
         usable &= typical > LEAST_READS * (data.scale == "counts")
     if usable.sum() < FEWEST_GENES:
         return None
-    order = np.lexsort((data.genes, typical))
+    order = np.lexsort((np.array(data.genes), typical))
     genes = _spread(order[usable[order]], MOST_GENES)
     values = data.levels[:, genes]
     counting = np.zeros(values.shape)
