@@ -13,7 +13,7 @@ from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import other_names
 from grnjax.errors import listing, require, unknown_name
 from grnjax.io.design.assembly import assemble
-from grnjax.io.design.joining import concatenate, stack
+from grnjax.io.design.joining import concatenate, stack, without_repeats
 from grnjax.io.design.knockouts import read_knockouts
 from grnjax.io.design.labels import read_design
 from grnjax.io.design.sample_sheet import design_for, names_in, read_sheet
@@ -216,9 +216,10 @@ def _assemble_all(
 ) -> tuple[list[Expression], list[str]]:
     """The data and the name of each table. A sample sheet joins them into one."""
     if about is None:
+        tables = [without_repeats(table, notes, listed=False) for table in tables]
         designs = [read_design(t.sheet, t.names, time, notes, t.single_cells) for t in tables]
     else:
-        tables = [stack(tables, notes)]
+        tables = [without_repeats(stack(tables, notes), notes, listed=True)]
         designs = [design_for(tables[0], about, time, notes)]
     parts = [assemble(*pair, notes) for pair in zip(tables, designs, strict=True)]
     return parts, [stem(table.source) for table in tables]

@@ -170,6 +170,15 @@ def test_a_copied_column_counts_once():
     assert aside(changed(data, 25, data.levels[5])) == [25]
 
 
+def test_a_sample_repeated_under_its_own_name_counts_once():
+    frame = table(study(series=1))
+    sheet = pd.DataFrame({"sample": frame.columns, "time": np.arange(16) // 2})
+    appended = gj.read(pd.concat([frame, frame.iloc[:, [3]]], axis=1))
+    for data in (appended, gj.read(frame, frame.iloc[::-1], samples=sheet)):
+        np.testing.assert_equal(data.levels, gj.read(frame).levels)
+        assert "given twice" in " ".join(data.notes)
+
+
 def test_series_may_start_and_rest_at_one_state():
     data = study(replicates=1, noise=0)
     data = changed(data, [8, 16], data.levels[0])

@@ -13,9 +13,11 @@ from grnjax.io.design.assembly import dense, made_distinct
 from grnjax.io.design.replicates import joined_labels
 from grnjax.io.tables.gene_names import distinct_genes
 from grnjax.io.tables.name_lists import mismatch
+from grnjax.io.tables.sample_names import replicate_labels
 from grnjax.io.tables.scale import judge_scale
 from grnjax.io.tables.table import Table
 from grnjax.io.tables.times import SECONDS
+from grnjax.preprocess.samples.copies import COUNTED_ONCE
 
 
 def stack(tables: Sequence[Table], notes: list[str]) -> Table:
@@ -32,6 +34,28 @@ def stack(tables: Sequence[Table], notes: list[str]) -> Table:
         sheet=replace(tables[0].sheet, source=listing(table.source for table in tables)),
         symbols=_all_symbols(tables),
     )
+
+
+def without_repeats(table: Table, notes: list[str], *, listed: bool) -> Table:
+    """Each sample once, if all that share a name also share their values.
+
+    A name must be one sample's: `listed` in a sample sheet, or with the number of a replicate.
+    """
+    firsts = np.flatnonzero(~pd.Index(table.names).duplicated())
+    if len(firsts) == len(table.names) or table.single_cells:
+        return table
+    own, values, about = pd.factorize(np.array(table.names))[0], dense(table), table.sheet.about
+    if not np.array_equal(values, values[firsts[own]], equal_nan=True):
+        return table
+    if not listed:
+        labels = about.to_numpy()
+        if not all(replicate_labels(table.names)) or (labels != labels[firsts[own]]).any():
+            return table
+    repeated = listing(dict.fromkeys(np.delete(table.names, firsts)))
+    notes.append(f"{COUNTED_ONCE}the samples that were given twice: {repeated}.")
+    sheet = table.sheet.holding(about.iloc[firsts[firsts < len(about)]])
+    names = [table.names[row] for row in firsts]
+    return replace(table, values=values[firsts], names=names, sheet=sheet)
 
 
 def concatenate(parts: Sequence[Expression], names: Sequence[str], notes: list[str]) -> Expression:

@@ -126,7 +126,7 @@ def _is_response(logs: _Logs, row: int, closest: int, first: bool) -> bool:
     A quarter of the genes must also stay where they were. That is not asked of a series' start,
     provided that its genes still differ in level, as those of a failed library do not.
     """
-    first = first and np.nanstd(logs.values[row]) > np.nanstd(logs.values[closest]) / 2
+    first &= bool(np.nanstd(logs.values[row]) > np.nanstd(logs.values[closest]) / 2)
     change = (logs.values[row] - logs.values[closest]) / logs.unit(row, closest)
     up, down, still = (change > 2).sum(), (change < -2).sum(), (np.abs(change) <= 2).sum()
     return bool(min(up, down) <= (up + down) / 10 and (first or 3 * still >= up + down))
