@@ -1,9 +1,8 @@
 """How often reading sets a good sample aside, and how often it finds a spoilt one.
 
-The public sets need GRNJAX_DATA. With `--calls`: what a bad sample costs the default method.
+The public sets need GRNJAX_DATA.
 """
 
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -86,21 +85,7 @@ def detection(name, sets, rng):
     return row | {"which": ", ".join(flagged[:4])}
 
 
-def true_calls(rng):
-    for seed in SEEDS[:4]:
-        case = gj.synthetic.realistic(20, seed, series=5, times=np.arange(11) / 2, replicates=2)
-        row, sample = {"seed": seed}, rng.integers(len(case.data.samples))
-        for kind in ("clean", "zeros", 0.5, 1.5):
-            data = case.data if kind == "clean" else spoilt(case.data, sample, kind, rng)
-            scores = gj.score(gj.infer(data, progress="off"), case.truth)
-            row[kind] = round(scores.precision * scores.called) if scores.called else 0
-        yield row
-
-
 if __name__ == "__main__":
     rng = np.random.default_rng(0)
-    if "--calls" in sys.argv:
-        show("True calls with one bad sample in 110", list(true_calls(rng)))
-    else:
-        show("Simulated studies", [detection(*one, rng) for one in simulated()])
-        show("Public sets", [detection(*one, rng) for one in public()])
+    show("Simulated studies", [detection(*one, rng) for one in simulated()])
+    show("Public sets", [detection(*one, rng) for one in public()])

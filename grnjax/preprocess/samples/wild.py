@@ -83,10 +83,10 @@ def wild_samples(data: Expression) -> dict[int, float]:
         peers = peers_at[times[row]]
         peers = _spread(peers[(peers != row) & measured[peers]], MOST_PEERS)
         # Samples lie further apart where a series moves fast, and at a time when all series do.
-        onward_steps = distance[onward] * (
-            1 if replicated else _stretch(times, row, closest, other[onward])
-        )
-        local = np.fmin.reduce(onward_steps[across[onward] | replicated], initial=np.nan)
+        local = np.fmin.reduce(distance[onward[across[onward] | replicated]], initial=np.nan)
+        if not replicated:  # a random walk gets further in a longer interval
+            before = _interval(times, closest, other[onward])
+            local *= max(np.sqrt(_interval(times, row, other[mine]) / before), 1)
         usual = np.nanmax(np.r_[usual, least, local, median(np.append(spacing[peers], usual))])
         around = np.setdiff1d(other[np.append(mine, onward)], [row, closest])
         apart = np.nanmin(
@@ -103,11 +103,10 @@ def wild_samples(data: Expression) -> dict[int, float]:
     }
 
 
-def _stretch(times: np.ndarray, row: int, closest: int, onward: np.ndarray) -> float:
-    """How much further a random walk gets on the way to `row` than in the step beyond `closest`."""
-    gaps = np.abs(times[onward] - times[closest])
-    shortest = gaps[gaps > 0].min(initial=np.inf)
-    return max(np.sqrt(abs(times[row] - times[closest]) / shortest), 1)
+def _interval(times: np.ndarray, row: int, others: Int[np.ndarray, " sample"]) -> float:
+    """To the nearest of the other times."""
+    gaps = np.abs(times[others] - times[row])
+    return gaps[gaps > 0].min(initial=np.inf)
 
 
 def _off_course(
