@@ -16,7 +16,7 @@ from grnjax.data.expression import Expression
 from grnjax.preprocess.samples.medians import median
 from grnjax.preprocess.stabilising import LEAST_READS, Samples, has_logarithm
 
-WILD = 3.0
+WILD = 2.2
 FEWEST_GENES, MOST_GENES = 6, 500
 REACH = 3
 """A sample's neighbours lie up to this many places before or after it in its series."""
