@@ -31,6 +31,7 @@ from .methods.association.genenet import GeneNet as GeneNet
 from .methods.base import AbstractDirectMethod as AbstractDirectMethod
 from .methods.base import AbstractMethod as AbstractMethod
 from .methods.bayes import Bayes as Bayes
+from .methods.bayes import Priors as Priors
 from .methods.linear.dbn import DBN as DBN
 from .methods.linear.dplsq import DPLSQ as DPLSQ
 from .methods.linear.gfa import GFA as GFA

@@ -1,152 +1,101 @@
-"""Switch off each device of Bayes in turn, and see which floors of its accuracy tests break.
+"""What each device of Bayes gains, on several families of simulators.
 
-    python -m experiments.accuracy.ablations [--seeds 5] [--devices NAME ...]
+    python -m experiments.accuracy.ablations [--devices NAME ...] [--families NAME ...]
 
-It fails unless the intact method passes every test, and each loss takes a simulation's figure
-below its floor, under every sampler seed. With GRNJAX_DATA it shows DREAM4's figures too.
+A cell gives the mean AUPR, then the true and the false calls of all its networks.
 """
 
 import argparse
-import io
-import sys
-from contextlib import redirect_stdout
+from dataclasses import replace
 from functools import partial
-from pathlib import Path
+from unittest import mock
 
-import jax
-import jax.numpy as jnp
 import numpy as np
-import pandas as pd
-import pytest
 
 import grnjax as gj
+from experiments.accuracy.datasets import FIRST_SEED, SETS, Case
 from experiments.common import show
-from grnjax.methods.bayes import chain, columns, method
-from grnjax.preprocess.levels import standardise
-from grnjax.preprocess.points import Points
+from grnjax.methods.bayes import columns, hierarchy, method
+from grnjax.preprocess import levels
 
-TESTS = Path(__file__).parents[2] / "tests" / "methods" / "bayes" / "test_accuracy.py"
-INTACT = "intact"
+synthetic = gj.synthetic
 
 
-def without_knockout_scores(patch):
-    """Strains are rows of the regression, but set no prior odds or signs."""
-    responses = method.responses
-    patch.setattr(method, "responses", lambda *inputs: np.nan * responses(*inputs))
+def fresh(simulate, count):
+    return lambda: [Case("", simulate(seed=FIRST_SEED + number)) for number in range(count)]
 
 
-def without_knockout_rows(patch):
-    """Strains set prior odds and signs, but the regression sees only the series."""
-    infer, responses = gj.infer, method.responses
-
-    def on_series(data, *settings, **options):
-        points = Points.of(data)
-        moved = responses(gj.Problem.of(data), points, standardise(data, points))
-        patch.setattr(method, "responses", lambda *_: moved)
-        return infer(data.subset(data.series), *settings, **options)
-
-    patch.setattr(gj, "infer", on_series)
-
-
-def without_hubs(patch):
-    """Every regulator keeps the popularity that it starts with."""
-    redraw = chain.redraw_hierarchy
-
-    def evenly(old, prior, *rest):
-        new = redraw(old, prior, *rest)
-        return new._replace(popularity=jnp.where(prior.hubs, prior.popularity, new.popularity))
-
-    patch.setattr(chain, "redraw_hierarchy", evenly)
-
-
-def without_lags(patch):
-    """Regulators act at once. `LAGS` itself cannot be zeroed, as stimuli divide by it."""
-    responses = columns._responses
-
-    def at_once(points, course, natural, lags, centres):
-        return responses(points, course, natural, (0.0,) * len(lags), centres)
-
-    patch.setattr(columns, "_responses", at_once)
-
-
-def without_hill_shapes(patch):
-    patch.setattr(columns, "CENTRES", (None,) * len(columns.CENTRES))
-
-
-DEVICES = {
-    INTACT: lambda _: None,
-    "knockout-scores": without_knockout_scores,
-    "knockout-rows": without_knockout_rows,
-    "hubs": without_hubs,
-    "lags": without_lags,
-    "hill-shapes": without_hill_shapes,
+FAMILIES = {
+    "circuits": fresh(synthetic.realistic, 3),
+    "knockouts": fresh(partial(synthetic.realistic, series=3, knockouts=20), 2),
+    "lab": fresh(synthetic.lab_study, 4),
+    "hidden": fresh(partial(synthetic.panel, hidden_causes=1), 4),
+    "shifted": fresh(partial(synthetic.panel, shift=0.3), 2),
+    "rhythm": fresh(partial(synthetic.null, "drifting rhythm"), 3),
+    "millar-low": SETS["millar-low"],
+    "dream4-10": SETS["dream4-10"],
+    "dream4-100": SETS["dream4-100"],
+    "bsubtilis": SETS["bsubtilis"],
 }
 
 
-class Recorder:
-    """A pytest plugin that keeps the tests' figures. A test that ends without any is an error."""
-
-    def __init__(self):
-        self.figures, self.errors = [], []
-
-    def pytest_runtest_makereport(self, item, call):
-        if call.when == "call":
-            test = {"test": item.name, "failed": call.excinfo is not None}
-            test["simulated"] = "data_folder" not in item.fixturenames
-            for name, (value, floor) in item.user_properties:
-                self.figures.append(test | {"figure": name, "value": value, "floor": floor})
-
-    def pytest_runtest_logreport(self, report):
-        if report.failed and not report.user_properties:
-            self.errors.append(report.longreprtext)
+def _cold(odds):
+    return lambda model, now: odds(
+        model._replace(temperature=1.0, repeats=0.0), now._replace(inflation=1.0)
+    )
 
 
-def measure(device, seeds):
-    """A row for each figure under each seed."""
-    jax.clear_caches()  # or a sweep that was compiled earlier would escape the patch
-    rows = []
-    for seed in range(seeds):
-        recorder = Recorder()
-        with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as output:
-            patch.setattr(gj, "infer", partial(gj.infer, seed=seed))
-            DEVICES[device](patch)
-            pytest.main([str(TESTS), "-p", "no:cacheprovider"], plugins=[recorder])
-        if recorder.errors or not recorder.figures:
-            sys.exit(f"{device}, seed {seed}: the tests did not run through.\n{output.getvalue()}")
-        failed = sorted({row["test"] for row in recorder.figures if row["failed"]})
-        print(f"{device}, seed {seed}: {len(failed)} failed", *failed, sep="\n  ", flush=True)
-        rows += [row | {"device": device, "seed": seed} for row in recorder.figures]
-    return rows
+# What each loss sets among the priors, or replaces in the code.
+DEVICES = {
+    "intact": {},
+    "markers": {"direct": 0.999},
+    "witnesses": {"witnesses": 0, "patterns": 0},
+    "lags": {"lags": (0.0,), "marker_lags": (0.2,)},
+    "Hill shapes": {"centres": ()},
+    "hubs": {"hub_shape": 1000.0},
+    "sign habits": {"habit": 1e6},
+    "reach": {"reach": 0.0},
+    "carry": {"carries": (0.0,)},
+    "smooth noise": {"drifts": (), "trends": ()},
+    "common noise": {"common": ()},
+    "unexplainable share": {"unexplainable": 0.0},
+    "unreported stimuli": (columns, "STEP_HEIGHT", lambda _: 0.0),
+    "tempering": (hierarchy.Model, "odds", _cold),
+    "z-scores of strains": (method, "responses", lambda z: lambda *given: np.nan * z(*given)),
+    "shifts": (levels, "log_sizes_of_shifts", lambda _: lambda logs, _: np.zeros(len(logs))),
+}
 
 
-def cell(runs):
-    """The range over seeds, in bold if all of it is below the floor."""
-    text = " to ".join(dict.fromkeys(f"{value:.3f}" for value in runs["value"].agg(["min", "max"])))
-    return f"**{text}**" if runs["broken"].all() else text
+def cell(bayes, cases):
+    areas, called, true = [], 0, 0
+    for case in cases:
+        network = case.infer(bayes)
+        called += len(network.called)
+        if len(case.benchmark.truth.table):
+            scores = gj.score(network, case.benchmark.truth)
+            areas.append(scores.aupr)
+            true += round(scores.called * scores.precision) if scores.called else 0
+    return f"{np.mean(areas):.2f}, {true}/{called - true}" if areas else f"0/{called}"
 
 
-def as_required(device, runs):
-    if device == INTACT:
-        return not runs["failed"].any()
-    noticed = runs["broken"] & runs["failed"] & runs["simulated"]
-    return noticed.groupby(runs["seed"]).any().all()
+def measure(loss, families):
+    bayes = gj.Bayes(chains=2, sweeps=150, tolerance=1, offers=1)
+    if isinstance(loss, dict):
+        bayes = replace(bayes, priors=gj.Priors(**loss))
+        return {name: cell(bayes, cases) for name, cases in families.items()}
+    home, name, swap = loss
+    with mock.patch.object(home, name, swap(getattr(home, name))):
+        return measure({}, families)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=1, help="how many sampler seeds to try")
     parser.add_argument("--devices", nargs="+", choices=DEVICES, default=list(DEVICES))
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES)[:-2])
     options = parser.parse_args()
-    runs = pd.DataFrame([row for name in options.devices for row in measure(name, options.seeds)])
-    runs["broken"] = ~(runs["value"] >= runs["floor"])
-    rows = [
-        {"figure": figure, "floor": floor}
-        | {device: cell(part) for device, part in group.groupby("device", sort=False)}
-        for (figure, floor), group in runs.groupby(["figure", "floor"], sort=False)
-    ]
-    show("Each figure, with the method intact and without each device", rows)
-    if wrong := [name for name, part in runs.groupby("device") if not as_required(name, part)]:
-        sys.exit(f"The floors must pass the intact method alone, but misjudge: {', '.join(wrong)}.")
+    families = {name: FAMILIES[name]() for name in options.families}
+    rows = [{"without": name} | measure(DEVICES[name], families) for name in options.devices]
+    show("Bayes without each device", rows)
 
 
 if __name__ == "__main__":

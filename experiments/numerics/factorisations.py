@@ -2,54 +2,25 @@
 
 import sys
 from functools import partial
-from unittest import mock
 
 import jax
 import jax.numpy as jnp
-import numpy as np
-from scipy.linalg.lapack import dtrtri
 from threadpoolctl import threadpool_limits
 
 import grnjax as gj
 from experiments.common import show
 from experiments.numerics import rivals
-from experiments.numerics.race import first_call, inferring, race, tabulated
-from grnjax.methods.bayes import method as bayes
+from experiments.numerics.race import first_call, inferring, race
 from grnjax.methods.vohradsky.kimura import blocks, search
-from grnjax.preprocess import noise
 from grnjax.solvers.l1 import basis
-
-
-def invert_lower():
-    forms = {
-        "ours": noise.invert_lower,
-        "`numpy.linalg.inv`": np.linalg.inv,
-        "SciPy's `dtrtri`": lambda lower: dtrtri(lower.T)[0].T,
-    }
-    data = gj.synthetic.realistic(100, series=10).data
-    given = first_call(bayes, "tabulate", inferring(data, gj.Bayes()))
-
-    def tabulate(form):
-        with mock.patch.object(noise, "invert_lower", form):
-            return bayes.tabulate(*given)
-
-    calls = {name: partial(tabulate, form) for name, form in forms.items()}
-    # SciPy brings a second BLAS, whose pool of threads contends with NumPy's.
-    for job, threads in (
-        (f"`invert_lower`: Bayes's tables, {len(given[0].points)} points", 1),
-        ("The same, with two BLAS threads", 2),
-    ):
-        with threadpool_limits(threads):
-            rows = tabulated(job, calls, {}, 1e-5, lambda tables: (tables.squares, tables.levels))
-        yield from rows
 
 
 def sweep():
     yield from race(
-        "`sweep`: 10 of Bayes's sweeps, 128 genes",
+        "`sweep`: a block of Bayes's sweep, 128 genes",
         rivals.bayes_sweeps(),
         {"Cholesky": rivals.BAYES_ON_LAPACK},
-        outcome=lambda state: state.inclusion,
+        outcome=lambda swept: swept[1].inclusion,
         tolerance=1e-5,
     )
 
@@ -92,6 +63,6 @@ def invert_independent():
     )
 
 
-JOBS = {job.__name__: job for job in (invert_lower, sweep, inverse_cholesky, invert_independent)}
+JOBS = {job.__name__: job for job in (sweep, inverse_cholesky, invert_independent)}
 with jax.enable_x64(True), threadpool_limits(1):
     show("Factorisations", [row for name in sys.argv[1:] or JOBS for row in JOBS[name]()])

@@ -39,10 +39,9 @@ DPLSQ_ON_LAPACK = subset_fits, "inverse_cholesky", _whitening
 
 
 def bayes_sweeps():
-    """What compiles ten sweeps of 128 genes, whose blocks have the full width."""
+    """What compiles the sweep of a block of full width."""
     run = inferring(gj.synthetic.realistic(128).data, gj.Bayes())
-    *given, _, shape = first_call(chain, "advance", run)
-    return partial(compiled, chain.advance, *given, np.array([0, 10, 0, 1]), shape)
+    return partial(compiled, chain.sweep, *first_call(chain, "sweep", run))
 
 
 def dplsq_batch(genes, additions):

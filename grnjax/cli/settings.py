@@ -36,7 +36,12 @@ def settings(
     kind = method_class(method)
     print(getdoc(kind), end="\n\n")
     for field in dataclasses.fields(kind):
-        print(f"{field.name} = {field.default}")
+        if dataclasses.is_dataclass(field.default):
+            print(f"\n{getdoc(field.default)}\n")
+            for inner in dataclasses.fields(field.default):
+                print(f"{field.name}.{inner.name} = {inner.default}")
+        else:
+            print(f"{field.name} = {field.default}")
 
 
 def read_config(context: Context, path: Path | None) -> Path | None:
@@ -66,32 +71,55 @@ def build_method(
 ) -> "AbstractMethod":
     """`config` holds settings at its top or in a table named after the method. `--set` wins."""
     kind: Any = method_class(name)
-    given = {key: value for key, value in config.items() if not isinstance(value, dict)}
-    for table in config.keys() - given.keys() - METHODS.keys():
+    given = {key: value for key, value in config.items() if key not in METHODS}
+    for table in {key for key in given if isinstance(given[key], dict)} - get_type_hints(
+        kind
+    ).keys():
         raise unknown_name("table in the configuration", table, METHODS)
-    given |= config.get(name.lower(), {})
+    given = _dotted(given) | _dotted(config.get(name.lower(), {}))
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         require(equals, f"--set {assignment} has no value. Write --set {assignment}=VALUE.")
         given[key.strip()] = _literal(text.strip())
-    hints = get_type_hints(kind)
-    fields = {field.name: hints[field.name] for field in dataclasses.fields(kind)}
-    values = {}
-    for spelling, value in given.items():
-        key = spelling.replace("-", "_")
-        require(fields, f"The method {name} has no settings. Leave out {spelling!r}.")
-        if key not in fields:
-            raise unknown_name(f"{name} setting", spelling, fields)
-        try:
-            values[key] = _convert(value, fields[key])
-        except ValueError:
-            wanted = _describe(fields[key])
-            raise InputError(f"The {name} setting {key} must be {wanted}, not {value!r}.") from None
+    values = _values(kind, name, given)
     require(
         not published or hasattr(kind, "published"),
         f"The method {name} has no published settings apart from its own. Leave out --published.",
     )
     return kind.published(**values) if published else kind(**values)
+
+
+def _dotted(table: Mapping[str, Any]) -> dict[str, Any]:
+    """The keys of inner tables, as `--set` spells them."""
+    flat = {}
+    for key, value in table.items():
+        inner = value.items() if isinstance(value, dict) else ()
+        flat |= {f"{key}.{name}": each for name, each in inner} if inner else {key: value}
+    return flat
+
+
+def _values(kind: Any, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `kind`. A key such as `priors.degree` sets a field of a field."""
+    hints = get_type_hints(kind)
+    fields = {field.name: hints[field.name] for field in dataclasses.fields(kind)}
+    values, nested = {}, {}
+    for spelling, value in given.items():
+        key, _, inner = spelling.replace("-", "_").partition(".")
+        require(fields, f"The method {name} has no settings. Leave out {spelling!r}.")
+        if key not in fields or bool(inner) > dataclasses.is_dataclass(fields[key]):
+            raise unknown_name(f"{name} setting", spelling, fields)
+        if dataclasses.is_dataclass(fields[key]):
+            require(inner, f"Set one of the {key} as {key}.NAME=VALUE. See: grnjax settings {name}")
+            nested.setdefault(key, {})[inner] = value
+            continue
+        try:
+            values[key] = _convert(value, fields[key])
+        except ValueError:
+            wanted = _describe(fields[key])
+            raise InputError(f"The {name} setting {key} must be {wanted}, not {value!r}.") from None
+    for key, inner in nested.items():
+        values[key] = fields[key](**_values(fields[key], f"{name} {key}", inner))
+    return values
 
 
 def _literal(text: str) -> Any:

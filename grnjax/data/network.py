@@ -2,8 +2,8 @@
 
 # ruff: noqa: RUF009 (a `Deferrable` is a descriptor, not a default that instances share)
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
 from numbers import Number
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -35,9 +35,15 @@ class MethodRecord(NamedTuple):
     def of(cls, method: Any) -> "MethodRecord":
         if method is None:
             return cls()
-        values = ((setting.name, getattr(method, setting.name)) for setting in fields(method))
-        settings = tuple((name, value) for name, value in values if _is_plain(value))
-        return cls(type(method).__name__, settings, method.gives_probabilities)
+        return cls(type(method).__name__, tuple(_settings(method)), method.gives_probabilities)
+
+
+def _settings(method: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for setting in fields(method):
+        if _is_plain(value := getattr(method, setting.name)):
+            yield prefix + setting.name, value
+        elif is_dataclass(value):
+            yield from _settings(value, f"{prefix}{setting.name}.")
 
 
 def _is_plain(value: Any) -> bool:

@@ -31,7 +31,7 @@ class Pooled(NamedTuple):
     @classmethod
     def of(cls, grid: Grid, levels: Samples) -> "Pooled":
         points, means = grid.points, grid.points.mean(levels)
-        values = (points.weights > 0).sum(0) @ np.isfinite(levels)
+        values = np.bincount(points.visits[0]) @ np.isfinite(levels)
         freedom = np.maximum(values - grid.offsets.shape[1], 1.0)
         return cls(np.nan_to_num(means), np.isnan(means), points.deviations(levels), freedom)
 
@@ -60,8 +60,7 @@ class Alone:
     def __init__(
         self, points: Points, offsets: Float[np.ndarray, "point offset"], *, alike: bool
     ) -> None:
-        unrest, background = np.zeros(len(points)), np.zeros((len(points), 0))
-        self.grid = Grid(points, offsets, alike, unrest, background, NOISES, DECAYS)
+        self.grid = Grid(points, offsets, alike, NOISES, DECAYS)
 
     @cached_property
     def laws(self) -> list[Law]:

@@ -15,11 +15,6 @@ from grnjax.preprocess.points import Points
 from grnjax.preprocess.size_factors.shifts import log_sizes_of_shifts
 from grnjax.preprocess.transforms import Correction, Transform, log_offsets, logarithm
 
-SAME_START = 4.0
-"""A gene's variance among the series' starts, in measurement variances, that counts as none."""
-BACKGROUND_GENES = (30, 150)
-"""It takes as many genes as points, but within these bounds, to learn the background."""
-
 
 @dataclass(frozen=True, eq=False)
 class Levels:
@@ -59,32 +54,26 @@ class Levels:
         marks = (probe @ np.nan_to_num(self.standard)).round(6).T
         return np.unique(marks + 0.0, axis=0, return_inverse=True)[1].ravel()
 
-    def unrest(self, points: Points) -> Float[np.ndarray, " point"]:
-        """How far genes have moved beyond noise since the start of each point's series."""
-        if not points.timed.any():
-            return np.zeros(len(points))
-        moved = ((self.course - self.course[points.first][points.series]) ** 2).mean(1)
-        moved = np.maximum(moved - 0.8 * np.quantile(moved[~points.first], 0.1), 0)
-        return np.sqrt(moved / max(moved.mean(), 1e-12))
-
     def repetition(self, points: Points) -> float:
-        """How many other series repeat a typical one, each counted by its squared correlation."""
-        member = points.series[:, None] == np.unique(points.series[points.timed])
-        centred = self.course - member @ (member.T @ self.course / member.sum(0)[:, None])
-        simultaneous = centred @ centred.T * (points.times[:, None] == points.times)
-        products = member.T @ simultaneous @ member
-        norms = np.sqrt(np.diag(products)) + 1e-12
-        correlation = products / norms / norms[:, None] - np.eye(len(norms))
-        # Series that only relax towards one state correlate too, and are no repeats.
-        alike = correlation**2 * np.clip((correlation - 0.5) / 0.3, 0, 1)
-        return float(alike.sum(1) @ member.sum(0) / len(points))
+        """How many others repeat the series of a typical point, each counted by r⁴.
 
-    @cached_property
-    def background(self) -> Float[np.ndarray, "point gene"]:
-        """The genes from which to learn how points resemble each other, if there are enough."""
-        enough = self.varying.sum() >= np.clip(len(self.course), *BACKGROUND_GENES)
-        course = self.course[:, self.varying & enough]
-        return course - course.mean(0)
+        Series that repeat each other also repeat what the model gets wrong.
+        """
+        course, sizes = self.course - self.course.mean(0), np.bincount(points.series)
+        stride, squares = -(-len(sizes) // 256), np.bincount(points.series, (course**2).sum(1))
+        products = np.zeros((len(sizes), len(sizes[::stride])))
+        for time in np.unique(points.times):
+            now = np.flatnonzero(points.timed & (points.times == time))
+            some = now[points.series[now] % stride == 0]
+            rows, columns = points.series[now, None], points.series[some]
+            products[rows, columns // stride] += course[now] @ course[some].T * (rows != columns)
+        correlation = products / np.sqrt(np.outer(squares, squares[::stride]) + 1e-24)
+        return float(stride * (correlation.clip(0) ** 4).sum(1) @ sizes / len(points))
+
+    @property
+    def signal(self) -> Float[np.ndarray, " gene"]:
+        """The share of each gene's variance that is not measurement noise."""
+        return (1 - self.noise**2) * self.varying
 
     def restore(self, standard: Samples) -> Samples:
         """In the user's units; NaN for a gene that does not vary."""
@@ -101,6 +90,7 @@ def untouched(data: Expression, levels: Samples) -> Samples:
 
 
 def standardise(data: Expression, points: Points) -> Levels:
+
     outlier = find_outliers(data.levels, points)
     measured = np.where(outlier, np.nan, data.levels)
     varying = _varies(measured)
@@ -124,8 +114,7 @@ def standardise(data: Expression, points: Points) -> Levels:
     has_logs = positive or data.scale == "log"
     unit = 1 if has_logs else np.median(np.nanstd(logs, 0))
     sizes = log_sizes_of_shifts(unperturbed(logs) / unit, alone)
-    if sizes is not None:
-        correction = correction.then(unit * sizes[:, None], positive)
+    correction = correction.then(unit * sizes[:, None], positive)
     clean = correction.apply(measured)
     offset = log_offsets(clean, free, alone, data.scale == "counts") if positive else None
     transform = Transform.of(clean, offset)
@@ -136,10 +125,12 @@ def standardise(data: Expression, points: Points) -> Levels:
     alike = bool(from_one_state.evidence.sum() > lone.evidence.sum())
     lone = from_one_state if alike else lone
     course, starts = lone.filled, points.first & points.timed
-    if alike and starts.any():
-        # A regulator's first value sets its protein's, so its noise would linger.
-        same = course[starts].var(0) < SAME_START * lone.variance
-        course[np.ix_(starts, same)] = course[starts].mean(0)[same]
+    if starts.any():
+        # A regulator's first value sets its protein's, so its noise would linger. The starts are
+        # drawn together as far as they differ by noise alone, in most genes and in this one.
+        excess = course[starts] - course[starts].mean(0)
+        ratio = (excess**2).mean(0) / lone.variance
+        course[starts] -= excess / np.maximum(np.maximum(np.median(ratio), ratio / 3) / 1.5, 1) ** 2
 
     amplitude = transform.spread * np.sqrt(np.maximum(1 - lone.variance, 0.1))
     if offset is not None:
@@ -162,7 +153,7 @@ def standardise(data: Expression, points: Points) -> Levels:
         alike,
         outlier,
         widen(amplitude) if has_logs else np.ones(len(varying)),
-        0.0 if sizes is None else float(sizes.std()),
+        float(sizes.std()),
     )
 
 

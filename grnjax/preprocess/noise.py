@@ -1,7 +1,8 @@
 """What a gene does without regulators: a grid of decay rates and kinds of noise.
 
 Given a grid point, a gene is Gaussian with a covariance that all genes share up to a factor. That
-is what lets one set of tables serve every target.
+is what lets one set of tables serve every target. Series are linked only by a few patterns, so the
+cost grows linearly with their number.
 """
 
 from collections.abc import Iterator
@@ -14,47 +15,29 @@ from jaxtyping import Float
 
 from grnjax.preprocess.gaps import Square
 from grnjax.preprocess.points import Points
-from grnjax.solvers.factorisations import invert_lower
+from grnjax.solvers.block_diagonal import BlockDiagonal
+
+DECAYS = 6
+FASTEST, SLOWEST = 2.5, 0.083  # per short step, and per mean step
+OFFSET_VARIANCE, START_VARIANCE = 1e6, 100.0
 
 
 class Noise(NamedTuple):
-    """Variances of what no cause explains, relative to the measurement variance.
+    """Variances of transcription that no cause explains, relative to the measurement variance.
+
+    Memories are in samples rather than in time, since people sample densely where things move fast.
 
     Attributes:
-        bursts: transcription that is white in time.
-        drift: transcription that is smooth in time.
+        bursts: white in time.
+        drift: smooth over three samples.
+        trend: smooth over a quarter of the series.
         common: the same in every series, such as the misfit that replicate cultures share.
-        transient: the gene's own response to a treatment, largest where most genes have moved.
-        start: its own initial value in each series, even where the other genes start alike.
-        background: a course like those of the other genes, whatever makes them resemble each other.
     """
 
     bursts: float = 0.0
     drift: float = 0.0
+    trend: float = 0.0
     common: float = 0.0
-    transient: float = 0.0
-    start: float = 0.0
-    background: float = 0.0
-
-
-NOISES = (
-    Noise(0.02, start=100),
-    Noise(0.2),
-    Noise(1.5),
-    Noise(drift=0.3),
-    Noise(drift=2),
-    Noise(drift=12, start=100),
-    Noise(0.2, common=2),
-    Noise(1.5, common=20),
-    Noise(0.1, transient=3),
-    Noise(0.1, transient=20),
-)
-BACKGROUND_NOISES = (Noise(0.2, background=3), Noise(0.2, background=30))
-DECAYS = 6
-FASTEST, SLOWEST = 2.5, 0.083  # per short step, and per mean step
-# In sampling points rather than in time, since people sample densely where things move fast.
-LONG_MEMORY, SHORT_MEMORY = 3.0, 1.5
-OFFSET_VARIANCE, START_VARIANCE = 1e6, 100.0
 
 
 class Law(NamedTuple):
@@ -64,14 +47,12 @@ class Law(NamedTuple):
         gain: the shift of the set point that a unit of weight causes.
         response: the levels that a unit of weight on a column causes.
         volume: half the log determinant of the covariance, without its free offsets.
-        own: the multiple of each gene's outer product that the background adds to the covariance.
     """
 
     gain: float
-    response: Square
-    precision: Square
+    response: BlockDiagonal
+    precision: BlockDiagonal
     volume: float
-    own: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,15 +62,11 @@ class Grid:
     Attributes:
         offsets: patterns whose size is free for each gene: the basal level, and batches.
         alike: whether all series start from one state.
-        unrest: the size of a `Noise.transient` at each point.
-        background: the genes that a `Noise.background` resembles.
     """
 
     points: Points
     offsets: Float[np.ndarray, "point offset"]
     alike: bool
-    unrest: Float[np.ndarray, " point"]
-    background: Float[np.ndarray, "point gene"]
     noises: tuple[Noise, ...]
     decay_count: int = DECAYS
 
@@ -109,56 +86,52 @@ class Grid:
     def __len__(self) -> int:
         return len(self.decays) * len(self.noises)
 
-    @property
-    def middle(self) -> int:
-        """Where a chain starts: with little noise, so that it tries regulators first."""
-        return len(self.decays) // 2 * len(self.noises) + 1
-
-    def starts(self, decay: float) -> Float[np.ndarray, "point start"]:
-        """What is left of an initial excess: one that all series share, then each one's own."""
+    def _baseline(
+        self, decay: float, replicates: Float[np.ndarray, " point"]
+    ) -> tuple[list[Square], Float[np.ndarray, "point pattern"]]:
+        """The covariance from measuring, offsets and starts, as blocks and a low-rank factor."""
         points = self.points
-        series = np.zeros(0) if self.alike else np.unique(points.series[points.timed])
-        within = np.c_[points.timed, points.series[:, None] == series]
-        return np.exp(-decay * points.times)[:, None] * within
+        start = np.sqrt(START_VARIANCE) * np.exp(-decay * points.times) * points.timed
+        blocks = [
+            np.diag(1 / replicates[run])
+            + np.outer(start[run], start[run]) * together * (not self.alike)
+            for run, together in points.blocks
+        ]
+        return blocks, np.c_[np.sqrt(OFFSET_VARIANCE) * self.offsets, start]
+
+    def unexplained(self, decay: float) -> BlockDiagonal:
+        """The map from levels to what the offsets and starts leave of them."""
+        return BlockDiagonal.inverse(*self._baseline(decay, np.ones(len(self.points))))[0]
 
     def laws(self) -> Iterator[Law]:
         points = self.points
-        apart = np.abs(points.times[:, None] - points.times)
         clock = np.searchsorted(np.unique(points.times), points.times)
-        clock = clock * points.rank.max() / max(clock.max(), 1)
-        drift = points.together * smooth(points.rank / LONG_MEMORY)
-        common = np.outer(points.timed, points.timed) * smooth(clock / SHORT_MEMORY)
-        transient = points.together * smooth(points.rank / SHORT_MEMORY)
-        transient *= np.outer(self.unrest, self.unrest)
-        genes = max(self.background.shape[1], 1)
-        background = self.background @ self.background.T / genes
-        fixed = OFFSET_VARIANCE * self.offsets @ self.offsets.T + np.diag(1 / points.replicates)
+        common = points.timed[:, None] * _bumps(
+            clock * points.rank.max() / max(clock.max(), 1) / 1.5
+        )
+        quarters = 4 * points.rank / np.bincount(points.series)[points.series]
         free_volume = self.offsets.shape[1] * np.log(OFFSET_VARIANCE) / 2
         for decay, gain in zip(self.decays, self.gains, strict=True):
-            response, starts = gain * points.relaxation(decay), self.starts(decay)
-            baseline = fixed + START_VARIANCE * starts @ starts.T
-            bursts = points.together * np.exp(-decay * apart) / -np.expm1(-2 * decay)
-            driven = (response @ drive @ response.T for drive in (drift, common))
-            parts = (
-                bursts,
-                *driven,
-                transient,
-                points.together * np.outer(starts[:, 0], starts[:, 0]),
-                background,
-            )
+            response, within = points.relaxation(decay, gain), []
+            baselines, across = self._baseline(decay, points.replicates)
+            for (run, together), block in zip(points.blocks, response.blocks, strict=True):
+                apart = np.abs(points.times[run, None] - points.times[run])
+                drives = smooth(points.rank[run] / 3), smooth(quarters[run])
+                bursts = np.exp(-decay * apart) / -np.expm1(-2 * decay)
+                parts = bursts, *(block @ drive @ block.T for drive in drives)
+                within.append(np.stack(parts, 2) * together[..., None])
             for noise in self.noises:
-                terms = (size * part for size, part in zip(noise, parts, strict=True) if size)
-                precision, volume = _invert(sum(terms, baseline))
-                yield Law(gain, response, precision, volume - free_volume, noise.background / genes)
+                shared = [np.sqrt(noise.common) * (response @ common)] if noise.common else []
+                blocks = [a + parts @ noise[:3] for a, parts in zip(baselines, within, strict=True)]
+                precision, volume = BlockDiagonal.inverse(blocks, np.hstack([across, *shared]))
+                yield Law(gain, response, precision, volume - free_volume)
 
 
 def smooth(places: Float[np.ndarray, " point"]) -> Square:
-    correlation = np.exp(-0.5 * (places[:, None] - places) ** 2)
-    # Subnormal numbers would slow every product.
-    return correlation * (correlation > 1e-30)
+    return np.exp(-0.5 * (places[:, None] - places) ** 2)
 
 
-def _invert(covariance: Square) -> tuple[Square, float]:
-    factor = np.linalg.cholesky(covariance)
-    half = invert_lower(factor)
-    return half.T @ half, float(np.log(np.diag(factor)).sum())
+def _bumps(places: Float[np.ndarray, " point"]) -> Float[np.ndarray, "point bump"]:
+    """A factor of `smooth(places)`, whose rank does not grow with the number of points."""
+    bumps = np.exp(-((places[:, None] - np.arange(-1.5, places.max() + 2, 0.75)) ** 2))
+    return bumps / np.linalg.norm(bumps, axis=1, keepdims=True) * (bumps > 1e-9)

@@ -9,7 +9,7 @@ from grnjax.preprocess.points import Points
 
 def find_outliers(levels: Samples, points: Points) -> Bool[np.ndarray, "sample gene"]:
     """A gene's highest or lowest value in its series, if it is further out than the rest span."""
-    timed = points.weights[points.timed].any(0)
+    timed = points.spread(points.timed[:, None])[:, 0] > 0
     outlier = np.zeros(levels.shape, bool)
     if timed.sum() < 20:
         return outlier

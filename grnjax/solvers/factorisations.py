@@ -1,32 +1,14 @@
 """The factorisations for which a library's form is slower or deadlocks.
 
 `experiments/numerics/` times each against the library, and shows that JAX's CPU backend deadlocks
-when two threads call LAPACK on large batches. JAX is imported only by the functions that use it,
-since `invert_lower` also serves commands that never load it.
+when two threads call LAPACK on large batches.
 """
 
-from __future__ import annotations
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
 
-from typing import TYPE_CHECKING
-
-import numpy as np
-
-if TYPE_CHECKING:
-    from jaxtyping import Array, Bool, Float, Int
-
-
-def invert_lower(lower: Float[np.ndarray, "size size"]) -> Float[np.ndarray, "size size"]:
-    """The inverse of a lower triangle, by halves.
-
-    NumPy's `inv` treats it as full. SciPy's brings a second BLAS, whose threads slow NumPy's.
-    """
-    if len(lower) <= 48:
-        return np.linalg.inv(lower)
-    cut, inverse = len(lower) // 2, np.zeros(lower.shape)
-    inverse[:cut, :cut] = top = invert_lower(lower[:cut, :cut])
-    inverse[cut:, cut:] = bottom = invert_lower(lower[cut:, cut:])
-    inverse[cut:, :cut] = -bottom @ lower[cut:, :cut] @ top
-    return inverse
+from grnjax.solvers.slots import argmax, at, gather
 
 
 def sweep(
@@ -39,9 +21,6 @@ def sweep(
     The second result is the determinant of `A / floor`. The batch is last, so that each step is one
     vectorised loop.
     """
-    import jax
-    import jax.numpy as jnp
-
     lift = (..., *[None] * floor.ndim)
 
     def eliminate(slot: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
@@ -66,9 +45,6 @@ def inverse_cholesky(
         original: the Gram matrix before any other columns were projected out.
         tolerance: a column is dependent if no more than this share of its squared norm is new.
     """
-    import jax
-    import jax.numpy as jnp
-
     size = len(gram)
     index = jnp.arange(size).reshape(size, *[1] * (gram.ndim - 2))
 
@@ -92,11 +68,6 @@ def invert_independent(
     Gives each column's pivot row, or -1 if it depends on earlier ones, and the inverse of the block
     of those rows and columns, padded with zeros. The entries of `square` should be of order 1.
     """
-    import jax
-    import jax.numpy as jnp
-
-    from grnjax.solvers.slots import argmax, at, gather
-
     slots = jnp.arange(len(square), dtype=jnp.int32)
     smallest = jnp.finfo(square.dtype).eps ** 0.85
 

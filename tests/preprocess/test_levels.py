@@ -51,3 +51,12 @@ def test_library_sizes_of_replicates_are_found():
 
 def test_genes_that_start_far_from_rest_are_no_library_size():
     assert cleaned(kimura_random(20, 0).data).size_spread == 0
+
+
+def test_a_smooth_shift_of_all_genes_is_removed_but_a_shared_response_is_not():
+    plain, shifted = (synthetic.panel(seed=1000, shift=shift).data for shift in (0, 0.3))
+    shift = np.log(shifted.levels / plain.levels).mean(1, keepdims=True)
+    assert (np.log(cleaned(shifted).correction.scale) - shift).std() < shift.std() / 2
+    assert cleaned(plain).size_spread == 0
+    uneven = np.random.default_rng(0).uniform(0, 2, len(plain.genes))
+    assert cleaned(replace(plain, levels=plain.levels * np.exp(shift * uneven))).size_spread == 0

@@ -1,34 +1,14 @@
-import subprocess
-import sys
-
 import jax.numpy as jnp
 import numpy as np
 import pytest
-from scipy.linalg import solve_triangular
 
-from grnjax.solvers.factorisations import inverse_cholesky, invert_independent, invert_lower, sweep
+from grnjax.solvers.factorisations import inverse_cholesky, invert_independent, sweep
 
 pytestmark = pytest.mark.usefixtures("x64")
 
 
 def batch_last(matrices):
     return jnp.asarray(np.moveaxis(matrices, 0, -1))
-
-
-@pytest.mark.parametrize("size", [1, 48, 49, 211])
-def test_the_inverse_by_halves_matches_scipy(size):
-    columns = np.random.default_rng(size).normal(size=(2 * size, size))
-    lower = np.linalg.cholesky(columns.T @ columns)
-    expected = solve_triangular(lower, np.eye(size), lower=True)
-    np.testing.assert_allclose(invert_lower(lower), expected, atol=1e-13)
-
-
-def test_the_inverse_by_halves_needs_no_jax():
-    code = (
-        "import sys, numpy, grnjax.preprocess.noise as noise; noise.invert_lower(numpy.eye(50)); "
-        "sys.exit('jax' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], check=True, timeout=60)
 
 
 def test_a_sweep_gives_the_regression_that_numpy_does():

@@ -4,9 +4,11 @@ To change the fields of a saved class, raise its version in `kinds.KINDS` and ad
 """
 
 from collections.abc import Callable
+from dataclasses import asdict
+from pkgutil import resolve_name
 from typing import Any
 
-from grnjax.io.saved.kinds import mark
+from grnjax.io.saved.kinds import KINDS, mark
 
 Fields = dict[str, Any]
 """A record's fields, as they stand in the file's JSON."""
@@ -24,9 +26,18 @@ def _expression_2(fields: Fields) -> Fields:
     return fields | empty | {"symbols": symbols}
 
 
+def _bayes_2(fields: Fields) -> Fields:
+    """A run that could not set its priors asked for the default ones."""
+    defaults = asdict(resolve_name(KINDS["method/bayes-priors"].home)())
+    plain = {k: {"tuple": list(v)} if isinstance(v, tuple) else v for k, v in defaults.items()}
+    version = KINDS["method/bayes-priors"].version
+    return fields | {"priors": {"kind": "method/bayes-priors", "version": version, "fields": plain}}
+
+
 MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("network", 1): _network_2,
     ("expression", 1): _expression_2,
+    ("method/bayes", 1): _bayes_2,
 }
 """The step that takes a kind from the given version to the next."""
 

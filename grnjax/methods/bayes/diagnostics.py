@@ -1,6 +1,6 @@
 """What the user should know before trusting the edges, in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,25 +8,20 @@ from jaxtyping import Bool, Float
 
 from grnjax.data.expression import Expression
 from grnjax.errors import listing
-from grnjax.methods.bayes.credit import Doubts
+from grnjax.methods.bayes.chain import Chain
+from grnjax.methods.bayes.columns import WITNESS
+from grnjax.methods.bayes.hierarchy import Model
 from grnjax.methods.problem import Problem
 from grnjax.preprocess.levels import Levels
-
-LEAST_SIGNAL = 0.15
-"""The share of a regulator's variance that must persist from one sample to the next."""
+from grnjax.preprocess.points import Points
 
 
 def unassessable(
     problem: Problem, levels: Levels, shown: Bool[np.ndarray, " regulator"]
 ) -> pd.DataFrame:
     """The regulators whose mRNA hardly varies, but for those that have `shown` an effect."""
-    data, genes = problem.data, problem.regulators
-    standard = levels.standard[:, genes]
-    jumps = [np.diff(standard[series.samples], axis=0) for series in data.series]
-    jumps = np.ma.masked_invalid(np.vstack([standard[:0], *jumps]))
-    noisy = np.zeros(len(genes), bool)
-    if len(jumps):
-        noisy = ((jumps**2).mean(0) / 2).filled(0) > 1 - LEAST_SIGNAL
+    genes = problem.regulators
+    noisy = levels.signal[genes] < 0.15
     flat = ~levels.varying[genes]
     chosen = (flat | noisy) & ~shown
     reasons = np.where(
@@ -37,14 +32,19 @@ def unassessable(
     )
 
 
-def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
+def about_data(data: Expression, points: Points, levels: Levels) -> Iterator[str]:
     genes = np.array(data.genes, object)
-    if not any(np.ptp(series.times) for series in data.series):
+    if points.first.sum() < len(data.series) + len(data.steady):
+        yield (
+            "The subjects of each condition follow one course, so they were taken as its "
+            "replicates."
+        )
+    if not points.timed.any():
         yield (
             "The data hold no time course, so only a perturbation or a list of regulators can "
             "show which way an edge points."
         )
-    elif len(data.series) + len(data.steady) <= 2:
+    elif points.first.sum() <= 2:
         yield (
             "With only one or two time courses, genes that respond alike are easily mistaken for "
             "each other's regulators. Expect more false calls than the probabilities imply."
@@ -57,7 +57,7 @@ def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
     if levels.size_spread:
         yield (
             f"Whole samples were shifted up or down together, by about {levels.size_spread:.2g} on "
-            "a log scale, as unequal library sizes do. Those shifts were removed."
+            "a log scale, as unequal library sizes or TPM do. Those shifts were removed."
         )
     if levels.outlier.any():
         yield (
@@ -69,11 +69,6 @@ def about_data(data: Expression, levels: Levels, drivers: int) -> Iterator[str]:
         yield (
             f"Some genes are exact copies of others: {listing(genes[copied])}. Copies share their "
             "probability as regulators, and no edge joins them."
-        )
-    if drivers:
-        yield (
-            "Most genes follow a few common patterns, which one unmeasured cause could explain. "
-            "An edge needed evidence beyond those patterns."
         )
 
 
@@ -118,49 +113,39 @@ def about_result(
         )
 
 
-def about_signs(edges: pd.DataFrame) -> Iterator[str]:
-    if unsigned := int((edges["called"] & (edges["sign"] == "")).sum()):
-        yield (
-            f"{unsigned:,} of the called edges have no sign. Their targets move with the "
-            "regulator's known ones, but the prior does not say whether it activates or represses "
-            "those. Give signs in the prior, or after the names in the list of regulators."
-        )
-
-
-def about_misfit(inflation: float, crowded: float, doubts: Doubts) -> Iterator[str]:
-    """`crowded` is the share of targets with no free slot."""
-    untimed, confounded = doubts.degrees
-    if inflation > 2:
+def about_fit(model: Model, chains: Sequence[Chain], error: float) -> Iterator[str]:
+    """`error` is the standard error of the likely edges, or 0 if that is small."""
+    draws = [draw for chain in chains for draw in chain.draws]
+    causes = np.array([draw.active.cause for draw in draws])
+    genes = ((causes >= 0) & (model.family[causes] <= WITNESS)).sum()
+    edges = sum(draw.edge.sum() for draw in draws)
+    if np.mean([chain.hierarchy.inflation for chain in chains]) > 2:
         yield (
             "Genes move together in ways that the model does not explain. The probabilities were "
             "lowered for that, but expect more false calls than they imply."
         )
-    if untimed > 0.2:
+    if genes - edges > max(edges / 2, causes[..., 0].size / 4):
         yield (
-            "Many genes that resemble each other move at the same moment, as two targets of one "
-            "unmeasured cause would, so all probabilities were lowered. Denser sampling, or a list "
-            "of the regulators, would help to tell cause from effect."
+            f"Unmeasured causes explain {1 - edges / genes:.0%} of the links between genes: such "
+            "genes move at the same moment, or follow one that is no regulator. The probabilities "
+            "allow for that. Denser sampling or knockouts would help to tell cause from effect."
         )
-    if confounded > 0.2:
-        yield (
-            "Most genes resemble others in ways that no regulator's mRNA explains. A close match "
-            "may then be a shared regulator or operon, so all probabilities were lowered, to "
-            "about 0.5 at most. Read the best edges as a ranked list of hypotheses. A prior "
-            "network, from which regulators' activities are estimated, can decide more."
-        )
-    if crowded > 0.5:
+    if (crowded := (causes >= 0).all(2).mean()) > 0.5:
         yield (
             f"{crowded:.0%} of the targets hold as many causes as max_regulators allows. Their "
             "weaker edges may stand in for causes that were not measured: trust those with a large "
             "effect, or raise max_regulators if genes here really have that many."
         )
-
-
-def about_prior(weight: float) -> str:
-    """`weight` is the learnt factor on the odds of a listed edge."""
-    if weight < 3:
-        return "The data do not bear out the prior network, so it was given little or no weight."
-    return (
-        f"The data agree with the prior network, so its edges began with {weight:,.0f} times the "
-        "odds of others. The column data_score gives each edge's probability without the prior."
-    )
+    weight = model.pairs.prior_weight(np.mean([chain.hierarchy.weight for chain in chains], 0))
+    if weight is not None and weight < 3:
+        yield "The time courses do not bear out the prior network, so they gave it little weight."
+    elif weight is not None:
+        yield (
+            f"The data agree with the prior network, so its edges began with {weight:,.0f} times "
+            "the odds of others. The column data_score gives each edge's probability without it."
+        )
+    if error:
+        yield (
+            f"The chains still disagree: a likely edge's probability is uncertain by {error:.2f}. "
+            "Raise chains or sweeps for steadier figures."
+        )

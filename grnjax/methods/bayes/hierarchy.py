@@ -1,88 +1,195 @@
-"""What the targets share, redrawn between sweeps from what they hold."""
+"""What the targets share. It is redrawn between sweeps from sums over them, which blocks add up."""
 
 from typing import NamedTuple
 
-import jax.numpy as jnp
 import numpy as np
-from jax.flatten_util import ravel_pytree
-from jax.nn import softmax
-from jax.scipy.special import gammaln, ndtri
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Bool, Float, Int
+from scipy.special import digamma, gammaln
 
-from grnjax.methods.bayes.gibbs import ActiveSet, choose
-from grnjax.methods.bayes.prior import Prior
+from grnjax.methods.bayes.columns import FAMILIES, REGULATOR, WITNESS, Columns
+from grnjax.methods.bayes.gibbs import ActiveSet, Odds, Outcome
+from grnjax.methods.bayes.pairs import Pairs
+from grnjax.methods.bayes.priors import Priors
 
-LEAST_POPULARITY = 0.01
-"""As a share of the mean, so that a regulator without targets can still gain one."""
-HUB_SHAPE_SPREAD = 0.8  # of its log
+TIMING_FIRMNESS, MARKER_FIRMNESS = 10, 30
+"""As counts: how closely a gene's timing follows all genes', and the markers' their prior."""
+
+
+class Tally(NamedTuple):
+    """What some targets hold."""
+
+    held: Float[np.ndarray, "cause kind"]
+    edges: Float[np.ndarray, " class"]
+    settings: tuple[Float[np.ndarray, " place"], ...]
+    signs: Float[np.ndarray, "2 cause"]
+    inflation: Float[np.ndarray, "2"]
 
 
 class Hierarchy(NamedTuple):
-    """The popularity of causes, the weight of classes, and the shares of each discrete choice."""
+    """The odds of a cause are its `popularity` times its family's `mean`.
 
-    popularity: Float[Array, " cause"]
-    weight: Float[Array, " class"]
-    kinds: Float[Array, "family kind"]
-    grid: Float[Array, " grid"]
-    ridge: Float[Array, " ridge"]
-
-
-def redraw_hierarchy(
-    old: Hierarchy,
-    prior: Prior,
-    active: ActiveSet,
-    real: Bool[Array, " target"],
-    uniforms: Float[Array, "3 number"],
-) -> Hierarchy:
-    """Each conditional is a gamma or a Dirichlet.
-
-    `uniforms` has a column for each number in `old`, and one more. `real` leaves out padding.
+    Attributes:
+        weight: that of each class of pairs.
+        roles: the share of the regulators' timings that is due to edges, and to markers.
+        habit: the mean sign of each regulator's edges, shrunk towards 0.
+        inflation: a running mean of the squared z-scores of the causes that targets do not hold.
     """
-    on = active.cause >= 0
-    degree = jnp.zeros_like(old.popularity).at[active.cause].add(on)
-    active_class = jnp.take_along_axis(prior.classes, active.cause, 1)
-    # The prior's normaliser, (1 + odds)^-pairs, is taken as exponential near the present odds.
-    exposure = prior.pairs / (1 + old.popularity[:, None] * old.weight)
-    expected = prior.popularity * (exposure @ old.weight)
-    hub_shape = _hub_shape(prior, degree, expected, uniforms[0, -1])
-    popularity_shape = jnp.where(prior.hubs, hub_shape, prior.popularity_shape)
-    shapes, unflatten = ravel_pytree(
-        Hierarchy(
-            popularity_shape + degree,
-            prior.weight_shape.at[active_class].add(on),
-            jnp.ones_like(old.kinds).at[prior.family[active.cause], active.kind].add(on),
-            jnp.ones_like(old.grid).at[active.grid].add(real),
-            jnp.ones_like(old.ridge).at[active.ridge].add(real),
+
+    popularity: Float[np.ndarray, " cause"]
+    mean: Float[np.ndarray, " family"]
+    weight: Float[np.ndarray, " class"]
+    roles: Float[np.ndarray, "2 timing"]
+    kinds: Float[np.ndarray, "cause kind"]
+    settings: tuple[Float[np.ndarray, " place"], ...]
+    habit: Float[np.ndarray, " cause"]
+    inflation: float
+
+
+class Model(NamedTuple):
+    """The priors as they apply to one problem.
+
+    Attributes:
+        mean: the expected odds of each family's causes.
+        roles: the expected timings of an edge, and of a marker.
+        settings: the number of places on each axis of `ActiveSet.setting`.
+        evenness: the factor by which few points stiffen the priors on regulators.
+        temperature: what the log likelihood is divided by, even if the model fits.
+        repeats: how many times over the data hold the same evidence, beyond once.
+    """
+
+    priors: Priors
+    pairs: Pairs
+    family: Int[np.ndarray, " cause"]
+    kinds: Bool[np.ndarray, "family kind"]
+    mean: Float[np.ndarray, " family"]
+    roles: Float[np.ndarray, "2 timing"]
+    settings: tuple[int, ...]
+    evenness: float
+    temperature: float
+    repeats: float
+
+    @classmethod
+    def of(
+        cls,
+        priors: Priors,
+        pairs: Pairs,
+        columns: Columns,
+        decays: int,
+        points: int,
+        repeats: float,
+    ) -> "Model":
+        regulators, witnesses = np.bincount(columns.family, minlength=2)[:2]
+        degrees = np.array([priors.degree / regulators, 0.5 / (regulators + witnesses)])
+        lags, lifetimes = len(priors.lags), len(priors.lifetimes)
+        markers = [*priors.marker_lags, *[(1 - sum(priors.marker_lags)) / lifetimes] * lifetimes]
+        return cls(
+            priors,
+            pairs,
+            columns.family,
+            np.arange(columns.index.shape[1]) < columns.kinds[:, None],
+            np.r_[degrees.clip(0, 0.3), priors.stimulus_odds, 0.3],
+            np.array([np.pad(np.full(lags, 1 / lags), (0, lifetimes)), markers]),
+            (decays, len(priors.noises), len(priors.ridges), len(priors.carries)),
+            1 + (priors.few_points / points) ** 4,
+            1 + (14 / points) ** 2 + points / priors.coarsening,
+            repeats,
         )
-    )
-    drawn = unflatten(gamma(shapes, uniforms[:, :-1]))
-    relative = drawn.popularity / (popularity_shape + expected) + LEAST_POPULARITY
-    popularity = prior.popularity * relative
-    weight = drawn.weight / (prior.weight_shape / prior.weight + popularity @ exposure)
-    amounts = drawn.kinds * prior.kinds, drawn.grid, drawn.ridge
-    return Hierarchy(popularity, weight, *(x / x.sum(-1, keepdims=True) for x in amounts))
+
+    def start(self) -> Hierarchy:
+        ones, settings = np.ones(len(self.family)), tuple(map(np.ones, self.settings))
+        kinds = _shares(self.kinds[self.family])
+        return Hierarchy(
+            ones, self.mean, self.pairs.weight, self.roles, kinds, settings, 0 * ones, 1
+        )
+
+    def tally(self, classes: Int[np.ndarray, "target cause"], now: ActiveSet, of: Outcome) -> Tally:
+        on, real = now.cause >= 0, classes.any(1)
+        held = np.zeros((len(self.family), self.kinds.shape[1]))
+        np.add.at(held, (now.cause[on], now.kind[on]), 1)
+        held_class = np.take_along_axis(classes, now.cause, 1)[on]
+        axes = zip(now.setting[real].T, self.settings, strict=True)
+        return Tally(
+            held,
+            np.bincount(held_class, of.edge[on], len(self.pairs.weight)),
+            tuple(np.bincount(axis, minlength=size) for axis, size in axes),
+            np.array([of.signed.sum(0), of.inclusion.sum(0)]),
+            np.array([np.log(of.inflation[real].clip(0.1)).sum(), real.sum()]),
+        )
+
+    def _parts(self, now: Hierarchy) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each cause's odds, the chance that a kind of it is an edge, and its capped weights."""
+        rate = (now.popularity * now.mean[self.family]).clip(
+            0, np.where(self.family > WITNESS, 20, 2)
+        )
+        by_timing = (now.roles[0] + self.priors.direct * now.roles[1]) / now.roles.sum(0)
+        edge = np.outer(self.family == REGULATOR, by_timing.repeat(self.priors.kinds[1]))
+        most = self.pairs.most_odds[:, None] / (rate * (now.kinds * edge).sum(1) + 1e-20)
+        return rate, edge, np.minimum(now.weight[:, None], most)
+
+    def odds(self, now: Hierarchy) -> tuple[Odds, Float[np.ndarray, "cause kind"]]:
+        """Also the chance of each kind to be offered, which favours the rare ones a little."""
+        (rate, edge, weight), offers = self._parts(now), _shares(now.kinds**0.7)
+        kinds = np.array([edge, 1 - edge]) * now.kinds / (offers + 1e-30)
+        parts = (part.astype(np.float32) for part in (rate * weight, rate, kinds, now.habit))
+        power = np.float64(1 / (self.temperature * max(now.inflation, 1) + self.repeats))
+        return Odds._make((*parts, power)), offers
+
+    def redraw(self, old: Hierarchy, tally: Tally, rng: np.random.Generator) -> Hierarchy:
+        """Each conditional is a gamma or a Dirichlet."""
+
+        def gamma(shape: np.ndarray) -> np.ndarray:
+            return rng.gamma(shape) + 1e-12 * (shape > 0)
+
+        def by_family(values: np.ndarray) -> np.ndarray:
+            return (self.family == np.array(FAMILIES)[:, None]) @ values
+
+        (rate, edge, weight), pairs, genes = self._parts(old), self.pairs, self.family <= WITNESS
+        edge, degree = (old.kinds * edge).sum(1), tally.held.sum(1)
+        factor = weight * edge + 1 - edge
+        # The prior's normaliser, (1 + odds)^-pairs, is taken as exponential near the present odds.
+        exposure = pairs.counts / (1 + rate * factor)
+        chances = (exposure * factor).sum(0)
+        expected = chances * old.mean[self.family]
+        shape = np.where(genes, self._hub_shape(degree[genes], expected[genes], rng), 3)
+        popularity = gamma(shape + degree) / (shape + expected) + 0.01  # so that none is shut out
+        firmness = np.array([2 * self.evenness, 1, 0.5, 1])
+        mean = gamma(firmness + by_family(degree))
+        mean /= firmness / self.mean + by_family(popularity * chances)
+        weight = gamma(pairs.firmness + tally.edges)
+        weight /= pairs.firmness / pairs.weight + exposure @ (rate * edge)
+
+        held = tally.held[genes].reshape(-1, *self.priors.kinds)
+        listed, seen = self.family[genes] == REGULATOR, held.sum(2)
+        usual = np.where(listed[:, None], _shares(old.roles.sum(0)), _shares(old.roles[1]))
+        usual = TIMING_FIRMNESS * usual + 1e-9
+        # A gene has one timing, so its many targets are little more evidence of its role than one.
+        votes = usual * (digamma(usual + seen) - digamma(usual))
+        split = votes[listed].sum(0) * old.roles / old.roles.sum(0)
+        timings = self.roles * [[len(self.priors.lags)], [MARKER_FIRMNESS]] + split
+        timings[1] += votes[~listed].sum(0)
+        roles = _shares(gamma(1 + split.sum(1)))[:, None] * _shares(gamma(timings))
+        kinds = gamma(self.kinds + by_family(tally.held))[self.family]
+        timing, shapes = gamma(usual + seen) + usual / 5, gamma(2 + held.sum((0, 1)))
+        kinds[genes] = (timing[..., None] * shapes).reshape(len(held), -1)
+
+        settings = tuple(gamma(2 + counts) for counts in tally.settings)
+        habit = tally.signs[0] / (tally.signs[1] + self.priors.habit)
+        inflation = np.exp(tally.inflation[0] / max(tally.inflation[1], 1))
+        inflation = float(0.8 * old.inflation + 0.2 * inflation)
+        return Hierarchy(
+            popularity, mean, weight, roles, _shares(kinds), settings, habit, inflation
+        )
+
+    def _hub_shape(
+        self, degree: np.ndarray, expected: np.ndarray, rng: np.random.Generator
+    ) -> float:
+        """How evenly genes share the targets, with their popularities integrated out."""
+        z = np.linspace(-2, 2, 9)
+        shape = self.priors.hub_shape * self.evenness * np.exp(0.8 * z)[:, None]
+        terms = gammaln(degree + shape) - gammaln(shape) + shape * np.log(shape)
+        terms -= (degree + shape) * np.log(shape + expected)
+        return shape[np.argmax(terms.sum(1) - z**2 / 2 + rng.gumbel(size=len(z))), 0]
 
 
-def _hub_shape(
-    prior: Prior,
-    degree: Float[Array, " cause"],
-    expected: Float[Array, " cause"],
-    uniform: Array,
-) -> Float[Array, ""]:
-    """How evenly regulators share the targets, with their popularities integrated out."""
-    z = np.linspace(-2, 2, 9)
-    shape = prior.popularity_shape[0] * np.exp(HUB_SHAPE_SPREAD * z)[:, None]
-    terms = gammaln(degree + shape) - gammaln(shape) + shape * jnp.log(shape)
-    terms -= (degree + shape) * jnp.log(shape + expected)
-    return shape[choose(softmax((terms * prior.hubs).sum(1) - z**2 / 2), uniform), 0]
-
-
-def gamma(shape: Float[Array, " n"], uniforms: Float[Array, "3 n"]) -> Float[Array, " n"]:
-    """Gamma variates without a rejection loop, which is slow to compile and to run.
-
-    The cube of a normal is close to a gamma of shape 2 or more, and two powers lower the shape.
-    """
-    lifted = shape + 2
-    root = 1 - 1 / (9 * lifted) + ndtri(uniforms[0]) / (3 * jnp.sqrt(lifted))
-    lowering = jnp.log(uniforms[1]) / (shape + 1) + jnp.log(uniforms[2]) / shape
-    return lifted * jnp.maximum(root, 0.01) ** 3 * jnp.exp(jnp.maximum(lowering, -50))
+def _shares(amounts: np.ndarray) -> np.ndarray:
+    return amounts / amounts.sum(-1, keepdims=True)

@@ -6,87 +6,75 @@ from typing import NamedTuple
 import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Float, Int
 
 from grnjax.data.draws import Draws
-from grnjax.data.network import Network
-from grnjax.methods.bayes.chain import ChainState, Kept
+from grnjax.data.network import EDGE_COLUMNS, Network
+from grnjax.methods.bayes.chain import Chain, Draw
 from grnjax.methods.bayes.columns import Columns
-from grnjax.methods.bayes.credit import Doubts
+from grnjax.methods.bayes.priors import Priors
 from grnjax.preprocess.noise import Grid
 
-PREDICTING_DRAWS = 12
-GOLDEN_RATIO = 1.618034  # its multiples fill the unit interval evenly
-Z_95 = 1.96
+
+def averages(
+    chains: Sequence[Chain], regulators: int, warm_up: int
+) -> tuple[Float[np.ndarray, "2 regulator target"], float]:
+    """Each edge's probability and mean sign, and the standard error of the likely ones."""
+    sums, sweeps = [chain.sums[:, :, :regulators] for chain in chains], chains[0].done - warm_up
+    mean = (sum(sums[1:], sums[0]) / (sweeps * len(sums))).clip(-1, 1)
+    likely = mean[0] > 0.3
+    variance = np.var([each[0][likely] / sweeps for each in sums], 0, ddof=1)
+    return mean.transpose(0, 2, 1), np.sqrt(variance.sum() / max(len(variance), 1) / len(sums))
 
 
 class Sample(NamedTuple):
-    """The kept draws of all chains, by target, with the column that each slot holds."""
+    """The kept draws of all chains, with the column that each slot holds."""
 
-    kept: Kept
-    columns: Int[np.ndarray, "draw target slot"]
+    kept: Draw
+    held: Int[np.ndarray, "draw target slot"]
+    grid: Grid
+    columns: Columns
 
     @classmethod
-    def of(
-        cls,
-        chains: Sequence[ChainState],
-        rows: Int[np.ndarray, " target"],
-        index: Int[np.ndarray, "view cause kind"],
-        views: Int[np.ndarray, " target"],
-    ) -> "Sample":
-        def gather(*rings: np.ndarray) -> np.ndarray:
-            return np.concatenate(rings)[:, rows]
+    def of(cls, chains: Sequence[Chain], grid: Grid, columns: Columns) -> "Sample":
+        kept = jax.tree.map(lambda *parts: np.stack(parts), *(d for c in chains for d in c.draws))
+        return cls(kept, columns.index[kept.active.cause, kept.active.kind], grid, columns)
 
-        kept = jax.tree.map(gather, *(chain_state.kept for chain_state in chains))
-        return cls(kept, index[views[:, None], kept.active.cause, kept.active.kind])
-
-    def draws(self, regulators: int, grid: Grid, columns: Columns, doubts: Doubts) -> Draws:
-        """An active regulator is an edge in as many of the draws as it has credit for."""
-        kept, step = jax.device_get(self.kept), grid.points.step
-        on = (kept.active.cause >= 0) & (kept.active.cause < regulators)
-        decay = kept.active.grid // len(grid.noises)
-        for draw, turn in enumerate(np.arange(len(on)) * GOLDEN_RATIO % 1):
-            on[draw] &= turn < doubts.credit(kept.active.kind[draw], decay[draw, :, None])
-        scale = on * columns.slope[self.columns] * grid.gains.astype(np.float32)[decay, None]
-        effects, errors = kept.weights * scale, kept.errors * np.abs(scale)
-        oriented = columns.oriented[self.columns]
+    def draws(self, priors: Priors) -> Draws:
+        (kept, held, grid, columns), points = self, self.grid.points
+        decay, on = np.asarray(kept.active.setting[..., 0]), kept.edge
+        scale = on * columns.slope[held] * grid.gains.astype(np.float32)[decay, None]
+        lags = np.pad(priors.lags, (0, len(priors.lifetimes))) * points.short_step * points.step
         return Draws(
             np.where(on, kept.active.cause, -1),
-            effects * oriented,
-            np.where(oriented, errors, np.hypot(effects, errors)),
-            on * (step * columns.lag).astype(np.float32)[self.columns],
-            grid.decays[decay] / step,
+            kept.weights * scale,
+            kept.errors * np.abs(scale),
+            on * lags.repeat(priors.kinds[1]).astype(np.float32)[kept.active.kind],
+            grid.decays[decay] / points.step,
             np.sqrt(kept.variance),
         )
 
     def predicted(
-        self, course: Float[np.ndarray, "point target"], grid: Grid, columns: Columns
+        self, course: Float[np.ndarray, "point target"]
     ) -> Float[np.ndarray, "point target"]:
         """What the causes, the offsets and the initial values explain, without process noise."""
-        kept, points = self.kept, grid.points
-        chosen = np.unique(np.linspace(0, len(self.columns) - 1, PREDICTING_DRAWS).astype(int))
+        (kept, held, grid, columns), points = self, self.grid.points
+        chosen = np.unique(np.linspace(0, len(held) - 1, 12).astype(int))
         total = np.zeros(course.shape)
         for number, (decay, gain) in enumerate(zip(grid.decays, grid.gains, strict=True)):
-            response = gain * points.relaxation(decay)
-            baseline = np.c_[grid.offsets, grid.starts(decay)]
-            fit_baseline = np.linalg.pinv(baseline)
+            response, unexplained = points.relaxation(decay, gain), grid.unexplained(decay)
             for draw in chosen:
-                targets = np.flatnonzero(kept.active.grid[draw] // len(grid.noises) == number)
-                active = columns.values[self.columns[draw, targets], : len(points)]
+                targets = np.flatnonzero(kept.active.setting[draw, :, 0] == number)
+                active = columns.values[held[draw, targets], : len(points)]
                 caused = response @ np.einsum("ts,tsp->pt", kept.weights[draw, targets], active)
-                total[:, targets] += caused + baseline @ (
-                    fit_baseline @ (course[:, targets] - caused)
-                )
-        return total / len(chosen)
+                total[:, targets] += unexplained @ (course[:, targets] - caused)
+        return course - total / len(chosen)
 
 
-def with_effects(
-    network: Network, draws: Draws, unoriented: Bool[np.ndarray, " regulator"]
-) -> pd.DataFrame:
+def with_effects(network: Network, draws: Draws) -> pd.DataFrame:
     """The edges, with each pair's effect and lag if it is one. NaN for a pair that no draw holds.
 
-    The activity of an `unoriented` regulator says nothing of signs, so its edge has a sign only if
-    it rests mostly on the regulator's mRNA. An effect is given only beside its own sign.
+    An effect is given only beside its own sign.
     """
     rows, columns = network.positions()
     active, targets = draws.regulators >= 0, draws.regulators.shape[1]
@@ -99,20 +87,10 @@ def with_effects(
     def mean(values: np.ndarray) -> np.ndarray:
         return np.r_[np.bincount(of_entry, values[active], len(distinct)) / counts, np.nan][place]
 
-    signed = draws.effects != 0
-    share = mean(signed)
-    effect, square = (
-        mean(values) / np.where(share > 0, share, np.nan)
-        for values in (draws.effects, (draws.effects**2 + draws.errors**2) * signed)
-    )
-    signs, drawn = network.edges["sign"].to_numpy(), np.where(effect > 0, "+", "-").astype(object)
-    signs = np.where(unoriented[rows], np.where(share > 0.5, drawn, ""), signs)
-    effect[signs != drawn] = np.nan
-    margin = Z_95 * np.sqrt(np.maximum(square - effect**2, 0))
-    return network.edges.assign(
-        sign=signs,
-        effect=effect,
-        effect_low=effect - margin,
-        effect_high=effect + margin,
-        lag=mean(draws.lags),
-    )
+    effect, square = mean(draws.effects), mean(draws.effects**2 + draws.errors**2)
+    effect[network.edges["sign"].to_numpy() != np.where(effect > 0, "+", "-")] = np.nan
+    margin = 1.96 * np.sqrt(np.maximum(square - effect**2, 0))
+    ends = {"effect_low": effect - margin, "effect_high": effect + margin}
+    known = {name: network.edges[name] for name in network.edges.columns[len(EDGE_COLUMNS) :]}
+    edges = network.edges.drop(columns=list(known))
+    return edges.assign(effect=effect, **ends, lag=mean(draws.lags), **known)

@@ -13,48 +13,44 @@ import numpy as np
 from jaxtyping import Array, Float, Float32, Int
 
 from grnjax.methods.bayes.columns import Columns
+from grnjax.methods.bayes.priors import Priors
 from grnjax.preprocess.alone import Pooled
 from grnjax.preprocess.gaps import Gaps
 from grnjax.preprocess.noise import Grid
 from grnjax.solvers.factorisations import sweep
-
-UNEXPLAINABLE = 0.01
-"""The share of a gene's variance that no model may claim to explain."""
-MOST_LEVERAGE = 0.95
-BACKGROUND_TOLL, TOLL_FREE = 0.1, 40
-"""The log evidence by which the background must win, per point beyond the first few. It holds a
-target's siblings, which often say more of their regulator's protein than its own mRNA does."""
-RIDGES = (0.01, 0.1, 0.3, 1.0)
-"""The measurement variance over the prior variance of a weight."""
 
 
 class Regression(NamedTuple):
     """A row is a point or, after those, a replicate's departure from its point.
 
     Attributes:
-        lookup: the column of each kind of each cause. A sweep sees only its block's view.
+        lookup: the column of each kind of each cause.
         weighted: `column Rᵀ P R`.
-        norms: the diagonal of the Gram matrix.
+        norms: the diagonal of the Gram matrix, as its parts from points and from replicates.
         levels: `target P R`, whose product with a column is their cross moment.
         squares: `target P target`.
+        scales: 1 at a point, and the carry at a replicate.
     """
 
     columns: Float32[Array, "column row"]
-    lookup: Int[Array, "view cause kind"]
-    views: Int[Array, " block"]
+    lookup: Int[Array, "cause kind"]
     weighted: Float32[Array, "grid column row"]
-    norms: Float32[Array, "grid column"]
+    norms: Float32[Array, "2 grid column"]
     levels: Float32[Array, "grid target row"]
     squares: Float[Array, "grid target"]
     volume: Float[Array, "grid target"]
     freedom: Float[Array, " target"]
     ridges: Float[Array, " ridge"]
+    scales: Float32[Array, "carry row"]
+    noises: Int[Array, ""]
+
+    def at(self, setting: Int[Array, "... 4"]) -> tuple[Array, Array, Array]:
+        """The grid point, the ridge, and the factor on each row of a column."""
+        decay, noise, ridge, carry = jnp.moveaxis(setting, -1, 0)
+        return decay * self.noises + noise, self.ridges[ridge], self.scales[carry]
 
 
-def tabulate(
-    grid: Grid, columns: Columns, targets: Pooled, views: Int[np.ndarray, " block"]
-) -> Regression:
-    """`views` gives each block's view of the columns."""
+def tabulate(grid: Grid, columns: Columns, targets: Pooled, priors: Priors) -> Regression:
     (points, count), rows = targets.means.shape, columns.values.shape[1]
     gaps, freedom, scatter = Gaps(targets.missing), targets.freedom, targets.scatter
     deviations = targets.deviations[grid.points.replicated].T
@@ -63,36 +59,23 @@ def tabulate(
     squares, volume = np.empty((2, len(grid), count))
     for number, law in enumerate(grid.laws()):
         fit = gaps.integrate(law.precision, law.volume, targets.means)
-        metric = law.response.T @ law.precision @ law.response
-        metric *= np.abs(metric) > 1e-20  # subnormal numbers are slow
-        weighted[number, :, :points] = columns.values[:, :points] @ metric.astype(np.float32)
+        metric = law.precision.between(law.response)
+        weighted[number, :, :points] = (metric @ columns.values[:, :points].T).T
         weighted[number, :, points:] = law.gain**2 * columns.values[:, points:]
-        levels[number, :, :points] = fit.weighted.T @ law.response
+        levels[number, :, :points] = (law.response.T @ fit.weighted).T
         levels[number, :, points:] = law.gain * deviations
-        floor = UNEXPLAINABLE * freedom * np.exp(-2 * law.volume / (points + len(deviations.T)))
+        floor = (
+            priors.unexplainable * freedom * np.exp(-2 * law.volume / (points + len(deviations.T)))
+        )
         squares[number], volume[number] = fit.squares + scatter + floor, fit.volume
-        if law.own:
-            volume[number] += _left_out(law.own, fit.squares, squares[number], freedom)
-            volume[number] += BACKGROUND_TOLL * max(points - TOLL_FREE, 0)
-    norms = np.einsum("gcp,cp->gc", weighted, columns.values)
-    index = columns.index, views
-    tables = columns.values, *index, weighted, norms, levels, squares, volume, freedom
-    return Regression(*jax.device_put((*tables, np.array(RIDGES)), may_alias=True))
-
-
-def _left_out(
-    own: float,
-    between: Float[np.ndarray, " target"],
-    squares: Float[np.ndarray, " target"],
-    freedom: Float[np.ndarray, " target"],
-) -> Float[np.ndarray, " target"]:
-    """The log evidence that a target loses once it is taken out of the background.
-
-    It is a rank-one change. `between` is the part of `squares` that lies between points.
-    """
-    leverage = np.minimum(own * between, MOST_LEVERAGE)
-    growth = between / squares * leverage / (1 - leverage)
-    return (freedom * np.log1p(growth) + np.log1p(-leverage)) / 2
+    parts = slice(points), slice(points, None)
+    norms = np.stack(
+        [np.einsum("gcp,cp->gc", weighted[..., p], columns.values[:, p]) for p in parts]
+    )
+    scales = np.where(np.arange(rows) < points, 1, np.float32(priors.carries)[:, None])
+    tables = columns.values, columns.index, weighted, norms, levels, squares, volume, freedom
+    settings = np.array(priors.ridges), scales, np.int32(len(grid.noises))
+    return Regression(*jax.device_put((*tables, *settings), may_alias=True))
 
 
 def _aligned(*shape: int) -> Float32[np.ndarray, "..."]:

@@ -1,7 +1,8 @@
-"""Shifts of whole samples, as unequal library sizes cause.
+"""Shifts of whole samples, as unequal library sizes or TPM cause.
 
-Dividing by a median would erase real responses from a small panel. Two things tell a library size
-from biology instead: it also moves the genes that are quiet in a series, and it is rough in time.
+Dividing by a median would erase real responses from a small panel. A size differs from biology in
+that it moves all genes alike, even those that are quiet in a series. A library size is also rough
+in time, while one that comes from expressing levels as shares of a total is smooth.
 """
 
 from typing import NamedTuple
@@ -29,11 +30,13 @@ class _Course(NamedTuple):
 
     Attributes:
         response: the covariance of a smooth course that starts at 0.
+        drift: that of one which starts anywhere.
         sampling: that of a point's mean, if each sample has variance 1.
     """
 
     points: Int[np.ndarray, " point"]
     response: Square
+    drift: Square
     sampling: Square
     precisions: Float[np.ndarray, "law point point"]
     volumes: Float[np.ndarray, " law"]
@@ -50,7 +53,9 @@ class _Course(NamedTuple):
             for shape in (response, response + np.outer(free[0], free[0]))
             for size in RESPONSES
         ]
-        return cls(rows, response, sampling, np.linalg.inv(laws), np.linalg.slogdet(laws)[1] / 2)
+        return cls(
+            rows, response, free, sampling, np.linalg.inv(laws), np.linalg.slogdet(laws)[1] / 2
+        )
 
 
 class _Shift(NamedTuple):
@@ -59,26 +64,37 @@ class _Shift(NamedTuple):
     value: Float[np.ndarray, " point"]
     error: Square
 
-    def split(self, course: _Course) -> tuple[np.ndarray, np.ndarray]:
-        """For each spread: the evidence, and the part of the shift that is library size."""
-        sizes = SPREADS[:, None, None, None] ** 2 * course.sampling
-        total = self.error + sizes + COMMON_RESPONSES[:, None, None] * course.response
+    def split(self, technical: Square, biological: Square) -> tuple[np.ndarray, np.ndarray]:
+        """For each spread: the evidence, and the part of the shift that is technical."""
+        sizes = SPREADS[:, None, None, None] ** 2 * technical
+        total = self.error + sizes + COMMON_RESPONSES[:, None, None] * biological
         weighted = np.linalg.solve(total, self.value[:, None])
         evidence = -(weighted[..., 0] @ self.value + np.linalg.slogdet(total)[1]) / 2
         parts = _softmax(evidence.T).T[..., None] * (sizes @ weighted)[..., 0]
         return np.logaddexp.reduce(evidence, 1), parts.sum(1)
 
 
-def log_sizes_of_shifts(logs: Samples, alone: Alone) -> Float[np.ndarray, " sample"] | None:
-    """The log library size of each sample, or `None` if they do not clearly differ."""
+def log_sizes_of_shifts(logs: Samples, alone: Alone) -> Float[np.ndarray, " sample"]:
+    """The log size of each sample: 0 unless sizes clearly differ."""
+    sizes = np.zeros(len(logs))
+    if logs.shape[1] >= LEAST_GENES:
+        points = alone.grid.points
+        courses = [_Course.of(points, series) for series in range(points.series[-1] + 1)]
+        for rough in (True, False):
+            sizes += _shift(logs - sizes[:, None], alone, courses, rough)
+    return sizes
+
+
+def _shift(
+    logs: Samples, alone: Alone, courses: list[_Course], rough: bool
+) -> Float[np.ndarray, " sample"] | float:
+    """The part that is rough in time, or the part that is smooth."""
     points = alone.grid.points
-    if logs.shape[1] < LEAST_GENES:
-        return None
     plain = np.ma.masked_invalid(logs).mean(1).filled(0)[:, None]
     lone, sizes = alone.fit(logs - plain), points.mean(plain)
     between = points.deviations(plain)[:, 0]
     means, deviations = lone.filled + sizes, points.deviations(logs - plain) + between[:, None]
-    courses = [_Course.of(points, series) for series in range(points.series[-1] + 1)]
+    kinds = [(c.sampling, c.response) if rough else (c.drift, 0 * c.drift) for c in courses]
     # A steady state may truly shift most genes, so it cannot show that sizes differ.
     telling = points.timed[points.first] | (not points.timed.any())
     repeats = points.replicates.sum() - len(points)
@@ -95,26 +111,30 @@ def log_sizes_of_shifts(logs: Samples, alone: Alone) -> Float[np.ndarray, " samp
         variance = (sum(squares) + scatter) / (len(points) + repeats) + 1e-12
         shares, basal = 1 + np.sum(counts, 0), basal + sum(pull) / sum(stiffness)
 
-        splits = [shift.split(course) for shift, course in zip(shifts, courses, strict=True)]
+        splits = [shift.split(*kind) for shift, kind in zip(shifts, kinds, strict=True)]
         between, total = deviations @ trust / trust.sum(), SPREADS**2 + 1 / trust.sum()
         evidence = np.array([split[0] for split in splits])[telling].sum(0)
-        evidence -= (between @ between / total + repeats * np.log(total)) / 2
+        evidence -= rough * (between @ between / total + repeats * np.log(total)) / 2
         best = evidence.argmax()
         if SPREADS[best] < LEAST_SPREAD or evidence[best] - evidence[0] < LEAST_EVIDENCE:
-            return None
+            return 0.0
         sizes = np.concatenate([split[1][best] for split in splits])[:, None]
-        between *= SPREADS[best] ** 2 / total[best]
+        between *= rough * SPREADS[best] ** 2 / total[best]
     sizes = points.spread(sizes)[:, 0] + between
-    return sizes if _moves_genes_alike(sizes, logs, points) else None
+    # A smooth shift could more easily be biology, so more genes must follow it.
+    followed = np.quantile(_following(sizes, logs, points), 0.25 if rough else 0.1)
+    return sizes if followed > LEAST_FOLLOWED else 0.0
 
 
-def _moves_genes_alike(sizes: Float[np.ndarray, " sample"], logs: Samples, points: Points) -> bool:
-    """Whether three quarters of the genes follow most of a shift's jumps. Biology is less even."""
+def _following(
+    sizes: Float[np.ndarray, " sample"], logs: Samples, points: Points
+) -> Float[np.ndarray, " gene"]:
+    """The share of a shift's jumps that each gene makes. Biology is uneven in that."""
     values = np.c_[sizes, logs]
     steps = np.diff(points.mean(values), axis=0)[~points.first[1:] | (not points.timed.any())]
     jumps = np.vstack([np.nan_to_num(steps), points.deviations(values)])
     products = jumps[:, 0] @ jumps
-    return bool(np.quantile(products[1:], 0.25) > LEAST_FOLLOWED * products[0])
+    return products[1:] / products[0]
 
 
 def _weigh(

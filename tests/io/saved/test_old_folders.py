@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -41,7 +42,7 @@ def test_a_saved_run_opens_whole(folder, tmp_path):
     assert not re.search(r"grnjax\.|tests\.|equinox\.|jax\.nn", header(tmp_path))
     if net.method is not None:
         for name, value in json.loads((folder / "run.json").read_bytes())["settings"].items():
-            assert json.loads(json.dumps(getattr(net.method, name))) == value
+            assert json.loads(json.dumps(attrgetter(name)(net.method))) == value
     if (folder / "course.csv").exists():
         expected = pd.read_csv(folder / "course.csv", index_col=0)
         np.testing.assert_allclose(gj.simulate(net), expected, rtol=1e-4)

@@ -1,15 +1,18 @@
 """What `Bayes` finds, and what it refuses to find. Most runs share one shape, to compile once."""
 
+import json
+import tracemalloc
 from dataclasses import replace
 
+import jax
 import numpy as np
 import pandas as pd
 import pytest
 
 import grnjax as gj
-from grnjax.methods.bayes import columns
-from grnjax.methods.bayes.proxies import activities, hidden_drivers
+from grnjax.cli.settings import build_method
 from grnjax.methods.bayes.strains import responses
+from grnjax.methods.bayes.witnesses import Witnesses
 from grnjax.preprocess.levels import standardise
 from grnjax.preprocess.points import Points
 from grnjax.run.runner import run
@@ -125,36 +128,6 @@ def test_nothing_is_called_without_a_network(kind):
     assert says(network, "cannot decide")
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004)])
-def test_a_hidden_driver_is_not_taken_for_regulation(kind, seed):
-    network = infer(synthetic.null(kind, seed=seed).data)
-    assert "groups" not in network.tables
-    assert network.called.empty
-    assert says(network, "common patterns")
-
-
-def test_siblings_are_not_called_in_a_small_panel(monkeypatch):
-    data = synthetic.null("factors").data
-    network = infer(data)
-    assert network.called.empty
-    assert says(network, "same moment")
-    draws = network.details
-    share = np.mean([draws.edges(draw, 20) for draw in range(len(draws.regulators))], 0)
-    assert share.sum() == pytest.approx(network.scores.sum(), rel=0.15)
-    monkeypatch.setattr(columns, "LEAST_TIMED", 2)
-    assert len(infer(data).called) >= 8
-
-
-def test_the_background_keeps_hidden_factors_from_being_called(monkeypatch):
-    data = synthetic.null("factors", genes=400, series=4, points=12).data
-    names = {"regulators": data.genes[:20], "targets": data.genes[20:84]}
-    network = infer(data, **names)
-    assert says(network, "resemble others")
-    assert network.called.empty
-    monkeypatch.setattr("grnjax.preprocess.levels.BACKGROUND_GENES", (1000, 1000))
-    assert len(infer(data, **names).called) >= 10
-
-
 def test_a_prior_helps_only_if_the_data_agree(study, network):
     helped = infer(study.data, prior=study.truth)
     assert gj.score(helped, study.truth).aupr > gj.score(network, study.truth).aupr
@@ -163,30 +136,6 @@ def test_a_prior_helps_only_if_the_data_agree(study, network):
         0.9, agreement(helped.scores, network.scores)
     )
     assert infer(synthetic.scrambled(study).data, prior=study.truth).called.empty
-
-
-@pytest.mark.parametrize("source", ["nothing", "prior", "list", "mRNA"])
-def test_a_repressors_edges_say_minus_or_nothing(source):
-    """G1 represses G3 to G14, and unless it is the source its mRNA does not show when."""
-    rng, times = np.random.default_rng(0), np.linspace(0, 10, 21)
-    waves = np.cos(rng.normal(size=(6, 4, 1)) * times + rng.uniform(0, 7, (6, 4, 1))).sum(0).ravel()
-    logs = rng.normal(0, 0.6 if source == "mRNA" else 0.2, (len(waves), 26))
-    logs[:, 2:14] -= waves[:, None]
-    if source == "mRNA":
-        logs[:, 0] = waves
-    data = gj.Expression.from_series([(times, part) for part in np.split(logs, 4)], scale="log")
-    known = {"regulator": "G1", "target": data.genes[2:12], "sign": -(source == "prior")}
-    regulators = {"G1": -(source == "list"), "G2": 0}
-    network = infer(data, prior=gj.KnownEdges(pd.DataFrame(known)), regulators=regulators)
-    called = network.called
-    assert len(called) >= 8
-    assert set(called["sign"]) == {"" if source == "nothing" else "-"}
-    assert says(network, "no sign") == (source == "nothing")
-    given = network.edges.dropna(subset="effect")
-    assert (given["sign"] == np.where(given["effect"] > 0, "+", "-")).all()
-    if source == "nothing":
-        with pytest.warns(UserWarning, match="no sign"):
-            assert gj.export(network, "decoupler")["weight"].isna().all()
 
 
 def test_forbidden_edges_and_regulator_signs_are_obeyed(planted):
@@ -207,7 +156,7 @@ def test_chains_that_disagree_run_on_and_say_so(study):
 def test_blocks_cut_to_a_gpus_memory_find_the_same(study, network):
     cramped = gj.Problem.of(study.data, hardware=Hardware(wide=True, memory=400_000))
     shared, _ = QUICK.prepare(cramped)
-    assert len(shared.layout.views) > 1
+    assert shared.plan.width < 12 and 12 % shared.plan.width  # so the last block is padded
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(gj.Bayes, "cost", lambda *_: None)
         blocks = run(QUICK, cramped, workers=1, progress="off")
@@ -233,19 +182,29 @@ def test_targets_move_in_their_regulators_strains(design):
     assert np.median(z[edges["row"], edges["column"]] * edges["sign"]) > 1.5
 
 
-def test_no_gene_helps_to_estimate_its_own_cause():
-    study = synthetic.realistic(genes=80, regulators=6, inputs=1, stimuli="none", steady_states=30)
-    rhythm = synthetic.null("rhythm").data
-    levels, no_strains = cleaned(study.data), np.full((80, 80), np.nan)
-    for proxies in (
-        activities(gj.Problem.of(study.data, prior=study.truth), levels, no_strains),
-        hidden_drivers(gj.Problem.of(rhythm), cleaned(rhythm)),
-    ):
-        assert len(proxies.members)
-        own = proxies.weights[proxies.folds, np.arange(len(proxies.folds))]
-        np.testing.assert_allclose(own, 0, atol=1e-9)
-    shuffled = gj.Problem.of(study.data, prior=synthetic.shuffled_prior(study))
-    assert not len(activities(shuffled, levels, no_strains).members)
+def test_no_gene_helps_to_estimate_a_pattern_that_serves_it(study):
+    def patterns(data):
+        return Witnesses.of(gj.Problem.of(data), cleaned(data), gj.Priors())
+
+    levels = study.data.levels.copy()
+    levels[:, 0] = levels[::-1, 0]
+    before, after = patterns(study.data), patterns(replace(study.data, levels=levels))
+    unchanged = np.abs((before.patterns * after.patterns).sum(0)) > 0.9999
+    np.testing.assert_array_equal(unchanged, before.serves[:, 0])
+
+
+def test_memory_grows_linearly_with_the_number_of_series():
+    def held(series):
+        data = synthetic.null("autoregressive", genes=10, series=series, points=4).data
+        with jax.enable_x64(True):
+            tracemalloc.start()
+            QUICK.prepare(problem := gj.Problem.of(data))
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+        assert peak < QUICK.cost(problem).memory < 2e9
+        return peak
+
+    assert held(240) < 4.5 * held(60)
 
 
 def test_a_problem_beyond_the_memory_budget_is_refused(study):
@@ -257,3 +216,31 @@ def test_a_problem_beyond_the_memory_budget_is_refused(study):
 def test_a_bad_setting_is_named(setting):
     with pytest.raises(gj.InputError, match=next(iter(setting))):
         gj.Bayes(**setting)
+
+
+@pytest.mark.parametrize(
+    "prior",
+    [
+        {"degree": 0},
+        {"direct": 1},
+        {"lags": (0, 1)},
+        {"ridges": 1},
+        {"patterns": 1.5},
+        {"bursts": ()},
+    ],
+)
+def test_a_bad_prior_is_named(prior):
+    with pytest.raises(gj.InputError, match=next(iter(prior))):
+        gj.Priors(**prior)
+
+
+def test_priors_are_set_from_the_command_line_and_saved(study, tmp_path):
+    config = {"bayes": {"priors": {"degree": 3}}}
+    method = build_method("bayes", False, config, ["priors.ridges=0.1,0.2,0.3,1,3", "sweeps=6"])
+    assert method.priors == gj.Priors(degree=3.0, ridges=(0.1, 0.2, 0.3, 1.0, 3.0))
+    infer(study.data, replace(method, tolerance=1), out=tmp_path)
+    assert gj.load(tmp_path).method.priors == method.priors
+    assert json.loads((tmp_path / "run.json").read_text())["settings"]["priors.degree"] == 3
+    for wrong, advice in {"priors.degre=1": "degree", "priors=1": "priors.NAME"}.items():
+        with pytest.raises(gj.InputError, match=advice):
+            build_method("bayes", False, {}, [wrong])

@@ -1,0 +1,60 @@
+"""Donors, animals or cultures that were each followed through the same treatment.
+
+One that is sampled densely has fluctuations of its own, which pass from regulator to target and so
+are evidence. One that is sampled sparsely only repeats its condition's course, and is a replicate.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from grnjax.data.expression import Expression, Series
+from grnjax.preprocess.transforms import logarithm
+
+MOST_PERSISTENCE = 0.3
+"""The correlation of a subject's successive departures, beyond its offset, that counts as none."""
+
+
+def pooled_subjects(data: Expression) -> Expression:
+    """With one series for each condition, if its subjects have no dynamics of their own."""
+    groups: dict[tuple, list[Series]] = {}
+    for series in data.series:
+        groups.setdefault((series.condition, _treatment(data, series)), []).append(series)
+    shared = [group for group in groups.values() if len(group) > 1]
+    if not (shared and any(data.replicates) and _are_replicates(data, shared)):
+        return data
+    pooled = []
+    for first, *others in groups.values():
+        visits = np.hstack([(series.samples, series.times) for series in (first, *others)])
+        samples, times = np.unique(visits, axis=1)
+        name = first.condition if others and first.condition else first.name
+        pooled.append(Series(name, samples.astype(int), times, first.condition))
+    return replace(data, series=tuple(pooled))
+
+
+def _treatment(data: Expression, series: Series) -> tuple:
+    """The range of each perturbation and stimulus in a series."""
+    given = [part[series.samples] for part in (data.perturbation, data.stimuli) if part is not None]
+    return tuple(end(part, 0).tobytes() for part in given for end in (np.min, np.max))
+
+
+def _are_replicates(data: Expression, groups: list[list[Series]]) -> bool:
+    """Whether subjects differ less than times do, and by no more than an offset and noise."""
+    varying = np.fmax.reduce(data.levels) > np.fmin.reduce(data.levels)
+    levels = data.levels[:, varying]
+    logs = np.ma.masked_invalid(logarithm(levels, data.scale != "log" and np.nanmin(levels) >= 0))
+    course = lasting = one_apart = two_apart = 0.0
+    for group in groups:
+        samples = np.concatenate([series.samples for series in group])
+        times, of_sample = np.unique(np.concatenate([s.times for s in group]), return_inverse=True)
+        if len(samples) < 2 * len(times):  # few times are shared
+            return False
+        means = np.ma.array([logs[samples[of_sample == at]].mean(0) for at in range(len(times))])
+        departures = (logs[samples] - means[of_sample]).filled(0)
+        course += len(group) * means.var(0).filled(0).sum()
+        for own in np.split(departures, np.cumsum([len(series.times) for series in group[:-1]])):
+            lasting += (own[1:] * own[:-1]).sum() / len(own)
+            one_apart += ((own[2:] - own[1:-1]) ** 2).sum()
+            two_apart += ((own[2:] - own[:-2]) ** 2).sum()
+    # With a correlation of r from one sample to the next, the second is 1 + r times the first.
+    return lasting < course and two_apart < (1 + MOST_PERSISTENCE) * one_apart

@@ -1,0 +1,60 @@
+"""Causes that were not measured must not be called as edges, whichever genes are listed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import grnjax as gj
+
+synthetic = gj.synthetic
+QUICK = gj.Bayes(chains=2, sweeps=120, tolerance=1)
+UNGUARDED = gj.Priors(witnesses=0, patterns=0, direct=0.999)
+
+
+def infer(study, method=QUICK):
+    return gj.infer(study.data, method, regulators=study.regulators, workers=1, progress="off")
+
+
+def calls(studies, method=QUICK):
+    """How many are true, and how many false."""
+    found = []
+    for study in studies:
+        edges = set(zip(study.truth.table["regulator"], study.truth.table["target"], strict=True))
+        called = infer(study, method).called
+        found += [pair in edges for pair in zip(called["regulator"], called["target"], strict=True)]
+    return sum(found), len(found) - sum(found)
+
+
+@pytest.mark.parametrize("listed", [4, 15, 16, 20])
+def test_hidden_factors_give_no_call_whatever_share_is_listed(listed):
+    study = synthetic.null("factors")
+    network = infer(replace(study, regulators=study.data.genes[:listed]))
+    assert network.called.empty
+    assert any("Unmeasured causes" in warning for warning in network.warnings)
+    draws = network.details
+    share = np.mean([draws.edges(draw, listed) for draw in range(len(draws.regulators))], 0)
+    assert share.sum() == pytest.approx(network.scores.sum(), rel=0.2)
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004)])
+def test_a_course_that_all_genes_follow_is_no_regulation(kind, seed):
+    network = infer(synthetic.null(kind, seed=seed))
+    assert "groups" not in network.tables
+    assert network.called.empty
+
+
+@pytest.mark.parametrize("genes", [10, 24, 128])
+def test_a_panel_without_a_network_gets_no_call_unless_the_guard_is_off(genes):
+    studies = [synthetic.panel(genes, s, network=False, hidden_causes=2) for s in (1000, 1001)]
+    assert calls(studies) == (0, 0)
+    assert calls(studies, replace(QUICK, priors=UNGUARDED))[1] >= 3
+
+
+@pytest.mark.parametrize(
+    ("nuisance", "least"), [({}, 36), ({"hidden_causes": 1}, 6), ({"shift": 0.3}, 16)]
+)
+def test_a_network_is_still_called(nuisance, least):
+    true, false = calls([synthetic.panel(seed=seed, **nuisance) for seed in range(1000, 1004)])
+    assert true >= least
+    assert true >= 0.85 * (true + false)
