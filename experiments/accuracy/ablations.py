@@ -48,7 +48,7 @@ def _cold(odds):
 # What each loss sets among the priors, or replaces in the code.
 DEVICES = {
     "intact": {},
-    "markers": {"direct": 0.999},
+    "markers": {"lifetimes": (1e-3,), "direct": 0.999},
     "witnesses": {"witnesses": 0, "patterns": 0},
     "lags": {"lags": (0.0,), "marker_lags": (0.2,)},
     "Hill shapes": {"centres": ()},

@@ -130,7 +130,7 @@ def standardise(data: Expression, points: Points) -> Levels:
         # drawn together as far as they differ by noise alone, in most genes and in this one.
         excess = course[starts] - course[starts].mean(0)
         ratio = (excess**2).mean(0) / lone.variance
-        course[starts] -= excess / np.maximum(np.maximum(np.median(ratio), ratio / 3) / 1.5, 1) ** 2
+        course[starts] -= excess * (2 - np.maximum(np.median(ratio), ratio / 3) / 1.25).clip(0, 1)
 
     amplitude = transform.spread * np.sqrt(np.maximum(1 - lone.variance, 0.1))
     if offset is not None:

@@ -105,8 +105,13 @@ def _chance(
         running = weights.cumsum(-1)
         return (running < rng.random((*size, 1)) * running[..., -1:]).sum(-1, dtype=np.int32)
 
-    (targets, slots), kinds = shape, choose(offers, copies, len(offers))
+    (targets, slots), kinds = shape, choose(offers, copies + 1, len(offers))
     settings = np.stack([choose(axis, targets, OPTIONS) for axis in hierarchy.settings], 2)
     return Chance._make(
-        (kinds, settings, *(1 - rng.random(s) for s in (targets, (slots, 3, targets))))
+        (
+            kinds[1:],
+            kinds[0],
+            settings,
+            *(1 - rng.random(s) for s in (targets, (slots, 3, targets))),
+        )
     )

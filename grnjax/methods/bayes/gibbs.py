@@ -3,9 +3,9 @@
 A cause outside a target's active set has a weight of exactly 0 (the spike), and one inside has a
 Gaussian weight (the slab). Weights, noise variances and each cause's role are integrated out.
 
-A sweep offers each cause in a few kinds: the working set. Each slot is then redrawn from the whole
-working set, from what it holds, and from nothing, by rank-one formulas. Treating the offered kinds
-as auxiliary variables keeps the posterior exact.
+A sweep offers each cause in a few random kinds, of which the first is the one that the target holds,
+if any. Each slot is then redrawn from all offers and from nothing, by rank-one formulas. The offers
+are auxiliary variables, so the posterior stays exact.
 """
 
 import math
@@ -62,6 +62,7 @@ class Chance(NamedTuple):
     """A sweep's random numbers: the kinds and settings on offer, and uniform variates."""
 
     offers: Int[Array, "copy cause"]
+    swaps: Int[Array, " cause"]
     settings: Int[Array, "target option 4"]
     setting: Float[Array, " target"]
     slots: Float[Array, "slot 3 target"]
@@ -141,6 +142,8 @@ class _Working(NamedTuple):
         rows: the Gram entries of each active column with each offered one.
         norms: what the active columns leave of each offered column's square, with the ridge.
         cross: what they leave of its product with the target.
+        live: the offers that stand, as a held kind replaces its cause's first.
+        sums: those of `Outcome.inclusion` and `Outcome.signed`.
     """
 
     active: ActiveSet
@@ -148,9 +151,9 @@ class _Working(NamedTuple):
     rows: Float32[Array, "slot target offer"]
     norms: Float32[Array, "target offer"]
     cross: Float32[Array, "target offer"]
+    live: Bool[Array, "target offer"]
     free: Bool[Array, "target offer"]
-    inclusion: Float32[Array, "target offer"]
-    signed: Float32[Array, "target offer"]
+    sums: tuple[Float32[Array, "target offer"], ...]
 
 
 class _Prior(NamedTuple):
@@ -173,24 +176,29 @@ def _redraw_slots(
     tables: Regression, block: Block, active: ActiveSet, fit: Solution, odds: Odds, chance: Chance
 ) -> tuple[ActiveSet, Outcome]:
     (copies, causes), (count, slots) = chance.offers.shape, active.cause.shape
-    offered_cause = jnp.tile(jnp.arange(causes, dtype=jnp.int32), copies)
-    offered_kind, everyone = chance.offers.ravel(), jnp.arange(count)
-    offered = tables.lookup[offered_cause, offered_kind]
-    offers = tables.columns[offered].T
-    # A draw is made in two stages, a lane and a place in it, as a long cumulative sum is slow.
-    lane_count = math.gcd(len(offered), 2 ** (len(offered).bit_length() // 2))
     (grid, ridge, scale), freedom = tables.at(active.setting), tables.freedom[block.targets]
+    everyone, width = jnp.arange(count), copies * causes
+    # All targets share the first offers. Then come a target's held kinds, and another of each.
+    shared = jnp.tile(jnp.arange(causes, dtype=jnp.int32), copies), chance.offers.ravel()
+    own = jnp.tile(active.cause, 2), jnp.hstack([active.kind, chance.swaps[active.cause]])
+    offered_cause, offered_kind = (
+        jnp.hstack([jnp.tile(first, (count, 1)), rest])
+        for first, rest in zip(shared, own, strict=True)
+    )
+    shared_columns, own_columns = (tables.columns[tables.lookup[each]] for each in (shared, own))
+    place = jnp.arange(width + 2 * slots)
+    # A draw is made in two stages, a lane and a place in it, as a long cumulative sum is slow.
+    lane_size = math.isqrt(len(place))
 
     def prior_of(cause: Array, kind: Array) -> _Prior:
         classes, lean = (pairs[everyone[:, None], cause] for pairs in block[1:])
-        edge, rival = odds.kinds[:, cause, kind] * (cause >= 0) / copies
+        edge, rival = odds.kinds[:, cause, kind] * (cause >= 0) * (classes > 0) / copies
         lean = jnp.where(lean == 0, odds.habit[cause], lean.astype(f32) / 100)
-        return _Prior(
-            odds.edge[classes, cause] * edge, odds.rival[cause] * rival * (classes > 0), lean
-        )
+        return _Prior(odds.edge[classes, cause] * edge, odds.rival[cause] * rival, lean)
 
     def products(vectors: Array) -> Array:
-        return jnp.matmul(vectors, offers, precision="highest")
+        first = jnp.matmul(vectors, shared_columns.T, precision="highest")
+        return jnp.concatenate([first, (vectors[..., None, :] * own_columns).sum(-1)], -1)
 
     def gram_rows(cause: Array, kind: Array) -> Array:
         return products(tables.weighted[grid, tables.lookup[cause, kind]] * scale**2)
@@ -201,90 +209,75 @@ def _redraw_slots(
     def combine(rows: Array, amounts: Array) -> Array:
         return sum((each(amounts[:, slot]) * rows[slot] for slot in range(slots)), f32(0))
 
-    def weigh(norm: Array, cross: Array, residual: Array, prior: _Prior) -> tuple[Array, ...]:
-        """The log weight of adding a column; the share of it that is an edge, and that signed."""
-        norm = jnp.maximum(norm, each(ridge))
-        z = cross * jax.lax.rsqrt(norm * each(residual))
-        fall = jnp.log(norm / each(ridge)) + each(freedom) * jnp.log(jnp.maximum(1 - z * z, 1e-6))
-        total, edge, signed = prior.given(z * each(jnp.sqrt(freedom * odds.power)))
-        share = 1 / jnp.maximum(total, 1e-30)
-        return jnp.log(total) - (odds.power / 2).astype(f32) * fall, edge * share, signed * share
-
-    def redraw(state: _Working, inputs: tuple[Array, Array]) -> tuple[_Working, tuple]:
+    def redraw(state: _Working, inputs: tuple[Array, Array]) -> tuple[_Working, None]:
         slot, uniform = inputs
-        active, (inverse, weights, residual, _) = state.active, state.fit
-        cause, kind = active.cause[:, slot], active.kind[:, slot]
+        active, (inverse, weights, residual, volume) = state.active, state.fit
+        cause, others = active.cause[:, slot], jnp.arange(slots) != slot
 
         # Empty the slot.
         dual = inverse[:, slot]
         own_norm = jnp.where(cause >= 0, 1 / dual[:, slot], 0)
         own_cross = own_norm * weights[:, slot]
-        others = jnp.arange(slots) != slot
         inverse = inverse - own_norm[:, None, None] * dual[:, :, None] * dual[:, None, :]
         inverse = inverse * others * others[:, None]
         residual = residual + own_cross * weights[:, slot]
         weights = (weights - own_cross[:, None] * dual) * others
         released = combine(state.rows, dual)
-        norms = state.norms + each(own_norm) * released**2
+        norms = jnp.maximum(state.norms + each(own_norm) * released**2, each(ridge))
         cross = state.cross + each(own_cross) * released
+        free = state.free | (offered_cause == cause[:, None])
 
-        # The active kind stands in for its cause's first offer, unless a Metropolis step swaps.
-        pair, *own_shares = weigh(
-            jnp.stack([own_norm.astype(f32), _pick(norms, cause)], 1),
-            jnp.stack([own_cross.astype(f32), _pick(cross, cause)], 1),
-            residual,
-            prior_of(cause[:, None], jnp.stack([kind, chance.offers[0, cause]], 1)),
-        )
-        swaps = each(jnp.log(uniform[2])) < pair[:, 1:] - pair[:, :1]
-        own, own_logit = offered_cause == cause[:, None], jnp.where(swaps, -jnp.inf, pair[:, :1])
-        allowed = state.free | (own & (swaps | (jnp.arange(len(offered)) >= causes)))
-        logit, edge, signed = weigh(norms, cross, residual, prior)
-        logit = jnp.where(allowed, logit, -jnp.inf)
-        top = jnp.maximum(jnp.maximum(logit.max(1, keepdims=True), own_logit), 0)
+        # Weigh the offers. A Metropolis step may first swap the held kind for the other.
+        z = cross * jax.lax.rsqrt(norms * each(residual))
+        fall = jnp.log(norms / each(ridge)) + each(freedom) * jnp.log(jnp.maximum(1 - z * z, 1e-6))
+        total, *parts = prior.given(z * each(jnp.sqrt(freedom * odds.power)))
+        logit = jnp.log(total) - (odds.power / 2).astype(f32) * fall
+        held, other = width + slot, width + slots + slot
+        swaps = jnp.log(uniform[2]) < logit[:, other] - logit[:, held]
+        live = state.live ^ (swaps[:, None] & ((place == held) | (place == other)))
+        logit = jnp.where(live & free, logit, -jnp.inf)
+        top = jnp.maximum(logit.max(1, keepdims=True), 0)
         weight = jnp.exp(jnp.maximum(logit - top, -60)) * (logit > -jnp.inf)
         empties = ((active.cause < 0) | ~others).sum(1, keepdims=True, dtype=f32)
-        lanes = weight.reshape(count, lane_count, -1)
-        options = jnp.hstack([empties * jnp.exp(-top), jnp.exp(own_logit - top), lanes.sum(2)])
-        total = options.sum(1, keepdims=True)
-        option = _choose(options, uniform[0])
-        lane = jnp.maximum(option - 2, 0)
-        offer = lane * lanes.shape[2] + _choose(_pick(lanes, lane), uniform[1])
+        lanes = jnp.pad(weight, ((0, 0), (0, -len(place) % lane_size))).reshape(
+            count, -1, lane_size
+        )
+        options = jnp.hstack([empties * jnp.exp(-top), lanes.sum(2)])
+        share = weight / options.sum(1, keepdims=True) / jnp.maximum(total, 1e-30)
+        lane = _choose(options, uniform[0]) - 1
+        offer = jnp.maximum(lane, 0) * lane_size + _choose(_pick(lanes, lane), uniform[1])
+        offer = jnp.minimum(offer, len(place) - 1)
 
         # Fill it.
-        stays, filled = option == 1, option > 0
-        new_cause = jnp.where(stays, cause, jnp.where(filled, offered_cause[offer], -1))
-        new_kind = jnp.where(stays, kind, offered_kind[offer])
-        norm = jnp.maximum(jnp.where(stays, own_norm, _pick(norms, offer)), ridge)
-        gain = jnp.where(stays, own_cross, _pick(cross, offer))
-        overlap = state.rows[:, everyone, offer].T
-        direction = ~others - (inverse * overlap[:, None, :]).sum(2)
-        direction = jnp.where(stays[:, None], own_norm[:, None] * dual, direction)
-        step = filled / norm
-        rows = state.rows.at[slot].set(gram_rows(new_cause, new_kind))
+        cause, kind = (
+            jnp.where(lane >= 0, _pick(offered_cause, offer), -1),
+            _pick(offered_kind, offer),
+        )
+        step, gain = (lane >= 0) / _pick(norms, offer).astype(float), _pick(cross, offer)
+        direction = ~others - (inverse * state.rows[:, everyone, offer].T[:, None, :]).sum(2)
+        rows = state.rows.at[slot].set(gram_rows(cause, kind))
         taken = combine(rows, direction)
-        state = _Working(
+        return _Working(
             active._replace(
-                cause=active.cause.at[:, slot].set(new_cause),
-                kind=active.kind.at[:, slot].set(new_kind),
+                cause=active.cause.at[:, slot].set(cause), kind=active.kind.at[:, slot].set(kind)
             ),
             Solution(
                 inverse + step[:, None, None] * direction[:, :, None] * direction[:, None, :],
                 weights + (step * gain)[:, None] * direction,
                 jnp.maximum(residual - step * gain**2, 1e-6 * residual),
-                state.fit.volume,
+                volume,
             ),
             rows,
             norms - each(step) * taken**2,
             cross - each(step * gain) * taken,
-            (state.free | own) & (offered_cause != new_cause[:, None]),
-            state.inclusion + weight / total * edge,
-            state.signed + weight / total * signed,
-        )
-        return state, tuple(options[:, 1] / total[:, 0] * share[:, 0] for share in own_shares)
+            live,
+            free & (offered_cause != cause[:, None]),
+            tuple(old + share * part for old, part in zip(state.sums, parts, strict=True)),
+        ), None
 
     prior, rows = prior_of(offered_cause, offered_kind), gram_rows(active.cause.T, active.kind.T)
     duals = jnp.einsum("tab,bto->ato", fit.inverse.astype(f32), rows, precision="highest")
-    between, within = tables.norms[:, :, offered][:, grid]
+    between, within = tables.norms[:, grid[:, None], tables.lookup[offered_cause, offered_kind]]
     norms = between + within * scale[:, -1:] ** 2 + each(ridge)
     norms -= sum(duals[slot] * rows[slot] for slot in range(slots))
     cross = products(tables.levels[grid, block.targets] * scale) - combine(rows, fit.weights)
@@ -293,12 +286,16 @@ def _redraw_slots(
     squared = cross**2 / jnp.maximum(norms, each(ridge)) * each(freedom / fit.residual)
     inflation = (squared * tested).sum(1) / jnp.maximum(tested.sum(1, dtype=f32), 1)
 
-    zeros, place = jnp.zeros_like(norms), jnp.where(active.cause >= 0, active.cause, causes).T
-    state = _Working(active, fit, rows, norms, cross, free, zeros, zeros)
-    state, kept = jax.lax.scan(redraw, state, (jnp.arange(slots), chance.slots))
+    live = (free | (place >= causes)) & (place < width + slots)
+    state = _Working(active, fit, rows, norms, cross, live, free, (jnp.zeros_like(norms),) * 2)
+    state, _ = jax.lax.scan(redraw, state, (jnp.arange(slots), chance.slots))
     inclusion, signed = (
-        fresh.reshape(count, copies, causes).sum(1).at[everyone, place].add(old, mode="drop")
-        for fresh, old in zip((state.inclusion, state.signed), kept, strict=True)
+        part[:, :width]
+        .reshape(count, copies, -1)
+        .sum(1)
+        .at[everyone[:, None], own[0]]
+        .add(part[:, width:])
+        for part in state.sums
     )
     weights, variance = state.fit.weights, state.fit.residual / freedom
     errors = jnp.abs(jnp.diagonal(state.fit.inverse, axis1=1, axis2=2))

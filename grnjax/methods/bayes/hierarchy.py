@@ -121,7 +121,9 @@ class Model(NamedTuple):
         rate = (now.popularity * now.mean[self.family]).clip(
             0, np.where(self.family > WITNESS, 20, 2)
         )
-        by_timing = (now.roles[0] + self.priors.direct * now.roles[1]) / now.roles.sum(0)
+        lifetimes = np.pad(self.priors.lifetimes, (len(self.priors.lags), 0))
+        direct = self.priors.direct / (1 + lifetimes)
+        by_timing = (now.roles[0] + direct * now.roles[1]) / now.roles.sum(0)
         edge = np.outer(self.family == REGULATOR, by_timing.repeat(self.priors.kinds[1]))
         most = self.pairs.most_odds[:, None] / (rate * (now.kinds * edge).sum(1) + 1e-20)
         return rate, edge, np.minimum(now.weight[:, None], most)
@@ -167,7 +169,7 @@ class Model(NamedTuple):
         split = votes[listed].sum(0) * old.roles / old.roles.sum(0)
         timings = self.roles * [[len(self.priors.lags)], [MARKER_FIRMNESS]] + split
         timings[1] += votes[~listed].sum(0)
-        roles = _shares(gamma(1 + split.sum(1)))[:, None] * _shares(gamma(timings))
+        roles = _shares(gamma(np.array([2, 1]) + split.sum(1)))[:, None] * _shares(gamma(timings))
         kinds = gamma(self.kinds + by_family(tally.held))[self.family]
         timing, shapes = gamma(usual + seen) + usual / 5, gamma(2 + held.sum((0, 1)))
         kinds[genes] = (timing[..., None] * shapes).reshape(len(held), -1)

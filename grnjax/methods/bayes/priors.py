@@ -22,7 +22,8 @@ class Priors(eqx.Module):
         lags: the delays from a regulator's mRNA to its protein.
         lifetimes: those of the mRNA of a gene that only marks an unmeasured cause.
         marker_lags: the chance that such a marker still seems to lead by each of `lags`.
-        direct: the chance that a regulator which looks like a marker is the cause after all.
+        direct: the chance that a regulator which looks like a marker is the cause after all. It
+            falls with the marker's lifetime.
         witnesses: how many genes that are no regulators may mark unmeasured causes.
         patterns: how many principal components of all genes may do so.
         centres: where each Hill curve is steepest, in a range from -2 to 2.
@@ -48,7 +49,7 @@ class Priors(eqx.Module):
     lags: tuple[float, ...] = (0.0, 0.7, 1.8, 4.5)
     lifetimes: tuple[float, ...] = (0.5, 1.25, 3.3)
     marker_lags: tuple[float, ...] = (0.2, 0.03, 0.01, 0.005)
-    direct: float = 0.25
+    direct: float = 0.4
     witnesses: int = 6
     patterns: int = 3
     centres: tuple[float, ...] = (-1.0, 0.0, 1.0)

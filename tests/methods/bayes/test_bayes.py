@@ -50,12 +50,12 @@ def network(study):
 
 @pytest.fixture(scope="module")
 def planted(study):
-    """G2 follows G1 and G3 opposes G4, at a decay rate of 2 per hour. The rest are noise."""
+    """G2 follows G1's protein and G3 opposes G4's, at 2 per hour each. The rest are noise."""
     rng, times = np.random.default_rng(0), np.linspace(0, 10, 201)[:, None]
     logs, waves = np.zeros((5, len(times), 12)), (6, 5, 1, 2)
     drivers = np.cos(rng.normal(size=waves) * times + rng.uniform(0, 7, waves)).sum(0) / 3
     logs[:, :, [0, 3]], logs[:, :, 1:3] = drivers, drivers * [1, -1]
-    for step in range(1, len(times)):
+    for step in 2 * [*range(1, len(times))]:
         logs[:, step, 1:3] += (logs[:, step - 1, 1:3] - logs[:, step, 1:3]) * np.exp(-2 * 0.05)
     logs = logs[:, ::10].reshape(-1, 12)
     return replace(study.data, levels=np.exp(logs + rng.normal(0, 0.1, logs.shape)))
@@ -78,7 +78,7 @@ def test_planted_edges_come_with_their_effect_and_decay(planted):
         edge = edges.loc[planted.genes[regulator], planted.genes[target]]
         assert edge["effect"] == pytest.approx(sign * spread[regulator] / spread[target], rel=0.2)
         assert edge["effect_low"] < edge["effect"] < edge["effect_high"]
-        assert edge["lag"] < 0.5
+        assert edge["lag"] == pytest.approx(0.5, abs=0.25)
     assert 1 < np.median(network.details.decay[:, 1:3]) < 6
     misfit = np.log(network.predicted[:, 1:3] / planted.levels[:, 1:3]).std()
     assert misfit < 0.2
@@ -154,7 +154,7 @@ def test_chains_that_disagree_run_on_and_say_so(study):
 
 
 def test_blocks_cut_to_a_gpus_memory_find_the_same(study, network):
-    cramped = gj.Problem.of(study.data, hardware=Hardware(wide=True, memory=400_000))
+    cramped = gj.Problem.of(study.data, hardware=Hardware(wide=True, memory=900_000))
     shared, _ = QUICK.prepare(cramped)
     assert shared.plan.width < 12 and 12 % shared.plan.width  # so the last block is padded
     with pytest.MonkeyPatch.context() as patch:

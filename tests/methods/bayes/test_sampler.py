@@ -14,7 +14,7 @@ from grnjax.methods.bayes.chain import _chance, start
 from grnjax.methods.bayes.gibbs import ActiveSet, Block, Chance, Odds, sweep
 from grnjax.methods.bayes.regression import Regression
 
-CAUSES, KINDS, SLOTS, POINTS, ROWS, COPIES = 4, 2, 3, 10, 14, 256
+CAUSES, KINDS, SLOTS, POINTS, ROWS, COPIES = 4, 2, 3, 10, 14, 32
 EDGE = np.array([[0.3], [1.0], [0.1], [0.0]]) * [0.7, 0.3]
 RIVAL = np.array([[0.2], [0.0], [0.3], [0.1]]) * [0.1, 0.9]
 OFFERED = np.array([0.4, 0.6])
@@ -74,9 +74,10 @@ def test_probabilities_match_the_enumerated_posterior(toy, offers, x64):
     )
     empty, rng = np.zeros((COPIES, 4), np.int32), np.random.default_rng(0)
     active, probabilities, counts = ActiveSet(empty[:, :SLOTS] - 1, empty[:, :SLOTS], empty), [], []
-    for _ in range(1500):
+    for _ in range(4000):
         chance = Chance(
             np.int32(rng.choice(KINDS, (offers, CAUSES), p=OFFERED)),
+            np.int32(rng.choice(KINDS, CAUSES, p=OFFERED)),
             rng.integers(0, [1, 2, 2, 2], (COPIES, 3, 4), np.int32),
             *(1 - rng.random(shape) for shape in (COPIES, (SLOTS, 3, COPIES))),
         )
@@ -99,7 +100,7 @@ def test_blocks_that_run_apart_add_up_to_the_whole(x64):
 
     def tally(rows):
         block = Block(rows, pairs.classes[rows], pairs.lean[rows])
-        own = Chance(chance.offers, *(part[rows] for part in chance[1:3]), chance.slots[..., rows])
+        own = Chance(*chance[:2], *(part[rows] for part in chance[2:4]), chance.slots[..., rows])
         swept = sweep(shared.tables, block, ActiveSet(*(a[rows] for a in active)), odds, own)
         return model.tally(block.classes, *jax.device_get(swept))
 

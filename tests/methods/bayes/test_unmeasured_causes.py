@@ -9,7 +9,7 @@ import grnjax as gj
 
 synthetic = gj.synthetic
 QUICK = gj.Bayes(chains=2, sweeps=120, tolerance=1)
-UNGUARDED = gj.Priors(witnesses=0, patterns=0, direct=0.999)
+UNGUARDED = gj.Priors(witnesses=0, patterns=0, lifetimes=(1e-3,), direct=0.999)
 
 
 def infer(study, method=QUICK):
