@@ -25,7 +25,6 @@ class Levels:
         correction: of the varying genes, as is `transform`.
         standard: the transformed samples.
         course: each gene at each point, with gaps filled.
-        natural: `course` in the user's units, for positive data.
         noise: the standard deviation of a measurement, as a share of the gene's own.
         offsets: the patterns whose size is free for each gene.
         alike: whether all series start from one state.
@@ -39,7 +38,6 @@ class Levels:
     transform: Transform
     standard: Samples
     course: Float[np.ndarray, "point gene"]
-    natural: Float[np.ndarray, "point gene"] | None
     noise: Float[np.ndarray, " gene"]
     offsets: Float[np.ndarray, "point offset"]
     alike: bool
@@ -74,6 +72,12 @@ class Levels:
     def signal(self) -> Float[np.ndarray, " gene"]:
         """The share of each gene's variance that is not measurement noise."""
         return (1 - self.noise**2) * self.varying
+
+    def natural(self, course: Float[np.ndarray, "point gene"]) -> np.ndarray | None:
+        """In the user's units without nuisances, for positive data."""
+        levels = np.zeros(course.shape)
+        levels[:, self.varying] = self.transform.undo(course[:, self.varying])
+        return None if self.transform.offset is None else levels
 
     def restore(self, standard: Samples) -> Samples:
         """In the user's units; NaN for a gene that does not vary."""
@@ -124,14 +128,6 @@ def standardise(data: Expression, points: Points) -> Levels:
     from_one_state = Alone(points, offsets, alike=True).fit(standard)
     alike = bool(from_one_state.evidence.sum() > lone.evidence.sum())
     lone = from_one_state if alike else lone
-    course, starts = lone.filled, points.first & points.timed
-    if starts.any():
-        # A regulator's first value sets its protein's, so its noise would linger. The starts are
-        # drawn together as far as they differ by noise alone, in most genes and in this one.
-        excess = course[starts] - course[starts].mean(0)
-        ratio = (excess**2).mean(0) / lone.variance
-        course[starts] -= excess * (2 - np.maximum(np.median(ratio), ratio / 3) / 1.25).clip(0, 1)
-
     amplitude = transform.spread * np.sqrt(np.maximum(1 - lone.variance, 0.1))
     if offset is not None:
         amplitude *= 1 + offset / np.nanmean(clean, 0)
@@ -146,8 +142,7 @@ def standardise(data: Expression, points: Points) -> Levels:
         correction,
         transform,
         widen(standard),
-        widen(course),
-        widen(transform.undo(course)) if positive else None,
+        widen(lone.filled),
         widen(np.sqrt(lone.variance)),
         offsets,
         alike,

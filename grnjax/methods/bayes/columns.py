@@ -52,8 +52,9 @@ def build_columns(
     problem: Problem, points: Points, levels: Levels, witnesses: Witnesses, priors: Priors
 ) -> Columns:
     genes = np.r_[problem.regulators, witnesses.genes]
-    natural = None if levels.natural is None else levels.natural[:, genes]
-    values, slope = _responses(points, levels.course[:, genes], natural, priors)
+    natural = levels.natural(course := _with_steady_starts(points, levels))
+    natural = None if natural is None else natural[:, genes]
+    values, slope = _responses(points, course[:, genes], natural, priors)
     amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
     reach = np.float32(np.clip(amplitude, 1 / 3, 3) ** priors.reach)[:, None]
     # A culture in which a regulator happens to be high may pass that on to its targets.
@@ -88,6 +89,20 @@ def build_columns(
         kinds,
         len(index),
     )
+
+
+def _with_steady_starts(points: Points, levels: Levels) -> Float[np.ndarray, "point gene"]:
+    """A gene's first value sets its protein's, so its noise would linger.
+
+    The starts are drawn together as far as they differ by noise alone, in most genes and in this.
+    """
+    course, starts = levels.course.copy(), points.first & points.timed
+    if starts.any():
+        excess = course[starts] - course[starts].mean(0)
+        ratio = (excess**2).mean(0) / (levels.noise**2 + 1e-12)
+        ratio = np.maximum(np.median(ratio[levels.varying]), ratio / 3)
+        course[starts] -= excess * (2 - ratio / 1.25).clip(0, 1)
+    return course
 
 
 def _responses(
