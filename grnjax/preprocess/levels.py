@@ -73,11 +73,15 @@ class Levels:
         """The share of each gene's variance that is not measurement noise."""
         return (1 - self.noise**2) * self.varying
 
-    def natural(self, course: Float[np.ndarray, "point gene"]) -> np.ndarray | None:
-        """In the user's units without nuisances, for positive data."""
+    @property
+    def positive(self) -> bool:
+        return self.transform.offset is not None
+
+    def natural(self, course: Float[np.ndarray, "point gene"]) -> Float[np.ndarray, "point gene"]:
+        """In the user's units, but without nuisances."""
         levels = np.zeros(course.shape)
         levels[:, self.varying] = self.transform.undo(course[:, self.varying])
-        return None if self.transform.offset is None else levels
+        return levels
 
     def restore(self, standard: Samples) -> Samples:
         """In the user's units; NaN for a gene that does not vary."""

@@ -52,8 +52,8 @@ def build_columns(
     problem: Problem, points: Points, levels: Levels, witnesses: Witnesses, priors: Priors
 ) -> Columns:
     genes = np.r_[problem.regulators, witnesses.genes]
-    natural = levels.natural(course := _with_steady_starts(points, levels))
-    natural = None if natural is None else natural[:, genes]
+    course = _with_steady_starts(points, levels)
+    natural = levels.natural(course)[:, genes] if levels.positive else None
     values, slope = _responses(points, course[:, genes], natural, priors)
     amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
     reach = np.float32(np.clip(amplitude, 1 / 3, 3) ** priors.reach)[:, None]

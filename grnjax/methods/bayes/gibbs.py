@@ -3,7 +3,7 @@
 A cause outside a target's active set has a weight of exactly 0 (the spike), and one inside has a
 Gaussian weight (the slab). Weights, noise variances and each cause's role are integrated out.
 
-A sweep offers each cause in a few random kinds, of which the first is the one that the target holds,
+A sweep offers each cause in a few random kinds, of which the first is the one that a target holds,
 if any. Each slot is then redrawn from all offers and from nothing, by rank-one formulas. The offers
 are auxiliary variables, so the posterior stays exact.
 """

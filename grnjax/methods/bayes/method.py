@@ -13,6 +13,7 @@ from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod, Evidence
 from grnjax.methods.bayes import diagnostics, posterior
 from grnjax.methods.bayes.calls import call_edges, call_groups
+from grnjax.methods.bayes.cascades import head_starts
 from grnjax.methods.bayes.chain import Chain, advance, start
 from grnjax.methods.bayes.columns import Columns, build_columns
 from grnjax.methods.bayes.hierarchy import Model
@@ -110,11 +111,11 @@ class Bayes(AbstractMethod[Shared, Chain]):
         targets = Pooled.of(grid, untouched(data, levels.standard)[:, problem.targets])
         # Strains count twice in part: as rows of the regression, and through their z-scores.
         repeats = levels.repetition(points) + float(np.isfinite(moved[:, 0]).mean()) / 5
-        questions = [problem]
+        questions, strains = [problem], (moved, head_starts(problem, points, levels))
         if plan.blind_chains and problem.prior is not None:
             table = problem.prior.table
             questions.append(replace(problem, prior=KnownEdges(table.loc[table["forbidden"]])))
-        pairs = (classify(each, levels, columns, witnesses, moved, priors) for each in questions)
+        pairs = (classify(each, levels, columns, witnesses, *strains, priors) for each in questions)
         sizes = len(grid.decays), len(points), repeats
         models = tuple(Model.of(priors, each, columns, *sizes) for each in pairs)
         tables = tabulate(grid, columns, targets, priors)
@@ -175,4 +176,4 @@ class Bayes(AbstractMethod[Shared, Chain]):
                 *diagnostics.about_data(data, grid.points, levels),
             ),
         )
-        return replace(network, edges=posterior.with_effects(network, draws))
+        return replace(network, edges=posterior.with_effects(network, draws, model.pairs.led))

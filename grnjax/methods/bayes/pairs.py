@@ -8,7 +8,7 @@ weight is learnt, so such knowledge counts only as far as the time courses agree
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from grnjax.methods.bayes.columns import Columns
 from grnjax.methods.bayes.priors import Priors
@@ -20,7 +20,9 @@ ABSENT, NO_EDGE, PLAIN = range(3)
 """A cause that cannot explain the target; one that cannot regulate it; one that may."""
 MOVES = {0: 0, 1.5: 0.15, 2.5: 0.4, 3.5: 0.7, 5: 0.9, 8: 1}
 """From each z-score on: how far the expected weight is from the unmoved's towards the moved's."""
-LISTED = len(MOVES) + 1
+HEAD_STARTS = 0.7 * 1.25 ** np.arange(9)
+"""From each of these on, a pair is in a class whose odds a strain's time course has fixed."""
+LISTED = 1 + len(MOVES) + len(HEAD_STARTS)
 """What the prior network adds to a class."""
 
 
@@ -40,9 +42,19 @@ class Pairs(NamedTuple):
     firmness: Float[np.ndarray, " class"]
     most_odds: Float[np.ndarray, " class"]
 
+    @property
+    def led(self) -> Bool[np.ndarray, "target cause"]:
+        """The pairs that a strain's time course makes likelier than not by itself."""
+        unlisted = np.r_[self.most_odds[:-LISTED], self.most_odds[PLAIN:-LISTED]]
+        return (unlisted > 1)[self.classes]
+
     def prior_weight(self, weight: Float[np.ndarray, " class"]) -> float | None:
         """The factor by which the prior network raised the odds of its edges, if it lists any."""
-        pairs, factors = self.counts[-LISTED:].sum(1), weight[-LISTED:] / weight[PLAIN:-LISTED]
+        learnt = PLAIN + np.arange(1 + len(MOVES))
+        pairs, factors = (
+            self.counts[learnt + LISTED].sum(1),
+            weight[learnt + LISTED] / weight[learnt],
+        )
         return float(np.exp(np.average(np.log(factors), weights=pairs))) if pairs.any() else None
 
 
@@ -52,6 +64,7 @@ def classify(
     columns: Columns,
     witnesses: Witnesses,
     responses: Float[np.ndarray, "regulator target"],
+    ahead: Float[np.ndarray, "regulator target"],
     priors: Priors,
 ) -> Pairs:
     regulators, targets = len(responses), problem.targets
@@ -61,6 +74,9 @@ def classify(
     z = responses[tested]
     classes[tested] += np.searchsorted(list(MOVES), np.abs(z), "right").astype(np.int8)
     lean[tested] = 100 * priors.sign_trust * np.tanh(z * np.abs(z) / 6)
+    led = np.nonzero(np.abs(ahead) >= HEAD_STARTS[0])
+    classes[led] = PLAIN + len(MOVES) + np.searchsorted(HEAD_STARTS, np.abs(ahead[led]), "right")
+    lean[led] = 100 * priors.sign_trust * np.sign(ahead[led])
     if problem.prior is not None:
         known = problem.prior.locate(problem.regulator_names, problem.target_names)
         classes[known["row"], known["column"]] += LISTED
@@ -83,6 +99,9 @@ def classify(
     firmness = 6 / max(coverage, 0.1) ** 2
     unlisted = [(1, 1e6, 1), *((weight, firmness, 0.6) for weight in weights)]
     listed = [(priors.listed_weight * weight, 0.7, 1) for weight, _, _ in unlisted]
+    fixed = (HEAD_STARTS / priors.head_start) ** 4
+    unlisted += [(1e9, 1e6, odds) for odds in fixed]
+    listed += [(1e9, 1e6, max(3 * odds, 1)) for odds in fixed]
     table = np.array([(1, 1, 0), (1, 1, 0), *unlisted, *listed])
     counts = np.stack([(classes == number).sum(1, float) for number in range(len(table))])
     counts[ABSENT] = 0

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from grnjax.data.draws import Draws
 from grnjax.data.network import EDGE_COLUMNS, Network
@@ -71,10 +71,13 @@ class Sample(NamedTuple):
         return course - total / len(chosen)
 
 
-def with_effects(network: Network, draws: Draws) -> pd.DataFrame:
+def with_effects(
+    network: Network, draws: Draws, led: Bool[np.ndarray, "target cause"]
+) -> pd.DataFrame:
     """The edges, with each pair's effect and lag if it is one. NaN for a pair that no draw holds.
 
-    An effect is given only beside its own sign.
+    An effect is given only beside its own sign, and not for an edge that `led` in a strain: the
+    regression may credit most of that one to the genes which move with its target.
     """
     rows, columns = network.positions()
     active, targets = draws.regulators >= 0, draws.regulators.shape[1]
@@ -89,6 +92,7 @@ def with_effects(network: Network, draws: Draws) -> pd.DataFrame:
 
     effect, square = mean(draws.effects), mean(draws.effects**2 + draws.errors**2)
     effect[network.edges["sign"].to_numpy() != np.where(effect > 0, "+", "-")] = np.nan
+    effect[led[columns, rows]] = np.nan
     margin = 1.96 * np.sqrt(np.maximum(square - effect**2, 0))
     ends = {"effect_low": effect - margin, "effect_high": effect + margin}
     known = {name: network.edges[name] for name in network.edges.columns[len(EDGE_COLUMNS) :]}

@@ -38,6 +38,7 @@ class Priors(eqx.Module):
         stimulus_odds: the expected odds that a series' unreported stimulus acts on a gene.
         listed_weight: the expected factor on the odds of an edge that the prior network lists.
         moved_odds: the expected odds of an edge whose target moved far in the regulator's strain.
+        head_start: the lead over all mediators, in a strain's time course, that gives even odds.
         sign_trust: from 0 to 1, how far a sign from the prior network or a strain is believed.
         unexplainable: the share of a gene's variance that no model may claim to explain.
         coarsening: how many points the model is trusted to describe exactly.
@@ -64,6 +65,7 @@ class Priors(eqx.Module):
     stimulus_odds: float = 0.05
     listed_weight: float = 20.0
     moved_odds: float = 0.5
+    head_start: float = 1.3
     sign_trust: float = 0.9
     unexplainable: float = 0.01
     coarsening: float = 1000.0
@@ -72,7 +74,7 @@ class Priors(eqx.Module):
         positive = "degree hub_shape lifetimes marker_lags ridges habit stimulus_odds coarsening"
         for field in dataclasses.fields(self):
             name, value = field.name, getattr(self, field.name)
-            strict = name in (*positive.split(), "listed_weight", "moved_odds")
+            strict = name in (*positive.split(), "listed_weight", "moved_odds", "head_start")
             least, most = -math.inf if name == "centres" else 0, math.inf
             most = 1 if name in ("direct", "sign_trust", "unexplainable") else most
             numbers = value if isinstance(value, tuple) else (value,)

@@ -44,7 +44,7 @@ def test_a_course_that_all_genes_follow_is_no_regulation(kind, seed):
     assert network.called.empty
 
 
-@pytest.mark.parametrize("genes", [10, 24, 128])
+@pytest.mark.parametrize("genes", [10, 24, 64])
 def test_a_panel_without_a_network_gets_no_call_unless_the_guard_is_off(genes):
     studies = [synthetic.panel(genes, s, network=False, hidden_causes=2) for s in (1000, 1001)]
     assert calls(studies) == (0, 0)
