@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Bool, Float
 
+from grnjax.solvers.block_diagonal import BlockDiagonal
+
 Square = Float[np.ndarray, "point point"]
 
 
@@ -33,7 +35,10 @@ class Gaps:
             self.groups.append((genes, np.nonzero(missing.T[genes])[1].reshape(-1, count)))
 
     def integrate(
-        self, precision: Square, volume: float, levels: Float[np.ndarray, "point gene"]
+        self,
+        precision: Square | BlockDiagonal,
+        volume: float,
+        levels: Float[np.ndarray, "point gene"],
     ) -> Marginal:
         """`volume` is half the log determinant of the covariance. A gap may hold any number."""
         weighted, volumes = precision @ levels, np.full(levels.shape[1], volume)

@@ -57,7 +57,7 @@ def start(model: Model, patterns: int, slots: int) -> ActiveSet:
     cause = np.pad(cause, ((0, 0), (0, slots)), constant_values=-1)[:, :slots].astype(np.int32)
     kind = np.full_like(cause, len(model.priors.lags) * model.priors.kinds[1])
     middle = np.array(model.settings, np.int32) // 2 * np.array([1, 0, 1, 0], np.int32)
-    return ActiveSet(cause, kind, np.tile(middle, (len(cause), 1)))
+    return ActiveSet._make((cause, kind, np.tile(middle, (len(cause), 1))))
 
 
 def advance(tables: Regression, model: Model, chain: Chain, plan: Plan, end: int) -> Chain:
@@ -80,7 +80,7 @@ def advance(tables: Regression, model: Model, chain: Chain, plan: Plan, end: int
             if number >= plan.warm_up:
                 sums[:, first : first + plan.width] += outcome[:2]
             edge = rng.random(outcome.edge.shape) < outcome.edge
-            parts.append(Draw(now, edge, outcome.weights, outcome.errors, outcome.variance))
+            parts.append(Draw._make((now, edge, outcome.weights, outcome.errors, outcome.variance)))
         assert total is not None
         draw = jax.tree.map(lambda *blocks: np.concatenate(blocks), *parts)
         if number >= plan.warm_up and number % plan.thinning == 0:

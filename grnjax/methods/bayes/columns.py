@@ -28,14 +28,14 @@ class Columns(NamedTuple):
     Attributes:
         values: over the interval that ends at each point, then at each replicated sample.
         slope: the mean change per unit of the cause's standardised level.
-        index: the column of each kind of each cause.
+        lookup: the column of each kind of each cause.
         family: that of each cause. The last few only pad the list to a round length.
         kinds: how many kinds each family has.
     """
 
     values: Float32[np.ndarray, "column row"]
     slope: Float32[np.ndarray, " column"]
-    index: Int[np.ndarray, "cause kind"]
+    lookup: Int[np.ndarray, "cause kind"]
     family: Int[np.ndarray, " cause"]
     kinds: Int[np.ndarray, " family"]
     unpadded: int
@@ -56,7 +56,7 @@ def build_columns(
     natural = levels.natural(course)[:, genes] if levels.positive else None
     values, slope = _responses(points, course[:, genes], natural, priors)
     amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
-    reach = np.float32(np.clip(amplitude, 1 / 3, 3) ** priors.reach)[:, None]
+    reach = np.clip(amplitude, 1 / 3, 3, dtype=np.float32)[:, None] ** priors.reach
     # A culture in which a regulator happens to be high may pass that on to its targets.
     deviations = points.deviations(levels.standard[:, genes])[points.replicated]
     values = np.dstack([values, np.float32(slope[..., None] * deviations.T[:, None])])
@@ -68,7 +68,7 @@ def build_columns(
         _stimuli(_known_stimuli(problem, points)[:, :most]),
     )
     shapes = [part[1].shape for part in parts]
-    starts = np.cumsum([0, *map(np.prod, shapes)])
+    starts = np.cumsum([0, *(part[1].size for part in parts)])
     index = np.vstack(
         [
             start + kinds * np.arange(causes)[:, None] + np.arange(most).clip(0, kinds - 1)

@@ -86,7 +86,7 @@ class Model(NamedTuple):
             priors,
             pairs,
             columns.family,
-            np.arange(columns.index.shape[1]) < columns.kinds[:, None],
+            np.arange(columns.lookup.shape[1]) < columns.kinds[:, None],
             np.r_[degrees.clip(0, 0.3), priors.stimulus_odds, 0.3],
             np.array([np.pad(np.full(lags, 1 / lags), (0, lifetimes)), markers]),
             (decays, len(priors.noises), len(priors.ridges), len(priors.carries)),
@@ -106,7 +106,7 @@ class Model(NamedTuple):
         on, real = now.cause >= 0, classes.any(1)
         held = np.zeros((len(self.family), self.kinds.shape[1]))
         np.add.at(held, (now.cause[on], now.kind[on]), 1)
-        held_class = np.take_along_axis(classes, now.cause, 1)[on]
+        held_class = classes[np.nonzero(on)[0], now.cause[on]]
         axes = zip(now.setting[real].T, self.settings, strict=True)
         return Tally(
             held,

@@ -38,7 +38,7 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, chains: Sequence[Chain], grid: Grid, columns: Columns) -> "Sample":
         kept = jax.tree.map(lambda *parts: np.stack(parts), *(d for c in chains for d in c.draws))
-        return cls(kept, columns.index[kept.active.cause, kept.active.kind], grid, columns)
+        return cls(kept, columns.lookup[kept.active.cause, kept.active.kind], grid, columns)
 
     def draws(self, priors: Priors) -> Draws:
         (kept, held, grid, columns), points = self, self.grid.points

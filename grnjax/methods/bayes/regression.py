@@ -72,8 +72,8 @@ def tabulate(grid: Grid, columns: Columns, targets: Pooled, priors: Priors) -> R
     norms = np.stack(
         [np.einsum("gcp,cp->gc", weighted[..., p], columns.values[:, p]) for p in parts]
     )
-    scales = np.where(np.arange(rows) < points, 1, np.float32(priors.carries)[:, None])
-    tables = columns.values, columns.index, weighted, norms, levels, squares, volume, freedom
+    scales = np.where(np.arange(rows) < points, 1, np.array(priors.carries, np.float32)[:, None])
+    tables = columns.values, columns.lookup, weighted, norms, levels, squares, volume, freedom
     settings = np.array(priors.ridges), scales, np.int32(len(grid.noises))
     return Regression(*jax.device_put((*tables, *settings), may_alias=True))
 
