@@ -198,7 +198,8 @@ def _redraw_slots(
 
     def products(vectors: Array) -> Array:
         first = jnp.matmul(vectors, shared_columns.T, precision="highest")
-        return jnp.concatenate([first, (vectors[..., None, :] * own_columns).sum(-1)], -1)
+        rest = jnp.einsum("...tr,tor->...to", vectors, own_columns, precision="highest")
+        return jnp.concatenate([first, rest], -1)
 
     def gram_rows(cause: Array, kind: Array) -> Array:
         return products(tables.weighted[grid, tables.lookup[cause, kind]] * scale**2)
