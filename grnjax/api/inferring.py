@@ -12,6 +12,7 @@ import pandas as pd
 from grnjax.analysis.posterior import has_draws
 from grnjax.api.reading import read
 from grnjax.api.suggesting import suggest
+from grnjax.api.with_prior import default_regulators, extends_prior, network_of
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import labels
 from grnjax.data.known_edges import KnownEdges
@@ -28,7 +29,6 @@ from grnjax.methods.registry import DEFAULT_METHOD, method_class
 from grnjax.regulons.findings import find
 from grnjax.run.checkpoint import identity
 from grnjax.run.progress import Style, resolve, tell
-from grnjax.run.runner import run
 from grnjax.run.workers import hardware_within
 from grnjax.views.report import write_report
 
@@ -59,13 +59,15 @@ def infer(
     Args:
         data: an `Expression`, or anything that `read` takes.
         method: a method such as `Kimura()`, or its command-line name. The default is `Bayes()`.
-        regulators: the genes that may regulate, as names or a file of them. The default is all.
+        regulators: the genes that may regulate, as names or a file of them. The default is all,
+            or for a whole genome with a prior, the prior's regulators.
         targets: the genes whose regulators are wanted, likewise.
         prior: edges known or forbidden beforehand: anything that `read_network` takes. With
-            it, the tables include the drivers.
+            it, the default method extends its regulons, and the tables include the drivers.
         control: as for `changes`, whose tables come with the network.
         names: as for `read`.
-        top: infer on only this many genes, those that change most. Changes and drivers use all.
+        top: infer on only this many genes, those that change most. Changes and drivers use all,
+            and so does the default method with a prior.
         seed: the same data, settings and seed give the same network.
         out: a folder for checkpoints, the result and its report. The same call resumes it.
         overwrite: replace another run in `out`.
@@ -86,18 +88,21 @@ def infer(
     if prior is not None:
         listed = None if regulators is None else problem.regulator_names
         problem = replace(problem, prior=read_prior(prior, whole, listed))
+    chosen = []
+    if extends_prior(method, problem.prior):
+        problem, chosen = _on_all_genes(problem, whole, regulators is None)
 
     def compare() -> Compared:
         findings = find(whole, control, problem.prior if problem.lists_prior_edges else None)
         if problem.prior and "drivers" not in findings.tables:
-            _require_an_edge(problem.prior, data)
+            _require_an_edge(problem.prior, problem.data)
         skipped = [
             f"There is no table of {name}. {findings.obstacles[name]}"
             for name in ("changes", "drivers")
             if name in findings.obstacles
         ]
         tables = {n: t for n, t in findings.tables.items() if len(t) or n != "modules"}
-        return tables, (*findings.notes, *findings.warnings, *skipped)
+        return tables, (*chosen, *findings.notes, *findings.warnings, *skipped)
 
     about = whole.replicates, whole.symbols, whole.snapshots
     comparison = {"control": control, "labels": fingerprint(about)}
@@ -119,7 +124,7 @@ def solve(
 
     def afresh(checkpoint: Path | None = None) -> Network:
         tables, notes = compare()  # first, so that a wrong control does not cost a long run
-        network = run(method, problem, checkpoint=checkpoint, **options)
+        network = network_of(method, problem, checkpoint, **options)
         network = replace(
             network,
             edges=_with_symbols(network.edges, problem.data),
@@ -165,6 +170,22 @@ def problem_of(
     """The network's question, asked of `data`."""
     regulators = question_of(network)["regulators"]
     return _problem(data, regulators, network.targets, network.prior, seed, memory)
+
+
+def _on_all_genes(problem: Problem, whole: Expression, unlisted: bool) -> tuple[Problem, list[str]]:
+    """The same question of the whole table, which has the known targets; and notes on that."""
+    assert problem.prior is not None
+    default, notes = default_regulators(whole, problem.prior) if unlisted else (None, [])
+    if len(problem.data.genes) < len(whole.genes):
+        notes.append(
+            f"Looked for the regulators of {len(problem.targets):,} genes. All "
+            f"{len(whole.genes):,} served to learn what a known edge looks like."
+        )
+    regulators, targets = (
+        np.sort(whole.index(names))
+        for names in (default or problem.regulator_names, problem.target_names)
+    )
+    return replace(problem, data=whole, regulators=regulators, targets=targets), notes
 
 
 def _identity_of(network: Network) -> str:

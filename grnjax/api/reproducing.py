@@ -7,13 +7,13 @@ from typing import Any
 from grnjax.analysis.reproducibility import edge_support, hub_support, leave_out
 from grnjax.api.inferring import infer, problem_of, question_of, solve
 from grnjax.api.loading import as_network
+from grnjax.api.with_prior import network_of
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, require
 from grnjax.io import folder as folders
 from grnjax.regulons.findings import TABLES
 from grnjax.run.progress import Style
-from grnjax.run.runner import run
 from grnjax.views.report import write_report
 
 _NO_METHOD = "This network names no method. Make it with `infer`."
@@ -79,7 +79,7 @@ def _with_support(network: Network, folds: int, options: dict[str, Any]) -> Netw
     for name, data in leave_out(network.data, folds).items():
         try:
             problem = problem_of(network, data, network.seed)
-            without[name] = run(network.method, problem, **options)
+            without[name] = network_of(network.method, problem, **options)
         except InputError as error:
             raise InputError(f"Too little is left without {name}. {error}") from error
     tables = {

@@ -21,6 +21,12 @@ LEGENDS = {
         "Not assessable",
         "These regulators hardly vary, so the data cannot show what they regulate.",
     ),
+    "self_check": Legend(
+        "Self-check",
+        "How well each kind of evidence recovers the prior's edges when each gene's own are "
+        "hidden, beside ranking by the regulators' numbers of targets (degree) and chance. The "
+        "weight is its share of the score where neither kind is sure.",
+    ),
     "kinetics": Legend("Kinetics", "Each target's maximal rate (alpha) and decay rate (beta)."),
     "transient": Legend(
         "Transient", "How many samples of each series come before its steady state."
@@ -99,4 +105,10 @@ def edge_legend(network: "Network") -> str:
         )
     if "lag" in network.edges:
         text += f" The lag is its delay, in {network.data.time_unit or 'the units of your times'}."
+    if "basis" in network.edges:
+        text += (
+            " The data score is the probability from the dynamics alone, and the regulon score "
+            "that from likeness to the regulator's other known targets. The support says which of "
+            "them speaks for the edge; only the dynamics give an effect."
+        )
     return text

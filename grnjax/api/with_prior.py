@@ -1,0 +1,92 @@
+"""Running a method, which for the default one with a prior takes association too."""
+
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jaxtyping import Int
+
+from grnjax.data.draws import Draws
+from grnjax.data.expression import Expression
+from grnjax.data.known_edges import KnownEdges
+from grnjax.data.network import MOST_EDGES, Network
+from grnjax.methods.base import AbstractMethod
+from grnjax.methods.bayes.method import Bayes
+from grnjax.methods.problem import Problem
+from grnjax.preprocess.selection import most_changing
+from grnjax.run.runner import run
+
+WHOLE_GENOME = 1000
+"""A table with this many genes is no panel that the user chose."""
+PILOT_PAIRS = 400_000
+LEAST_LEAD = 0.5
+
+
+def extends_prior(method: AbstractMethod, prior: KnownEdges | None) -> bool:
+    return isinstance(method, Bayes) and prior is not None and not prior.table["forbidden"].all()
+
+
+def default_regulators(data: Expression, prior: KnownEdges) -> tuple[list[str] | None, list[str]]:
+    """For a whole genome, the prior's regulators and any perturbed genes; and a note on that."""
+    named = set(prior.table.query("not forbidden")["regulator"])
+    measured = named.intersection(data.genes)
+    if len(data.genes) < WHOLE_GENOME or not measured:
+        return None, []
+    perturbed = set()
+    if data.perturbation is not None:
+        perturbed = set(np.array(data.genes, object)[(data.perturbation != 1).any(0)]) - measured
+    note = (
+        f"The candidate regulators are the {len(measured):,} of the prior's {len(named):,} that the "
+        f"data hold{', and the perturbed genes' * bool(perturbed)}. To choose others, list them "
+        "with --regulators FILE (in Python, regulators=)."
+    )
+    return sorted(measured | perturbed), [note]
+
+
+def network_of(
+    method: AbstractMethod, problem: Problem, checkpoint: Path | None = None, **options: Any
+) -> Network:
+    if not extends_prior(method, problem.prior):
+        return run(method, problem, checkpoint=checkpoint, **options)
+    # These load SciPy's sparse matrices, which other runs do not need.
+    from grnjax.api.extending import dynamics_of, extend, regulons_of
+    from grnjax.regulons.extension.association import Association
+    from grnjax.regulons.extension.weighing import Weights
+
+    assert problem.prior is not None
+    association = Association.learn(problem.data, problem.prior)
+    if association is not None and len(problem.regulators) * len(problem.targets) > MOST_EDGES:
+        # Dynamics that decide nothing for the clearest genes are not worth an hour on the rest.
+        pilot = replace(problem, targets=_clearest(problem))
+        network = run(method, pilot, **options)
+        if Weights.of(dynamics_of(network, pilot), regulons_of(pilot, association)).lead < LEAST_LEAD:
+            return _widened(extend(network, problem, association), pilot, problem)
+    return extend(run(method, problem, checkpoint=checkpoint, **options), problem, association)
+
+
+def _clearest(problem: Problem) -> Int[np.ndarray, " chosen"]:
+    data, count = problem.data, max(PILOT_PAIRS // len(problem.regulators), 1)
+    return np.sort(data.index(most_changing(data.select(problem.target_names), count)))
+
+
+def _widened(network: Network, pilot: Problem, problem: Problem) -> Network:
+    """With draws and a fit for every target. They are empty where the dynamics did not run."""
+    places = np.searchsorted(problem.targets, pilot.targets)
+
+    def widen(values: np.ndarray, fill: float) -> np.ndarray:
+        wide = np.full((len(values), len(problem.targets), *values.shape[2:]), fill, values.dtype)
+        wide[:, places] = values
+        return wide
+
+    draws = network.details
+    fills = {"regulators": -1, "decay": np.median(draws.decay), "noise": np.median(draws.noise)}
+    parts = {f.name: widen(getattr(draws, f.name), fills.get(f.name, 0)) for f in fields(Draws)}
+    predicted = None if network.predicted is None else widen(network.predicted, np.nan)
+    warning = (
+        f"The dynamics decide little for the {len(places):,} targets that change most, so the "
+        "others were judged by association alone and have no data_score. To run the dynamics on "
+        "chosen genes, give --targets FILE or --top N."
+    )
+    warnings = (*network.warnings, warning)
+    return replace(network, details=Draws(**parts), predicted=predicted, warnings=warnings)

@@ -1,0 +1,86 @@
+"""Each pair's probability by association with the known targets, without its own label."""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Float, Int
+from scipy.special import expit
+
+from grnjax.data.expression import Expression
+from grnjax.data.known_edges import KnownEdges
+from grnjax.regulons.extension.known import Known
+from grnjax.regulons.extension.logistic import log_odds
+from grnjax.regulons.extension.pairs import Fold, PairModel
+from grnjax.regulons.extension.profiles import Profiles
+from grnjax.regulons.extension.reach import Reach
+
+FEWEST_LISTED = 8
+"""The genes with a known regulator that it takes to learn anything."""
+LEAST_GAIN = 3.0
+"""A smaller gain in log likelihood could be luck."""
+
+Block = Float[np.ndarray, "row chosen"]
+
+
+class Association(NamedTuple):
+    """The rows are `known.regulators`, and the genes those of `profiles`.
+
+    Attributes:
+        conditional: the probability of each edge if its gene has one of these regulators.
+        reach: the probability that it has.
+        degree: each regulator's share of the listed genes outside each fold.
+        skill: what the data add to the log likelihood of a known edge. If it is 0, the
+            probabilities are the degrees'.
+    """
+
+    profiles: Profiles
+    known: Known
+    conditional: Float[np.ndarray, "regulator gene"]
+    reach: Float[np.ndarray, " gene"]
+    degree: Float[np.ndarray, "regulator fold"]
+    skill: float
+
+    @classmethod
+    def learn(cls, data: Expression, prior: KnownEdges) -> "Association | None":
+        """None if the prior is too small to learn from."""
+        profiles = Profiles.of(data)
+        known = Known.of(prior, data, profiles)
+        if known.listed.sum() < FEWEST_LISTED:
+            return None
+        folds = [Fold.of(known.fold == n, profiles, known) for n in range(known.fold.max() + 1)]
+        model = PairModel.fit(folds[1:])
+        conditional = np.empty(known.links.shape, np.float32)
+        summaries = np.empty((3, len(known.listed)))
+        for fold in folds:
+            for genes in known.blocks(fold.genes):
+                conditional[:, genes] = block = expit(model.log_odds(fold, genes))
+                best = (log_odds(block) - log_odds(fold.likeness.share)).max(0).clip(0)
+                summaries[:, genes] = block.max(0), np.log(block.sum(0) + 0.01), best / 2
+        degree = np.hstack([fold.likeness.share for fold in folds])
+        # With one regulator the pairs say nothing, and their summaries would only show the folds.
+        reach = Reach.of(profiles, known, summaries * (len(known.regulators) > 1))
+        gain = model.gain + max(reach.gain, 0) / known.effective_regulators**2
+        if gain < LEAST_GAIN:
+            flat = np.full_like(reach.probability, reach.probability.mean())
+            return cls(profiles, known, degree[:, known.fold], flat, degree, 0.0)
+        return cls(profiles, known, conditional, reach.probability, degree, gain / known.links.nnz)
+
+    def probability(self, rows: Int[np.ndarray, " row"], genes: Int[np.ndarray, " chosen"]) -> Block:
+        return self.conditional[np.ix_(rows, genes)] * self.reach[genes]
+
+    def expected(self, rows: Int[np.ndarray, " row"], genes: Int[np.ndarray, " chosen"]) -> Block:
+        """The probability if the data said nothing of each regulator.
+
+        Looking like a listed gene speaks for one regulator only as far as the list is its own.
+        """
+        share = self.degree[np.ix_(rows, self.known.fold[genes])]
+        return share * ((1 - share) * self.reach[genes] + share * self.reach.mean())
+
+    def borne_out(self) -> float:
+        """The least share of the prior's edges that must be real, for them to look as they do."""
+        links, total = self.known.links, 0.0
+        for row, genes in enumerate(np.split(links.indices, links.indptr[1:-1])):
+            pairs = np.array([row]), genes
+            ratio = self.expected(*pairs) / np.maximum(self.probability(*pairs), 1e-9)
+            total += float((1 - ratio).clip(0).sum())
+        return total / links.nnz

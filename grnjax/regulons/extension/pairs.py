@@ -1,0 +1,110 @@
+"""Which regulators a gene has, given that it has one of the prior's."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Bool, Float, Int
+from scipy.special import expit, logit
+
+from grnjax.regulons.extension.known import Known
+from grnjax.regulons.extension.likeness import Likeness, Pairs
+from grnjax.regulons.extension.logistic import Logistic
+from grnjax.regulons.extension.profiles import Profiles
+
+TRAINING_ROWS = 300_000
+"""Beyond about this many pairs, a weighted sample stands for them."""
+_ABSENT = -20.0
+
+Features = Float[np.ndarray, "feature regulator target"]
+
+
+class Fold(NamedTuple):
+    """What the listed genes outside one fold say of the genes in it."""
+
+    genes: Int[np.ndarray, " gene"]
+    known: Known
+    likeness: Likeness
+
+    @classmethod
+    def of(cls, inside: Bool[np.ndarray, " gene"], profiles: Profiles, known: Known) -> "Fold":
+        examples = np.flatnonzero(known.listed & ~inside)
+        likeness = Likeness(profiles, examples, known.links[:, examples])
+        return cls(np.flatnonzero(inside), known, likeness)
+
+    def features(self, targets: Int[np.ndarray, " target"]) -> Features:
+        """The first is the log odds by the regulator's number of targets alone."""
+        degree = np.repeat(logit(self.likeness.share), len(targets), 1)
+        features = [degree, *self.likeness.features(targets), *self._of_mrna(targets)]
+        return np.stack(features, dtype=np.float32)
+
+    def possible(self, targets: Int[np.ndarray, " target"]) -> Bool[np.ndarray, "regulator target"]:
+        return self.known.own[:, None] != targets
+
+    def _of_mrna(self, targets: Int[np.ndarray, " target"]) -> Iterator[Pairs]:
+        own, examples = self.known.own, self.likeness.examples
+        for view in self.likeness.views:
+            # Against other genes rather than other regulators, of which there may be none.
+            typical = ((view[targets] @ (view[examples].T @ view[examples])) * view[targets]).sum(1)
+            z = view[own] @ view[targets].T / np.sqrt(typical / len(examples) + 1e-4)
+            z = (z * (own >= 0)[:, None]).clip(-6, 6)
+            yield z.clip(min=0) ** 2 / 4
+            yield z.clip(max=0) ** 2 / 4
+
+
+class PairModel(NamedTuple):
+    """A first regression judges each pair alone, and a second beside the gene's other pairs.
+
+    Attributes:
+        gain: the log likelihood of the known edges, above that by the regulators' degrees.
+    """
+
+    alone: Logistic
+    together: Logistic
+    gain: float
+
+    @classmethod
+    def fit(cls, folds: list[Fold]) -> "PairModel":
+        features, labels, counts = _sample(folds, None)
+        by_degree = Logistic.fit(features[:1], labels, counts, features[0])
+        alone = Logistic.fit(features, labels, counts, features[0])
+        features, labels, counts = _sample(folds, alone)
+        together = Logistic.fit(features, labels, counts, features[0])
+        return cls(alone, together, together.gain - by_degree.gain)
+
+    def log_odds(self, fold: Fold, targets: Int[np.ndarray, " target"]) -> Pairs:
+        features, possible = fold.features(targets), fold.possible(targets)
+        features = _with_rivals(features, self.alone, possible)
+        return np.where(possible, features[0] + self.together(features), _ABSENT)
+
+
+def _with_rivals(
+    features: Features, alone: Logistic, possible: Bool[np.ndarray, "regulator target"]
+) -> Features:
+    first = np.where(possible, features[0] + alone(features), _ABSENT)
+    chance = expit(first)
+    others = np.log((chance.sum(0) - chance).clip(0) + 0.02)
+    behind = (first - first.max(0)).clip(-3)
+    return np.concatenate([features, [others, others * chance, np.logaddexp(0, first), behind]])
+
+
+def _sample(folds: list[Fold], alone: Logistic | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The features and labels of pairs, and how many pairs each stands for."""
+    known, rng, rows = folds[0].known, np.random.default_rng(0), []
+    edges = known.links.nnz
+    others = max(len(known.regulators) * known.listed.sum() - edges, 1)
+    rates = np.minimum(TRAINING_ROWS / np.array([others, 3 * edges]), 1)
+    for fold in folds:
+        for targets in known.blocks(fold.genes):
+            features, possible = fold.features(targets), fold.possible(targets)
+            if alone is not None:
+                features = _with_rivals(features, alone, possible)
+            labels = known.links[:, targets].toarray() > 0
+            # A hub's other pairs are the ones most like edges, so more of them are kept.
+            hubs = fold.likeness.share / fold.likeness.share.mean()
+            rate = np.where(labels, rates[1], np.minimum(rates[0] * (1 + hubs) / 2, 1))
+            rate[:] = 1 if rates[0] == 1 else rate
+            kept = possible & (rng.random(rate.shape) < rate)
+            rows.append((features[:, kept], labels[kept], 1 / rate[kept]))
+    features, labels, counts = (np.concatenate(part, -1) for part in zip(*rows, strict=True))
+    return features, labels, counts
