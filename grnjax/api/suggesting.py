@@ -1,6 +1,7 @@
 """Which strains to make next, by gene name."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from grnjax.analysis.posterior import draws_of
 from grnjax.analysis.suggesting import Strain, suggestions
 from grnjax.api.loading import as_network
+from grnjax.data.gene_labels import labels
 from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
 from grnjax.io.tables.name_lists import read_names
@@ -35,7 +37,8 @@ def suggest(
         count: the most strains to suggest. One that would reveal nothing is left out, unless it is
             among the `candidates`.
         candidates: the strains that the lab can make, as a list or a file with one a line. A double
-            is "A + B" or a tuple. The default is each regulator that has no such strain yet.
+            is "A + B" or a tuple. The default is each regulator that has no such strain yet;
+            where the edges rest on a prior's regulons, only those that act in this experiment.
         doubles: also consider pairs of the best single genes.
         factor: on transcription: 0 for knockouts, say 0.3 for knockdowns, 4 for overexpression.
     """
@@ -46,10 +49,35 @@ def suggest(
         0 <= factor < np.inf and factor != 1,
         f"factor must be 0 for knockouts, below 1 for knockdowns or above 1, got {factor}.",
     )
+    strains = _untried(network, factor) if candidates is None else _listed(network, candidates)
+    if _association_leads(network):
+        # The faint doubt in all of a famous regulator's other pairs is not this experiment's.
+        network = replace(network, edges=network.edges.loc[network.edges["support"] != ""])
+        if candidates is None:
+            acting = _acting(network)
+            strains = [one for one in strains if network.regulators[one[0]] in acting] or strains
+    table = suggestions(network, strains, count, float(factor), doubles)
     if candidates is not None:
-        return suggestions(network, _listed(network, candidates), count, float(factor), doubles)
-    table = suggestions(network, _untried(network, factor), count, float(factor), doubles)
+        return table
     return table.loc[table["gain"] >= _LEAST_GAIN].reset_index(drop=True)
+
+
+def _association_leads(network: Network) -> bool:
+    check = network.tables.get("self_check")
+    return (
+        check is not None
+        and check["weight"].iloc[0] > 0.5
+        and (network.edges["support"] != "").any()
+    )
+
+
+def _acting(network: Network) -> set[str]:
+    """The drivers and their look-alikes, or without any, the regulators that have a call."""
+    roles, names = network.tables.get("activities"), network.regulators
+    drivers = set() if roles is None else set(roles.loc[roles["role"] != "other", "regulator"])
+    symbols = labels(network.data, names)[0]
+    acting = {name for name, symbol in zip(names, symbols, strict=True) if symbol in drivers}
+    return acting or set(network.called["regulator"])
 
 
 def _untried(network: Network, factor: float) -> list[Strain]:

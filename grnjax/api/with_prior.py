@@ -60,7 +60,10 @@ def network_of(
         # Dynamics that decide nothing for the clearest genes are not worth an hour on the rest.
         pilot = replace(problem, targets=_clearest(problem))
         network = run(method, pilot, **options)
-        if Weights.of(dynamics_of(network, pilot), regulons_of(pilot, association)).lead < LEAST_LEAD:
+        if (
+            Weights.of(dynamics_of(network, pilot), regulons_of(pilot, association)).lead
+            < LEAST_LEAD
+        ):
             return _widened(extend(network, problem, association), pilot, problem)
     return extend(run(method, problem, checkpoint=checkpoint, **options), problem, association)
 

@@ -74,7 +74,12 @@ def drawn_edges(network: Network, count: int) -> list[pd.DataFrame] | None:
         return None
     edges, pairs = _edges(network).assign(prior_scale=1.0), network.positions()
     chosen = np.linspace(0, len(draws.regulators) - 1, count).round().astype(int)
-    return [edges.loc[draws.edges(draw, len(network.regulators))[pairs]] for draw in chosen]
+    held = np.array([draws.edges(draw, len(network.regulators))[pairs] for draw in chosen])
+    if "support" in edges:  # the draws know nothing of association, so its edges are drawn apart
+        associated = (edges["support"] == "regulon").to_numpy()
+        chances = np.random.default_rng(network.seed).random((count, associated.sum()))
+        held[:, associated] = chances < edges["score"].to_numpy()[associated]
+    return [edges.loc[row] for row in held]
 
 
 def _edges(network: Network) -> pd.DataFrame:

@@ -60,7 +60,9 @@ def about_calls(edges: pd.DataFrame, unchecked: int, silent: pd.DataFrame | None
         )
     if len(called):
         known, associated = called["in_prior"].sum(), (called["support"] == "regulon").sum()
-        line = f"Of {count(len(called), 'call')}, {known:,} are known and {len(called) - known:,} new"
+        line = (
+            f"Of {count(len(called), 'call')}, {known:,} are known and {len(called) - known:,} new"
+        )
         yield (
             f"{line}; {unchecked:,} go to genes with no known regulator, which the self-check "
             "cannot judge."

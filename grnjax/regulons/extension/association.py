@@ -16,8 +16,10 @@ from grnjax.regulons.extension.reach import Reach
 
 FEWEST_LISTED = 8
 """The genes with a known regulator that it takes to learn anything."""
-LEAST_GAIN = 3.0
+LEAST_GAIN = 5.0
 """A smaller gain in log likelihood could be luck."""
+LUCK_PER_REGULATOR = 1 / 3
+"""Even on noise, the features mend a little of what hiding a fold does to each degree."""
 
 Block = Float[np.ndarray, "row chosen"]
 
@@ -60,12 +62,15 @@ class Association(NamedTuple):
         # With one regulator the pairs say nothing, and their summaries would only show the folds.
         reach = Reach.of(profiles, known, summaries * (len(known.regulators) > 1))
         gain = model.gain + max(reach.gain, 0) / known.effective_regulators**2
+        gain -= LUCK_PER_REGULATOR * len(known.regulators)
         if gain < LEAST_GAIN:
             flat = np.full_like(reach.probability, reach.probability.mean())
             return cls(profiles, known, degree[:, known.fold], flat, degree, 0.0)
         return cls(profiles, known, conditional, reach.probability, degree, gain / known.links.nnz)
 
-    def probability(self, rows: Int[np.ndarray, " row"], genes: Int[np.ndarray, " chosen"]) -> Block:
+    def probability(
+        self, rows: Int[np.ndarray, " row"], genes: Int[np.ndarray, " chosen"]
+    ) -> Block:
         return self.conditional[np.ix_(rows, genes)] * self.reach[genes]
 
     def expected(self, rows: Int[np.ndarray, " row"], genes: Int[np.ndarray, " chosen"]) -> Block:

@@ -52,7 +52,9 @@ class Likeness:
             shift = (self.members @ (trait[self.examples] - usual))[:, None] / (self.size + 5)
             yield shift * (trait[targets] - usual - shift / 2)
 
-    def _among_neighbours(self, correlation: Float[np.ndarray, "example target"]) -> Iterator[Pairs]:
+    def _among_neighbours(
+        self, correlation: Float[np.ndarray, "example target"]
+    ) -> Iterator[Pairs]:
         alike = standardised(np.arctanh(correlation.clip(-0.999, 0.999)), 0)
         yield self.members @ alike / (3 * np.sqrt(self.size + 1))
         alike -= alike.max(0)

@@ -135,7 +135,9 @@ def by_dynamics_alone(dynamics: Dynamics) -> Weighed:
 
 def usual_odds(dynamics: Dynamics) -> float:
     """The log odds of a typical pair, without the prior."""
-    return float(log_odds(dynamics.blind.sum() / max((dynamics.allowed & dynamics.tested).sum(), 1)))
+    return float(
+        log_odds(dynamics.blind.sum() / max((dynamics.allowed & dynamics.tested).sum(), 1))
+    )
 
 
 def _weigh(dynamics: Dynamics, regulons: Regulons, weights: Weights, usual: float) -> Weighed:
