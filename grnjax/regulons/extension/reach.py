@@ -63,4 +63,6 @@ def _likeness_to_listed(profiles: Profiles, known: Known) -> Float[np.ndarray, "
 
 def _coverage(chance: Float[np.ndarray, " gene"], listed: Bool[np.ndarray, " gene"]) -> float:
     count = max(int(SUREST_SHARE * listed.sum()), FEWEST_SUREST)
-    return max(listed[np.argsort(-chance, kind="stable")[:count]].mean(), LEAST_COVERAGE)
+    surest = np.argsort(-chance, kind="stable")[:count]
+    # The regression overshoots a plateau if it has many genes, and is shrunk if it has few.
+    return max(min(listed[surest].mean(), chance[surest].mean()), LEAST_COVERAGE)
