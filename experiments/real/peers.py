@@ -2,6 +2,7 @@
 
 import subprocess
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -42,7 +43,7 @@ def _samples(data):
     before = {}
     for series in data.series:
         times = np.unique(series.times)
-        for early, late in zip(times, times[1:], strict=False):
+        for early, late in pairwise(times):
             first, second = (series.samples[series.times == time] for time in (early, late))
             for number, sample in enumerate(second):
                 minutes = (late - early) * MINUTES.get(data.time_unit, 1)

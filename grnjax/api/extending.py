@@ -63,7 +63,7 @@ def extend(network: Network, problem: Problem, association: Association | None) 
     if "groups" in tables:
         tables["groups"] = _open_groups(tables["groups"], called, trust, network.method.false_share)
     if (silent := tables.get("not_assessable")) is not None:
-        shown = set(edges.loc[edges["support"] != "", "regulator"])
+        shown = edges.loc[edges["support"] != "", "regulator"]
         tables["not_assessable"] = silent.loc[~silent["regulator"].isin(shown)]
     tables = {name: table.reset_index(drop=True) for name, table in tables.items() if len(table)}
     assert problem.prior is not None
@@ -117,11 +117,12 @@ def _other_signs(
     if regulons is not None:
         known, seen = regulons.association.known, regulons.genes >= 0
         rows, columns = np.nonzero((dynamics.blind > 0.5) & (timed != 0) & seen)
-        shape = len(signs), known.signs.shape[1]
+        shape = len(signs), len(known.listed)
         shown = sparse.csr_array((timed[rows, columns], (rows, regulons.genes[columns])), shape)
         given = sparse.diags_array((regulons.rows >= 0) * 1.0) @ known.signs[regulons.rows]
         wanted = (weighed.support == weighing.REGULON) & (weighed.score >= _LEAST_SIGNED)
-        voters = sparse.csr_array(given + shown).sign()
+        voters = sparse.csr_array(given + shown)
+        voters.data = np.sign(voters.data)
         signs = voted_signs(regulons.association.profiles, voters, wanted, regulons.genes)
     stated = _listed(problem).query("sign != 0")
     signs[stated["row"], stated["column"]] = stated["sign"]

@@ -16,6 +16,7 @@ from grnjax.methods.bayes.method import Bayes
 from grnjax.methods.problem import Problem
 from grnjax.preprocess.selection import most_changing
 from grnjax.run.runner import run
+from grnjax.run.workers import local_workers
 
 WHOLE_GENOME = 1000
 """A table with this many genes is no panel that the user chose."""
@@ -24,7 +25,8 @@ LEAST_LEAD = 0.5
 
 
 def extends_prior(method: AbstractMethod, prior: KnownEdges | None) -> bool:
-    return isinstance(method, Bayes) and prior is not None and not prior.table["forbidden"].all()
+    listed = prior is not None and not prior.table["forbidden"].to_numpy().all()
+    return listed and isinstance(method, Bayes)
 
 
 def default_regulators(data: Expression, prior: KnownEdges) -> tuple[list[str] | None, list[str]]:
@@ -37,8 +39,8 @@ def default_regulators(data: Expression, prior: KnownEdges) -> tuple[list[str] |
     if data.perturbation is not None:
         perturbed = set(np.array(data.genes, object)[(data.perturbation != 1).any(0)]) - measured
     note = (
-        f"The candidate regulators are the {len(measured):,} of the prior's {len(named):,} that the "
-        f"data hold{', and the perturbed genes' * bool(perturbed)}. To choose others, list them "
+        f"The candidate regulators are the {len(measured):,} of the prior's {len(named):,} that "
+        f"the data hold{', and the perturbed genes' * bool(perturbed)}. To choose others, list them "
         "with --regulators FILE (in Python, regulators=)."
     )
     return sorted(measured | perturbed), [note]
@@ -55,7 +57,8 @@ def network_of(
     from grnjax.regulons.extension.weighing import Weights
 
     assert problem.prior is not None
-    association = Association.learn(problem.data, problem.prior)
+    workers = max(options.get("workers") or local_workers(), 1)  # `run` refuses fewer
+    association = Association.learn(problem.data, problem.prior, workers)
     if association is not None and len(problem.regulators) * len(problem.targets) > MOST_EDGES:
         # Dynamics that decide nothing for the clearest genes are not worth an hour on the rest.
         pilot = replace(problem, targets=_clearest(problem))

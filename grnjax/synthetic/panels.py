@@ -48,12 +48,16 @@ def panel(
     start = np.exp(wiring.normal(0, 0.5, shape) * (seed % 2 if hidden_causes else 1))
     courses = _Waves(unseen, conditions, hidden_causes + 1)
     answers = unseen.random((hidden_causes, genes)) < 1 - 3 ** (-1 / max(hidden_causes, 1))
-    loadings = answers * unseen.uniform(1, 2.5, answers.shape) * unseen.choice([-1, 1], answers.shape)
+    loadings = (
+        answers * unseen.uniform(1, 2.5, answers.shape) * unseen.choice([-1, 1], answers.shape)
+    )
     basal = unseen.normal(0, 0.7, genes)
 
     def transcription(time: float) -> Factors:
         pushed = courses(time)[:, 1:] @ loadings + basal
-        return np.exp(treated) * (0.05 + 1 / (1 + np.exp(-pushed))) / (0.05 + 1 / (1 + np.exp(-basal)))
+        return (
+            np.exp(treated) * (0.05 + 1 / (1 + np.exp(-pushed))) / (0.05 + 1 / (1 + np.exp(-basal)))
+        )
 
     rest = circuit.settle(transcription(0) / np.exp(treated), rng)
     cultures, taken = Cultures(rest.mrna * start, rest.protein * start[:, :regulators]), []

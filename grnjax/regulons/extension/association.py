@@ -1,5 +1,6 @@
 """Each pair's probability by association with the known targets, without its own label."""
 
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -16,10 +17,12 @@ from grnjax.regulons.extension.reach import Reach
 
 FEWEST_LISTED = 8
 """The genes with a known regulator that it takes to learn anything."""
-LEAST_GAIN = 5.0
+LEAST_GAIN = 3.0
 """A smaller gain in log likelihood could be luck."""
-LUCK_PER_REGULATOR = 1 / 3
+LUCK_PER_REGULATOR = 0.4
 """Even on noise, the features mend a little of what hiding a fold does to each degree."""
+MOST_WORKERS = 8
+"""Each holds the features of a block."""
 
 Block = Float[np.ndarray, "row chosen"]
 
@@ -43,21 +46,26 @@ class Association(NamedTuple):
     skill: float
 
     @classmethod
-    def learn(cls, data: Expression, prior: KnownEdges) -> "Association | None":
-        """None if the prior is too small to learn from."""
+    def learn(cls, data: Expression, prior: KnownEdges, workers: int = 1) -> "Association | None":
+        """None if the prior is too small to learn from. The result does not depend on `workers`."""
         profiles = Profiles.of(data)
         known = Known.of(prior, data, profiles)
         if known.listed.sum() < FEWEST_LISTED:
             return None
-        folds = [Fold.of(known.fold == n, profiles, known) for n in range(known.fold.max() + 1)]
-        model = PairModel.fit(folds[1:])
-        conditional = np.empty(known.links.shape, np.float32)
+        conditional = np.empty((len(known.regulators), len(known.listed)), np.float32)
         summaries = np.empty((3, len(known.listed)))
-        for fold in folds:
-            for genes in known.blocks(fold.genes):
-                conditional[:, genes] = block = expit(model.log_odds(fold, genes))
-                best = (log_odds(block) - log_odds(fold.likeness.share)).max(0).clip(0)
-                summaries[:, genes] = block.max(0), np.log(block.sum(0) + 0.01), best / 2
+
+        def judge(fold: Fold, genes: Int[np.ndarray, " block"]) -> None:
+            conditional[:, genes] = block = expit(model.log_odds(fold, genes))
+            best = (log_odds(block) - log_odds(fold.likeness.share)).max(0).clip(0)
+            summaries[:, genes] = block.max(0), np.log(block.sum(0) + 0.01), best / 2
+
+        with ThreadPoolExecutor(min(workers, MOST_WORKERS)) as pool:
+            insides = known.fold == np.arange(known.fold.max() + 1)[:, None]
+            folds = list(pool.map(lambda inside: Fold.of(inside, profiles, known), insides))
+            model = PairModel.fit(folds[1:], pool)
+            blocks = [(fold, genes) for fold in folds for genes in known.blocks(fold.genes)]
+            list(pool.map(lambda block: judge(*block), blocks))
         degree = np.hstack([fold.likeness.share for fold in folds])
         # With one regulator the pairs say nothing, and their summaries would only show the folds.
         reach = Reach.of(profiles, known, summaries * (len(known.regulators) > 1))

@@ -26,8 +26,9 @@ class Known(NamedTuple):
         own: each regulator's own gene, or -1.
         links: 1 for a listed edge; `signs` has its sign.
         listed: the genes that have a listed regulator.
-        fold: of each gene; 0 for those not listed, which have nothing to hide. Whole folds are hidden, since a count that omits only one gene is
-            lower exactly for that gene's own edges, and would give them away.
+        fold: of each gene; 0 for those not listed, which have nothing to hide. Whole folds are
+            hidden, since a count that omits only one gene is lower exactly for that gene's own
+            edges, and would give them away.
     """
 
     regulators: tuple[str, ...]
@@ -41,7 +42,7 @@ class Known(NamedTuple):
     def of(cls, prior: KnownEdges, data: Expression, profiles: Profiles) -> "Known":
         genes = pd.Index([data.genes[gene] for gene in profiles.genes])
         edges = prior.table.query("not forbidden and regulator != target")
-        edges = edges.loc[edges["target"].isin(genes)]
+        edges = edges.loc[genes.get_indexer(edges["target"]) >= 0]
         rows, names = pd.factorize(edges["regulator"], sort=True)
         pairs, shape = (rows, genes.get_indexer(edges["target"])), (len(names), len(genes))
         links, signs = (

@@ -92,7 +92,7 @@ class Centroids:
         self.precision = variance / ((covariance**2).sum() + 1e-6)
 
     def features(self, targets: Vectors) -> Iterator[Pairs]:
-        halves = (self.means**2).sum(1, keepdims=True) / 2
+        halves = np.square(self.means).sum(1)[:, None] / 2
         log_ratio = self.precision * (self.means @ (targets - self.centre).T - halves)
         yield np.arcsinh(log_ratio)
         yield np.broadcast_to(3 * np.sqrt(self.coherence), log_ratio.shape)

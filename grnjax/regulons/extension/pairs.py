@@ -1,6 +1,8 @@
 """Which regulators a gene has, given that it has one of the prior's."""
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,8 @@ TRAINING_ROWS = 300_000
 _ABSENT = -20.0
 
 Features = Float[np.ndarray, "feature regulator target"]
+Rows = tuple[Float[np.ndarray, "feature row"], Bool[np.ndarray, " row"], Float[np.ndarray, " row"]]
+"""The features and labels of pairs, and how many pairs each stands for."""
 
 
 class Fold(NamedTuple):
@@ -64,11 +68,11 @@ class PairModel(NamedTuple):
     gain: float
 
     @classmethod
-    def fit(cls, folds: list[Fold]) -> "PairModel":
-        features, labels, counts = _sample(folds, None)
+    def fit(cls, folds: list[Fold], pool: Executor) -> "PairModel":
+        features, labels, counts = _sample(folds, None, pool)
         by_degree = Logistic.fit(features[:1], labels, counts, features[0])
         alone = Logistic.fit(features, labels, counts, features[0])
-        features, labels, counts = _sample(folds, alone)
+        features, labels, counts = _sample(folds, alone, pool)
         together = Logistic.fit(features, labels, counts, features[0])
         return cls(alone, together, together.gain - by_degree.gain)
 
@@ -88,23 +92,26 @@ def _with_rivals(
     return np.concatenate([features, [others, others * chance, np.logaddexp(0, first), behind]])
 
 
-def _sample(folds: list[Fold], alone: Logistic | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The features and labels of pairs, and how many pairs each stands for."""
-    known, rng, rows = folds[0].known, np.random.default_rng(0), []
-    edges = known.links.nnz
-    others = max(len(known.regulators) * known.listed.sum() - edges, 1)
-    rates = np.minimum(TRAINING_ROWS / np.array([others, 3 * edges]), 1)
-    for fold in folds:
+def _sample(folds: list[Fold], alone: Logistic | None, pool: Executor) -> Rows:
+    known = folds[0].known
+    others = max(len(known.regulators) * known.listed.sum() - known.links.nnz, 1)
+    of_others, of_edges = np.minimum(TRAINING_ROWS / np.array([others, 3 * known.links.nnz]), 1)
+
+    def rows(number: int) -> list[Rows]:
+        fold, rng, found = folds[number], np.random.default_rng(number), []
+        # A hub's other pairs are the ones most like edges, so more of them are kept.
+        hubs = fold.likeness.share / fold.likeness.share.mean()
+        by_regulator = np.minimum(of_others * (1 + hubs) / 2, 1) if of_others < 1 else 1
         for targets in known.blocks(fold.genes):
             features, possible = fold.features(targets), fold.possible(targets)
             if alone is not None:
                 features = _with_rivals(features, alone, possible)
             labels = known.links[:, targets].toarray() > 0
-            # A hub's other pairs are the ones most like edges, so more of them are kept.
-            hubs = fold.likeness.share / fold.likeness.share.mean()
-            rate = np.where(labels, rates[1], np.minimum(rates[0] * (1 + hubs) / 2, 1))
-            rate[:] = 1 if rates[0] == 1 else rate
+            rate = np.where(labels, of_edges, by_regulator)
             kept = possible & (rng.random(rate.shape) < rate)
-            rows.append((features[:, kept], labels[kept], 1 / rate[kept]))
-    features, labels, counts = (np.concatenate(part, -1) for part in zip(*rows, strict=True))
+            found.append((features[:, kept], labels[kept], 1 / rate[kept]))
+        return found
+
+    blocks = chain.from_iterable(pool.map(rows, range(len(folds))))
+    features, labels, counts = (np.concatenate(part, -1) for part in zip(*blocks, strict=True))
     return features, labels, counts

@@ -49,10 +49,11 @@ class Profiles(NamedTuple):
         kept = np.flatnonzero(strengths > 1e-4 * strengths[0])[:MOST_PATTERNS]
         axes, strengths = axes[:, kept], strengths[kept]
         damped = strengths / np.hypot(strengths, np.median(strengths if len(kept) else 1))
-        views = (unit(axes * scale) for scale in (strengths, np.sqrt(strengths), damped))
+        measured, softened, even = (unit(axes * by) for by in (strengths, strengths**0.5, damped))
         spread = centred.std(1)
         traits = np.c_[means, np.log(spread + 0.01 * spread.mean() + 1e-12)]
-        return cls(genes, *views, standardised(traits, 0).clip(-4, 4).astype(np.float32))
+        traits = standardised(traits, 0).clip(-4, 4).astype(np.float32)
+        return cls(genes, measured, softened, even, traits)
 
     def places(self, columns: Int[np.ndarray, " wanted"]) -> Int[np.ndarray, " wanted"]:
         """Where these columns of the data stand in `genes`, or -1."""

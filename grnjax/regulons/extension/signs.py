@@ -17,7 +17,7 @@ def voted_signs(
     wanted: Bool[np.ndarray, "regulator target"],
     genes: Int[np.ndarray, " target"],
 ) -> Int[np.ndarray, "regulator target"]:
-    """A gene takes the sign of the targets that it moves with, and the opposite of those it opposes.
+    """A gene takes the sign of targets that it moves with, and the other of those it opposes.
 
     `voters` holds each regulator's signs on the profiled genes, among which `genes` places the
     targets. A regulator without a signed target gives no sign, since moving together has none.
@@ -28,7 +28,7 @@ def voted_signs(
         targets = np.flatnonzero(wanted[row] & (genes >= 0))
         for block in np.split(targets, range(BLOCK, len(targets), BLOCK)):
             votes = (courses[genes[block]] @ courses[voters.indices[own]].T) ** 3 * voters.data[own]
-            # One more voter, of middling likeness, abstains, so that faint likeness decides nothing.
+            # One more voter abstains, so that faint likeness decides nothing.
             lead = votes.sum(1) / (np.abs(votes).sum(1) + 0.1)
             signs[row, block] = np.sign(lead) * (np.abs(lead) >= LEAST_AGREEMENT)
     return signs

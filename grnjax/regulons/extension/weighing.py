@@ -117,7 +117,7 @@ class Weighed(NamedTuple):
 
 def weigh(dynamics: Dynamics, regulons: Regulons, weights: Weights) -> Weighed:
     shape, usual = dynamics.score.shape, usual_odds(dynamics)
-    whole = Weighed(*np.empty((2, *shape), np.float32), np.empty(shape, np.int8))
+    whole = Weighed._make(np.empty(shape, kind) for kind in (np.float32, np.float32, np.int8))
     width = max(BLOCK_PAIRS // shape[0], 1)
     for start in range(0, shape[1], width):
         block = slice(start, start + width)
