@@ -24,7 +24,7 @@ def self_check(
 ) -> pd.DataFrame:
     """A row for association, on all of the prior, and rows for the part that the dynamics saw."""
     association, known = regulons.association, regulons.association.known
-    rows, genes = np.arange(len(known.regulators)), np.flatnonzero(known.listed)
+    rows, genes = np.arange(len(known.regulators)), np.flatnonzero(known.checkable)
     judge = _Judge(
         known.links[:, genes].toarray() > 0,
         known.own[:, None] != genes,

@@ -90,8 +90,8 @@ def _edges(
     theirs = _positions(network, problem)
     timed = np.zeros(called.shape, np.int8)
     timed[theirs] = (network.edges["sign"] == "+").astype(np.int8) - (network.edges["sign"] == "-")
-    # Where the dynamics barely see an edge that association does, their sign is a guess.
-    timed *= (weighed.support != weighing.REGULON) | (3 * dynamics.blind >= weighed.regulon_score)
+    # Where the dynamics doubt an edge that association supports, their sign is a guess.
+    timed *= (weighed.support != weighing.REGULON) | (dynamics.blind > 0.5)
     signs = np.where(timed != 0, timed, _other_signs(problem, dynamics, regulons, weighed, timed))
     whole = problem.network(weighed.score, called=called, signs=signs)
 

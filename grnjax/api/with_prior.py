@@ -40,8 +40,8 @@ def default_regulators(data: Expression, prior: KnownEdges) -> tuple[list[str] |
         perturbed = set(np.array(data.genes, object)[(data.perturbation != 1).any(0)]) - measured
     note = (
         f"The candidate regulators are the {len(measured):,} of the prior's {len(named):,} that "
-        f"the data hold{', and the perturbed genes' * bool(perturbed)}. To choose others, list them "
-        "with --regulators FILE (in Python, regulators=)."
+        f"the data hold{', and the perturbed genes' * bool(perturbed)}. To choose others, list "
+        "them with --regulators FILE (in Python, regulators=)."
     )
     return sorted(measured | perturbed), [note]
 

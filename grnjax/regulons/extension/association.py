@@ -69,7 +69,9 @@ class Association(NamedTuple):
         degree = np.hstack([fold.likeness.share for fold in folds])
         # With one regulator the pairs say nothing, and their summaries would only show the folds.
         reach = Reach.of(profiles, known, summaries * (len(known.regulators) > 1))
-        gain = model.gain + max(reach.gain, 0) / known.effective_regulators**2
+        # With two regulators, a gene's two pairs tell one thing twice.
+        share = 1 / known.effective_regulators
+        gain = (1 - share) * model.gain + share**2 * max(reach.gain, 0)
         gain -= LUCK_PER_REGULATOR * len(known.regulators)
         if gain < LEAST_GAIN:
             flat = np.full_like(reach.probability, reach.probability.mean())

@@ -56,6 +56,11 @@ class Known(NamedTuple):
         return cls(tuple(names), genes.get_indexer(names), links, signs, listed, fold)
 
     @property
+    def checkable(self) -> Bool[np.ndarray, " gene"]:
+        """The genes on which a ranking is judged: the listed ones, or with one regulator all."""
+        return self.listed | (len(self.regulators) == 1)
+
+    @property
     def effective_regulators(self) -> float:
         """How many regulators of equal size would spread the edges as widely."""
         shares = self.links.sum(1) / self.links.nnz

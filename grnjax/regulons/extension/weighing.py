@@ -57,8 +57,8 @@ class Regulons(NamedTuple):
 
     @property
     def checked(self) -> Bool[np.ndarray, " target"]:
-        """The targets of which the prior lists a regulator."""
-        return (self.genes >= 0) & self.association.known.listed[self.genes]
+        """The targets on which the prior can judge a ranking."""
+        return (self.genes >= 0) & self.association.known.checkable[self.genes]
 
     def probabilities(self) -> tuple[Matrix, Matrix]:
         """With and without the data. They are equal for a pair that association cannot judge."""
