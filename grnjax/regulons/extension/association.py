@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
+from grnjax.regulons.extension.coherence import coherent
 from grnjax.regulons.extension.known import Known
 from grnjax.regulons.extension.logistic import log_odds
 from grnjax.regulons.extension.pairs import Fold, PairModel
@@ -17,8 +18,8 @@ from grnjax.regulons.extension.reach import Reach
 
 FEWEST_LISTED = 8
 """The genes with a known regulator that it takes to learn anything."""
-LEAST_GAIN = 3.0
-"""A smaller gain in log likelihood could be luck."""
+LEAST_GAIN, SURE_GAIN = 2.0, 100.0
+"""Folds share their luck, so a gain in log likelihood between these needs a test of its own."""
 LUCK_PER_REGULATOR = 0.4
 """Even on noise, the features mend a little of what hiding a fold does to each degree."""
 MOST_WORKERS = 8
@@ -71,9 +72,10 @@ class Association(NamedTuple):
         reach = Reach.of(profiles, known, summaries * (len(known.regulators) > 1))
         # With two regulators, a gene's two pairs tell one thing twice.
         share = 1 / known.effective_regulators
-        gain = (1 - share) * model.gain + share**2 * max(reach.gain, 0)
-        gain -= LUCK_PER_REGULATOR * len(known.regulators)
-        if gain < LEAST_GAIN:
+        of_pairs, of_genes = (1 - share) * model.gain, share**2 * max(reach.gain, 0)
+        gain = of_pairs + of_genes - LUCK_PER_REGULATOR * len(known.regulators)
+        others = np.flatnonzero(known.listed | (of_genes > of_pairs))
+        if gain < LEAST_GAIN or (gain < SURE_GAIN and not coherent(profiles, known, others)):
             flat = np.full_like(reach.probability, reach.probability.mean())
             return cls(profiles, known, degree[:, known.fold], flat, degree, 0.0)
         return cls(profiles, known, conditional, reach.probability, degree, gain / known.links.nnz)
