@@ -18,7 +18,7 @@ from grnjax.regulons.extension.reach import Reach
 
 FEWEST_LISTED = 8
 """The genes with a known regulator that it takes to learn anything."""
-LEAST_GAIN, SURE_GAIN = 2.0, 100.0
+LEAST_GAIN, SURE_GAIN = 2.0, 25.0
 """Folds share their luck, so a gain in log likelihood between these needs a test of its own."""
 LUCK_PER_REGULATOR = 0.4
 """Even on noise, the features mend a little of what hiding a fold does to each degree."""
