@@ -14,7 +14,7 @@ from grnjax.methods.bayes.calls import call_edges
 from grnjax.methods.problem import Problem
 from grnjax.regulons.extension import weighing
 from grnjax.regulons.extension.association import Association
-from grnjax.regulons.extension.signs import voted_signs
+from grnjax.regulons.extension.signs import mrna_signs, voted_signs
 from grnjax.regulons.extension.weighing import Dynamics, Regulons, Weighed, Weights
 from grnjax.views import prior as sentences
 
@@ -112,7 +112,7 @@ def _edges(
 def _other_signs(
     problem: Problem, dynamics: Dynamics, regulons: Regulons | None, weighed: Weighed, timed: Signs
 ) -> Signs:
-    """From the list of regulators, else the prior, else the regulator's signed targets."""
+    """From the list of regulators, else the prior, else the signed targets, else the mRNA."""
     signs = np.zeros(timed.shape, np.int8)
     if regulons is not None:
         known, seen = regulons.association.known, regulons.genes >= 0
@@ -124,6 +124,11 @@ def _other_signs(
         voters = sparse.csr_array(given + shown)
         voters.data = np.sign(voters.data)
         signs = voted_signs(regulons.association.profiles, voters, wanted, regulons.genes)
+        rows, columns = np.nonzero(wanted & (signs == 0))
+        own = known.own[regulons.rows[rows]]
+        signs[rows, columns] = mrna_signs(
+            regulons.association.profiles, own, regulons.genes[columns]
+        )
     stated = _listed(problem).query("sign != 0")
     signs[stated["row"], stated["column"]] = stated["sign"]
     for row, name in enumerate(problem.regulator_names):

@@ -39,8 +39,8 @@ def about_check(check: pd.DataFrame | None, learnt: bool, trust: float) -> Itera
         )
     if trust < 0.9:
         yield (
-            "Few of the edges that the dynamics are sure of are known ones, although the data bear "
-            f"out the prior. So their probabilities were multiplied by {trust:.2f}; the column "
+            "Association leads, and too few of the dynamics' likely edges are known ones to vouch "
+            f"for the rest. So without a perturbation they count {trust:.0%}; the column "
             "data_score has them in full."
         )
 

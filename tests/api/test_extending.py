@@ -80,14 +80,13 @@ def test_each_edge_says_what_it_rests_on(network):
     assert not says(network, "cannot decide")
 
 
-def test_the_run_is_saved_repeated_and_planned_from(network, folder):
+def test_the_run_is_saved_repeated_and_drawn_from(network, folder):
     loaded = gj.load(folder)
     pd.testing.assert_frame_equal(loaded.edges, network.edges)
     again = gj.repeat(loaded, **RUNNING)
     pd.testing.assert_frame_equal(again.edges, network.edges)
     assert again.warnings == network.warnings
     assert "Self-check" in (folder / "report.html").read_text()
-    assert list(gj.suggest(loaded)["genes"]) == ["G1"]
     assert min(len(edges.query("regulator == 'G1'")) for edges in drawn_edges(loaded, 3)) >= 7
 
 
@@ -107,6 +106,10 @@ def test_a_genome_takes_the_priors_regulators_and_all_its_genes_as_examples(monk
     assert whole.details.regulators.shape[1] == whole.predicted.shape[1] == 300
     both = cut.edges.merge(edges, on=["regulator", "target"])
     np.testing.assert_allclose(both["regulon_score_x"], both["regulon_score_y"])
+
+    suggested = gj.suggest(whole)
+    assert len(suggested) and set(suggested["genes"]) <= set(made.drivers["regulator"])
+    assert suggested["settles"][0].startswith(f"{suggested['genes'][0]} -> ")
 
     hidden = edges.loc[edges["target"].isin(made.prior.table["target"])]
     expected = average_precision_score(hidden["in_prior"], hidden["regulon_score"])

@@ -8,6 +8,7 @@ from grnjax.regulons.extension.profiles import Profiles
 
 LEAST_AGREEMENT = 0.6
 """The lead of one sign over the other, as a share of the votes."""
+LEAST_CORRELATION, LEAST_Z = 0.7, 3
 BLOCK = 2000
 
 
@@ -32,3 +33,16 @@ def voted_signs(
             lead = votes.sum(1) / (np.abs(votes).sum(1) + 0.1)
             signs[row, block] = np.sign(lead) * (np.abs(lead) >= LEAST_AGREEMENT)
     return signs
+
+
+def mrna_signs(
+    profiles: Profiles, regulators: Int[np.ndarray, " pair"], targets: Int[np.ndarray, " pair"]
+) -> Int[np.ndarray, " pair"]:
+    """The sign of a strong correlation between the genes of each pair. -1 stands for no gene."""
+    courses, signs = profiles.measured, np.zeros(len(targets), np.int8)
+    least = max(LEAST_CORRELATION, np.tanh(LEAST_Z / np.sqrt(max(courses.shape[1] - 2, 1))))
+    for start in range(0, len(targets), BLOCK):
+        block = slice(start, start + BLOCK)
+        correlation = (courses[regulators[block]] * courses[targets[block]]).sum(1)
+        signs[block] = np.sign(correlation) * (np.abs(correlation) >= least)
+    return signs * (regulators >= 0) * (targets >= 0)

@@ -76,7 +76,8 @@ class Weights(NamedTuple):
 
     Attributes:
         lead: the share of the dynamics where neither kind is sure.
-        trust: the factor on an edge of which the dynamics are sure.
+        trust: the factor on an edge of which the dynamics are sure. It is 1 if they lead, or
+            if as many of those edges are known as true ones would be.
         listing: the probability from which a listed edge starts.
     """
 
@@ -89,22 +90,18 @@ class Weights(NamedTuple):
         blind, skill = dynamics.blind[:, dynamics.tested], regulons.association.skill
         # The share of the edges that the dynamics expect which they can also place.
         decisiveness = float((blind**2).sum() / (blind.sum() + 1))
-        trust = 1.0
-        if skill > CLEAR_SKILL:  # a prior that the data do not bear out can refute nothing
+        lead, trust = decisiveness**2 / (decisiveness**2 + skill / 3 + 0.01), 1.0
+        if skill > CLEAR_SKILL:  # a prior that the data do not bear out can judge nothing
             checked = regulons.checked & dynamics.tested
             some, expected = dynamics.among(checked), regulons.among(checked).probabilities()[1]
             sure = (some.blind > 0.5) & ((regulons.rows >= 0) & ~dynamics.perturbed)[:, None]
-            trust = _trust(some.listed[sure].sum(), expected[sure].sum(), some.blind[sure].sum())
-        lead = trust * decisiveness**2 / (decisiveness**2 + skill / 3 + 0.01)
-        return cls(lead, float(trust), regulons.association.borne_out())
-
-
-def _trust(known: int, by_chance: float, claimed: float) -> float:
-    """1, unless far fewer of the `claimed` edges are `known` than true edges would be."""
-    usual = by_chance + USUAL_OVERLAP * claimed
-    if pdtr(known, usual) > REFUTED:
-        return 1.0
-    return (max(known - by_chance, 0) + 1) / (USUAL_OVERLAP * claimed + 1)
+            known, by_chance = some.listed[sure].sum(), expected[sure].sum()
+            due = USUAL_OVERLAP * some.blind[sure].sum()
+            shown = float(np.clip((known - by_chance) / (due + 1), 0, 1))
+            if pdtr(known, by_chance + due) < REFUTED:
+                lead *= shown
+            trust = max(shown, min(2 * lead, 1))
+        return cls(lead, trust, regulons.association.borne_out())
 
 
 class Weighed(NamedTuple):
@@ -146,8 +143,8 @@ def _weigh(dynamics: Dynamics, regulons: Regulons, weights: Weights, usual: floa
     start = np.minimum(expected + weights.listing, 0.5)
     regulon = np.where(dynamics.listed, np.maximum(expit(log_odds(start) + evidence), alike), alike)
 
-    # The prior cannot refute an experiment, or a regulator that it lacks.
-    trust = np.where(dynamics.perturbed | (regulons.rows < 0), 1, weights.trust)[:, None]
+    # The prior cannot refute an experiment.
+    trust = np.where(dynamics.perturbed, 1, weights.trust)[:, None]
     lead = (weights.lead * dynamics.tested).astype(np.float32)
     mixed = lead * dynamics.score + (1 - lead) * regulon
     trusted = trust.astype(np.float32) * dynamics.score
