@@ -43,7 +43,7 @@ FIRST_SEED = 1000  # the settings were chosen on seeds below 10
 
 def infer(case, options):
     start = time.process_time()
-    method = gj.Bayes(sweeps=options.sweeps)
+    method = gj.Bayes(chains=2, sweeps=20, tolerance=1) if options.quick else gj.Bayes()
     return case.infer(method, workers=options.workers), time.process_time() - start
 
 
@@ -165,7 +165,7 @@ if __name__ == "__main__":
     parser.add_argument("--cases", nargs="+", choices=every, default=list(every))
     parser.add_argument("--inferelator", help="the Python of an environment that has it")
     parser.add_argument("--seeds", type=int, default=2)
-    parser.add_argument("--sweeps", type=int)
+    parser.add_argument("--quick", action="store_true", help="two short chains for the dynamics")
     parser.add_argument("--workers", type=int)
     arguments = parser.parse_args()
     for name in arguments.cases:

@@ -108,7 +108,9 @@ def test_a_genome_takes_the_priors_regulators_and_all_its_genes_as_examples(monk
     np.testing.assert_allclose(both["regulon_score_x"], both["regulon_score_y"])
 
     suggested = gj.suggest(whole)
-    assert len(suggested) and set(suggested["genes"]) <= set(made.drivers["regulator"])
+    acting = gj.activities(made.data, made.prior).query("role != 'other'")["regulator"]
+    assert set(suggested["genes"]) <= set(acting) < set(whole.regulators)
+    assert suggested["genes"][0] in set(made.drivers["regulator"])
     assert suggested["settles"][0].startswith(f"{suggested['genes'][0]} -> ")
 
     hidden = edges.loc[edges["target"].isin(made.prior.table["target"])]
