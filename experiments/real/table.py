@@ -115,7 +115,12 @@ def nulls(options):
         ):
             network = infer(null, options)[0]
             check = network.tables["self_check"].iloc[0][["aupr", "degree_aupr", "calls"]]
-            counts = {"genes": len(network.targets), "called": len(network.called)}
+            counts = {
+                "genes": len(network.targets),
+                "called": len(network.called),
+                "listed": network.called["in_prior"].sum(),
+                "by association": (network.called["support"] == "regulon").sum(),
+            }
             rows.append({"data": name, "shuffled": what, **counts, **check.add_prefix("check's ")})
     show("Nulls (aim: at most 1 call per 1,000 genes)", rows)
 

@@ -20,7 +20,9 @@ from grnjax.run.workers import local_workers
 
 WHOLE_GENOME = 1000
 """A table with this many genes is no panel that the user chose."""
-PILOT_PAIRS = 400_000
+PILOT_PAIRS = 250_000
+PILOT_DRAWS = 25
+"""More would fill memory with the empty slots of the other targets."""
 LEAST_LEAD = 0.5
 
 
@@ -87,7 +89,10 @@ def _widened(network: Network, pilot: Problem, problem: Problem) -> Network:
 
     draws = network.details
     fills = {"regulators": -1, "decay": np.median(draws.decay), "noise": np.median(draws.noise)}
-    parts = {f.name: widen(getattr(draws, f.name), fills.get(f.name, 0)) for f in fields(Draws)}
+    kept = slice(None, None, -(-len(draws.regulators) // PILOT_DRAWS))
+    parts = {
+        f.name: widen(getattr(draws, f.name)[kept], fills.get(f.name, 0)) for f in fields(Draws)
+    }
     predicted = None if network.predicted is None else widen(network.predicted, np.nan)
     warning = (
         f"The dynamics decide little for the {len(places):,} targets that change most, so the "
