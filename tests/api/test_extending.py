@@ -1,5 +1,7 @@
 """`infer` with a prior. All runs but one share a shape, to compile once."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,8 +110,10 @@ def test_a_genome_takes_the_priors_regulators_and_all_its_genes_as_examples(monk
     np.testing.assert_allclose(both["regulon_score_x"], both["regulon_score_y"])
 
     suggested = gj.suggest(whole)
-    acting = gj.activities(made.data, made.prior).query("role != 'other'")["regulator"]
-    assert set(suggested["genes"]) <= set(acting) < set(whole.regulators)
+    assert set(suggested["genes"]) == set(whole.called["regulator"]) < set(whole.regulators)
+    roles = pd.DataFrame({"regulator": ["G2", "G7"], "role": ["other", "driver"]})
+    driven = replace(whole, tables={**whole.tables, "activities": roles})
+    assert list(gj.suggest(driven)["genes"]) == ["G7"]
     assert suggested["genes"][0] in set(made.drivers["regulator"])
     assert suggested["settles"][0].startswith(f"{suggested['genes'][0]} -> ")
 

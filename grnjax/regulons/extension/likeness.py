@@ -86,7 +86,7 @@ class Centroids:
         covariance = examples.T @ examples / len(examples)
         variance = np.trace(covariance) + 1e-6
         sums, size = members @ examples, members.sum(1)[:, None]
-        products = (sums**2).sum(1, keepdims=True) - (members @ (examples**2).sum(1))[:, None]
+        products = (np.square(sums).sum(1) - members @ np.square(examples).sum(1))[:, None]
         self.coherence = products.clip(0) / (size * (size - 1) + 6) / variance
         self.means = sums * (self.coherence + 0.002) / (size * (self.coherence + 0.002) + 1)
         self.precision = variance / ((covariance**2).sum() + 1e-6)
