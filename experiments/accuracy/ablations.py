@@ -33,6 +33,7 @@ FAMILIES = {
     "shifted": fresh(partial(synthetic.panel, shift=0.3), 2),
     "rhythm": fresh(partial(synthetic.null, "drifting rhythm"), 3),
     "millar-low": SETS["millar-low"],
+    "millar-high": SETS["millar-high"],
     "dream4-10": SETS["dream4-10"],
     "dream4-100": SETS["dream4-100"],
     "bsubtilis": SETS["bsubtilis"],

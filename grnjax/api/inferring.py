@@ -26,6 +26,7 @@ from grnjax.io.tables.name_lists import read_regulators
 from grnjax.methods.base import AbstractMethod
 from grnjax.methods.problem import Problem
 from grnjax.methods.registry import DEFAULT_METHOD, method_class
+from grnjax.preprocess.samples.screening import sample_warnings
 from grnjax.regulons.findings import find
 from grnjax.run.checkpoint import identity
 from grnjax.run.progress import Style, resolve, tell
@@ -129,7 +130,7 @@ def solve(
             network,
             edges=_with_symbols(network.edges, problem.data),
             tables={**tables, **network.tables},
-            warnings=(*network.warnings, *_unused(method, problem)),
+            warnings=(*network.warnings, *sample_warnings(problem.data), *_unused(method, problem)),
             notes=notes,
         )
         if has_draws(network) and len(suggestions := suggest(network)):

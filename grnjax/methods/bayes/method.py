@@ -53,8 +53,8 @@ class Bayes(AbstractMethod[Shared, Chain]):
         false_share: the expected share of false edges among those called.
         max_regulators: the most causes that a target may have, stimuli included.
         chains: how many Markov chains run: by default 4, or 2 for a large problem.
-        sweeps: the length of each, a third of which is warm-up: by default 240, and fewer for a
-            large problem.
+        sweeps: the length of each, a third of which is warm-up: by default 120 to 220, and fewer
+            for a huge problem.
         tolerance: the standard error of the likely edges' probabilities above which the chains
             run up to four times as long.
         offers: the size of the working set, in timings and shapes per cause: by default 1 or 2.

@@ -52,8 +52,9 @@ class Plan(NamedTuple):
         each = (3e-6 + 6e-9 * rows + offers * causes * (1e-8 + 4e-11 * rows)) * (1 + causes / 3500)
         seconds = 1e-3 * (1 + blocks) + targets * slots * each
         chains, blind = chains or (4 if seconds < 0.25 else 2), 2 * problem.lists_prior_edges
-        # A small problem can afford steadier figures, and a genome must end within minutes.
-        sweeps = sweeps or int(np.clip(3 / seconds, np.clip(200 / seconds, 36, 120), 240))
+        # What many targets share is slow to settle, but a genome must end within minutes.
+        affordable = max(3 / seconds, np.clip(200 / seconds, 36, 120))
+        sweeps = sweeps or int(min(120 + targets, 220, affordable))
         most = sweeps * int(np.clip(LONGEST_CHAIN_SECONDS / (sweeps * seconds), 1, 4))
         columns = genes * kinds + stimuli * min(max(times, default=0), kinds)
         tables = DECAYS * len(priors.noises) * (columns + targets) * rows

@@ -22,7 +22,7 @@ JUMP = 0.3
 """The share of a response that may come within the first interval."""
 SPREADS = np.geomspace(0.01, 2, 24)
 ROUNDS = 6
-LEAST_SPREAD, LEAST_EVIDENCE, LEAST_GENES, LEAST_FOLLOWED = 0.08, 10.0, 8, 0.7
+LEAST_SPREAD, LEAST_EVIDENCE, LEAST_GENES = 0.08, 10.0, 8
 
 
 class _Course(NamedTuple):
@@ -122,8 +122,8 @@ def _shift(
         between *= rough * SPREADS[best] ** 2 / total[best]
     sizes = points.spread(sizes)[:, 0] + between
     # A smooth shift could more easily be biology, so more genes must follow it.
-    followed = np.quantile(_following(sizes, logs, points), 0.25 if rough else 0.1)
-    return sizes if followed > LEAST_FOLLOWED else 0.0
+    exempt, least = (0.25, 0.7) if rough else (0.1, 0.6)
+    return sizes if np.quantile(_following(sizes, logs, points), exempt) > least else 0.0
 
 
 def _following(

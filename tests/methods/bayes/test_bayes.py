@@ -207,6 +207,14 @@ def test_memory_grows_linearly_with_the_number_of_series():
     assert held(240) < 4.5 * held(60)
 
 
+def test_a_wild_sample_is_named_and_costs_little(study, network):
+    levels = study.data.levels.copy()
+    levels[30] *= np.random.default_rng(0).lognormal(0, 1.5, 12)
+    spoilt = infer(replace(study.data, levels=levels))
+    assert says(spoilt, study.data.samples[30])
+    assert gj.score(spoilt, study.truth).aupr > gj.score(network, study.truth).aupr - 0.1
+
+
 def test_a_problem_beyond_the_memory_budget_is_refused(study):
     with pytest.raises(gj.InputError, match="budget"):
         infer(study.data, memory=0.01)
