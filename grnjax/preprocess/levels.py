@@ -69,11 +69,6 @@ class Levels:
         return float(stride * (correlation.clip(0) ** 4).sum(1) @ sizes / len(points))
 
     @property
-    def signal(self) -> Float[np.ndarray, " gene"]:
-        """The share of each gene's variance that is not measurement noise."""
-        return (1 - self.noise**2) * self.varying
-
-    @property
     def positive(self) -> bool:
         return self.transform.offset is not None
 

@@ -20,8 +20,18 @@ def unassessable(
     problem: Problem, levels: Levels, shown: Bool[np.ndarray, " regulator"]
 ) -> pd.DataFrame:
     """The regulators whose mRNA hardly varies, but for those that have `shown` an effect."""
-    genes = problem.regulators
-    noisy = levels.signal[genes] < 0.15
+    data, genes = problem.data, problem.regulators
+    # Noise is what neighbours in time disagree on, and so do samples of one condition and time.
+    orders = [series.samples for series in data.series]
+    alike: dict[tuple[str, float], list[int]] = {}
+    for series in data.series:
+        for sample, time in zip(series.samples, series.times, strict=True):
+            alike.setdefault((series.condition, time), []).append(sample)
+    noisy, standard = np.full(len(genes), len(orders) > 0), levels.standard[:, genes]
+    for groups, most in ((orders, 0.85), (map(np.unique, alike.values()), 0.6)):
+        jumps = np.vstack([standard[:0], *(np.diff(standard[rows], axis=0) for rows in groups)])
+        if len(jumps):
+            noisy &= ((np.ma.masked_invalid(jumps) ** 2).mean(0) / 2).filled(1) > most
     flat = ~levels.varying[genes]
     chosen = (flat | noisy) & ~shown
     reasons = np.where(

@@ -1,7 +1,7 @@
 """Floors under the accuracy of the default method.
 
 Another processor or JAX takes another random path, so each floor lies below the figure's range
-over sampler seeds. `experiments.accuracy.ablations` shows those ranges, and what breaks each floor.
+over sampler seeds.
 The simulations have the shape of a 100-gene DREAM4 network, to share its compiled sampler.
 """
 

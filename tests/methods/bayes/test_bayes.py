@@ -19,7 +19,7 @@ from grnjax.run.runner import run
 from grnjax.solvers.hardware import Hardware
 
 synthetic = gj.synthetic
-QUICK = gj.Bayes(chains=2, sweeps=60, tolerance=1)
+QUICK = gj.Bayes(chains=2, sweeps=130, tolerance=1)
 
 
 def infer(data, method=QUICK, **options):
@@ -155,12 +155,13 @@ def test_chains_that_disagree_run_on_and_say_so(study):
 
 def test_blocks_cut_to_a_gpus_memory_find_the_same(study, network):
     cramped = gj.Problem.of(study.data, hardware=Hardware(wide=True, memory=900_000))
+    cramped = replace(cramped, targets=np.arange(11))  # so that the last block is padded
     shared, _ = QUICK.prepare(cramped)
-    assert shared.plan.width < 12 and 12 % shared.plan.width  # so the last block is padded
+    assert 1 < shared.plan.width < 11
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(gj.Bayes, "cost", lambda *_: None)
         blocks = run(QUICK, cramped, workers=1, progress="off")
-    assert agreement(blocks.scores, network.scores) > 0.85
+    assert agreement(blocks.scores, network.scores[:, :11]) > 0.85
 
 
 def test_only_a_batch_that_shares_no_condition_is_reported(study):
@@ -183,12 +184,10 @@ def test_targets_move_in_their_regulators_strains(design):
 
 
 def test_no_gene_helps_to_estimate_a_pattern_that_serves_it(study):
-    def patterns(data):
-        return Witnesses.of(gj.Problem.of(data), cleaned(data), gj.Priors())
-
-    levels = study.data.levels.copy()
-    levels[:, 0] = levels[::-1, 0]
-    before, after = patterns(study.data), patterns(replace(study.data, levels=levels))
+    levels = cleaned(study.data)
+    changed = replace(levels, course=np.c_[levels.course[::-1, 0], levels.course[:, 1:]])
+    problem = gj.Problem.of(study.data)
+    before, after = (Witnesses.of(problem, each, gj.Priors()) for each in (levels, changed))
     unchanged = np.abs((before.patterns * after.patterns).sum(0)) > 0.9999
     np.testing.assert_array_equal(unchanged, before.serves[:, 0])
 
