@@ -52,6 +52,11 @@ class Levels:
         marks = (probe @ np.nan_to_num(self.standard)).round(6).T
         return np.unique(marks + 0.0, axis=0, return_inverse=True)[1].ravel()
 
+    def unrest(self, points: Points) -> Float[np.ndarray, " point"]:
+        """How far genes are from the start of each point's series, in measurement deviations."""
+        moved = (self.course - self.course[points.first][points.series])[:, self.varying]
+        return np.sqrt((moved**2).mean(1)) / np.median(self.noise[self.varying])
+
     def repetition(self, points: Points) -> float:
         """How many others repeat the series of a typical point, each counted by r⁴.
 

@@ -31,12 +31,14 @@ class Noise(NamedTuple):
         bursts: white in time.
         drift: smooth over three samples.
         trend: smooth over a quarter of the series.
+        departure: a smooth course away from the start, as large as most genes' is by then.
         common: the same in every series, such as the misfit that replicate cultures share.
     """
 
     bursts: float = 0.0
     drift: float = 0.0
     trend: float = 0.0
+    departure: float = 0.0
     common: float = 0.0
 
 
@@ -62,6 +64,7 @@ class Grid:
     Attributes:
         offsets: patterns whose size is free for each gene: the basal level, and batches.
         alike: whether all series start from one state.
+        unrest: how far a typical gene is from its start, in measurement deviations.
     """
 
     points: Points
@@ -69,6 +72,7 @@ class Grid:
     alike: bool
     noises: tuple[Noise, ...]
     decay_count: int = DECAYS
+    unrest: Float[np.ndarray, " point"] | float = 0.0
 
     @cached_property
     def decays(self) -> Float[np.ndarray, " decay"]:
@@ -110,6 +114,7 @@ class Grid:
             clock * points.rank.max() / max(clock.max(), 1) / 1.5
         )
         quarters = 4 * points.rank / np.bincount(points.series)[points.series]
+        unrest = np.broadcast_to(self.unrest, len(points))
         free_volume = self.offsets.shape[1] * np.log(OFFSET_VARIANCE) / 2
         for decay, gain in zip(self.decays, self.gains, strict=True):
             response, within = points.relaxation(decay, gain), []
@@ -118,11 +123,12 @@ class Grid:
                 apart = np.abs(points.times[run, None] - points.times[run])
                 drives = smooth(points.rank[run] / 3), smooth(quarters[run])
                 bursts = np.exp(-decay * apart) / -np.expm1(-2 * decay)
-                parts = bursts, *(block @ drive @ block.T for drive in drives)
+                departure = smooth(quarters[run] / 1.5) * np.outer(unrest[run], unrest[run])
+                parts = bursts, *(block @ drive @ block.T for drive in drives), departure
                 within.append(np.stack(parts, 2) * together[..., None])
             for noise in self.noises:
                 shared = [np.sqrt(noise.common) * (response @ common)] if noise.common else []
-                blocks = [a + parts @ noise[:3] for a, parts in zip(baselines, within, strict=True)]
+                blocks = [a + parts @ noise[:4] for a, parts in zip(baselines, within, strict=True)]
                 precision, volume = BlockDiagonal.inverse(blocks, np.hstack([across, *shared]))
                 yield Law(gain, response, precision, volume - free_volume)
 

@@ -11,8 +11,8 @@ import numpy as np
 from grnjax.data.expression import Expression, Series
 from grnjax.preprocess.transforms import logarithm
 
-MOST_PERSISTENCE = 0.3
-"""The correlation of a subject's successive departures, beyond its offset, that counts as none."""
+MOST_TIMES = 12
+"""With more, a subject is sampled densely enough to show fluctuations of its own."""
 
 
 def pooled_subjects(data: Expression) -> Expression:
@@ -39,22 +39,19 @@ def _treatment(data: Expression, series: Series) -> tuple:
 
 
 def _are_replicates(data: Expression, groups: list[list[Series]]) -> bool:
-    """Whether subjects differ less than times do, and by no more than an offset and noise."""
+    """Whether sampling is sparse, and subjects differ under half as much as times do."""
     varying = np.fmax.reduce(data.levels) > np.fmin.reduce(data.levels)
     levels = data.levels[:, varying]
     logs = np.ma.masked_invalid(logarithm(levels, data.scale != "log" and np.nanmin(levels) >= 0))
-    course = lasting = one_apart = two_apart = 0.0
+    course = lasting = 0.0
     for group in groups:
         samples = np.concatenate([series.samples for series in group])
         times, of_sample = np.unique(np.concatenate([s.times for s in group]), return_inverse=True)
-        if len(samples) < 2 * len(times):  # few times are shared
+        if len(times) > min(MOST_TIMES, len(samples) / 2):  # or few times are shared
             return False
         means = np.ma.array([logs[samples[of_sample == at]].mean(0) for at in range(len(times))])
         departures = (logs[samples] - means[of_sample]).filled(0)
         course += len(group) * means.var(0).filled(0).sum()
         for own in np.split(departures, np.cumsum([len(series.times) for series in group[:-1]])):
             lasting += (own[1:] * own[:-1]).sum() / len(own)
-            one_apart += ((own[2:] - own[1:-1]) ** 2).sum()
-            two_apart += ((own[2:] - own[:-2]) ** 2).sum()
-    # With a correlation of r from one sample to the next, the second is 1 + r times the first.
-    return lasting < course and two_apart < (1 + MOST_PERSISTENCE) * one_apart
+    return lasting < course / 4

@@ -22,8 +22,8 @@ def null(
 
     Args:
         kind: one of `NULLS`. In "white", "autoregressive" and "smooth" the genes are independent.
-            In "trend", "stimulus", "rhythm", "drifting rhythm", "wave" and "factors" they follow
-            hidden causes, each in its own way.
+            In "trend", "stimulus", "rhythm", "drifting rhythm", "wave", "branches" and "factors"
+            they follow hidden causes, each in its own way.
     """
     if kind not in NULLS:
         raise unknown_name("null case", kind, NULLS)
@@ -94,6 +94,13 @@ def _wave(clock: Clock, genes: int, rng: np.random.Generator) -> Signal:
     return size * np.tanh((clock - rng.uniform(0.1, 0.9, genes)) / rng.uniform(0.08, 0.2, genes))
 
 
+def _branches(clock: Clock, genes: int, rng: np.random.Generator) -> Signal:
+    """Fates that part from one state: each gene has its own switch on each."""
+    shape = (len(clock), 1, genes)
+    switch = np.tanh((clock - rng.uniform(0.2, 0.8, shape)) / rng.uniform(0.15, 0.4, shape))
+    return rng.normal(0, 1, shape) * (switch - switch[:, :1])
+
+
 NULLS: dict[str, Callable[[Clock, int, np.random.Generator], Signal]] = {
     "white": _white,
     "autoregressive": _autoregressive,
@@ -103,5 +110,6 @@ NULLS: dict[str, Callable[[Clock, int, np.random.Generator], Signal]] = {
     "rhythm": _rhythm,
     "drifting rhythm": _drifting_rhythm,
     "wave": _wave,
+    "branches": _branches,
     "factors": _factors,
 }

@@ -55,7 +55,7 @@ def test_the_blocks_hold_the_covariance_of_an_ornstein_uhlenbeck_process(many):
 
 
 def test_a_gap_is_integrated_out(many):
-    law = next(Grid(many, np.ones((len(many), 1)), True, (Noise(1, 2, 3, 4),)).laws())
+    law = next(Grid(many, np.ones((len(many), 1)), True, (Noise(1, 2, 3, common=4),)).laws())
     rng = np.random.default_rng(0)
     levels, seen = rng.normal(size=(len(many), 1)), rng.random(len(many)) < 0.7
     fit = Gaps(~seen[:, None]).integrate(law.precision, law.volume, levels)

@@ -9,19 +9,17 @@ import grnjax as gj
 from grnjax.preprocess.subjects import pooled_subjects
 
 
-def donors(offset=0.3, memory=0.0, response=1.0):
+def donors(offset=0.3, response=1.0, count=6):
     """Four donors in two conditions. Half the genes switch within the first interval."""
-    rng, times = np.random.default_rng(0), np.array([0, 6, 12, 24, 48, 72])
+    rng, times = np.random.default_rng(0), 6 * np.arange(count)
     switch = response * rng.normal(0, 2, 30) * (np.arange(30) < 15) * (times > 0)[:, None]
-    offsets, noise = rng.normal(0, offset, (4, 1, 30)), rng.normal(0, 0.3, (2, 4, 6, 30))
-    for time in range(1, 6):
-        noise[:, :, time] += memory * noise[:, :, time - 1]
+    offsets, noise = rng.normal(0, offset, (4, 1, 30)), rng.normal(0, 0.3, (2, 4, count, 30))
     logs = noise + offsets + np.array([0, 1])[:, None, None, None] * switch
     data = gj.Expression.from_series(
-        [(times, part) for part in logs.reshape(8, 6, 30)], scale="log"
+        [(times, part) for part in logs.reshape(8, count, 30)], scale="log"
     )
     series = [replace(s, condition=("rest", "active")[n // 4]) for n, s in enumerate(data.series)]
-    return replace(data, series=series, replicates=np.tile(np.repeat(list("ABCD"), 6), 2))
+    return replace(data, series=series, replicates=np.tile(np.repeat(list("ABCD"), count), 2))
 
 
 def test_donors_give_the_network_of_replicates_and_a_sudden_switch_is_no_noise():
@@ -42,7 +40,7 @@ def test_donors_give_the_network_of_replicates_and_a_sudden_switch_is_no_noise()
     assert any("taken as its replicates" in warning for warning in network.warnings)
 
 
-@pytest.mark.parametrize("own", [{"memory": 0.9}, {"offset": 2}, {"response": 0, "offset": 1}])
+@pytest.mark.parametrize("own", [{"count": 13}, {"offset": 2}, {"response": 0, "offset": 1}])
 def test_subjects_with_courses_of_their_own_stay_apart(own):
     assert len(pooled_subjects(donors(**own)).series) == 8
 

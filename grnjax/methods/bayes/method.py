@@ -107,7 +107,9 @@ class Bayes(AbstractMethod[Shared, Chain]):
         levels = standardise(data, points)
         moved, witnesses = responses(problem, points, levels), Witnesses.of(problem, levels, priors)
         columns = build_columns(problem, points, levels, witnesses, priors)
-        grid = Grid(points, levels.offsets, levels.alike, priors.noises)
+        grid = Grid(
+            points, levels.offsets, levels.alike, priors.noises, unrest=levels.unrest(points)
+        )
         targets = Pooled.of(grid, untouched(data, levels.standard)[:, problem.targets])
         # Strains count twice in part: as rows of the regression, and through their z-scores.
         repeats = levels.repetition(points) + float(np.isfinite(moved[:, 0]).mean()) / 5

@@ -34,6 +34,7 @@ class Priors(eqx.Module):
         bursts: the variance of transcription that is white in time.
         drifts: that of transcription which is smooth over a few samples.
         trends: that of transcription which is smooth over a quarter of the series.
+        departures: that of a smooth course away from the start, as a multiple of all genes'.
         common: that of a smooth course which all series share.
         stimulus_odds: the expected odds that a series' unreported stimulus acts on a gene.
         listed_weight: the expected factor on the odds of an edge that the prior network lists.
@@ -49,7 +50,7 @@ class Priors(eqx.Module):
     few_points: float = 60.0
     lags: tuple[float, ...] = (0.0, 0.7, 1.8, 4.5)
     lifetimes: tuple[float, ...] = (0.5, 1.25, 3.3)
-    marker_lags: tuple[float, ...] = (0.2, 0.03, 0.01, 0.005)
+    marker_lags: tuple[float, ...] = (0.2, 0.03, 0.02, 0.02)
     direct: float = 0.4
     witnesses: int = 6
     patterns: int = 3
@@ -61,6 +62,7 @@ class Priors(eqx.Module):
     bursts: tuple[float, ...] = (0.2, 0.02, 1.5)
     drifts: tuple[float, ...] = (0.4, 4.0)
     trends: tuple[float, ...] = (0.3, 3.0)
+    departures: tuple[float, ...] = (0.3, 2.0)
     common: tuple[float, ...] = (2.0, 20.0)
     stimulus_odds: float = 0.05
     listed_weight: float = 20.0
@@ -101,6 +103,7 @@ class Priors(eqx.Module):
             *(Noise(size) for size in self.bursts),
             *(Noise(drift=size) for size in self.drifts),
             *(Noise(trend=size) for size in self.trends),
+            *(Noise(departure=size) for size in self.departures),
             *(Noise(size / 10, common=size) for size in self.common),
         )
 
