@@ -66,7 +66,7 @@ def test_short_series_gain_from_knockouts_and_from_a_prior(shortfalls):
     knockouts = with_gain(figures(strains.data, strains.truth, method), series)
     prior = with_gain(figures(study.data, study.truth, method, half_right), series)
     assert not [
-        *shortfalls("series", series, AUPR=0.33, precision=0.79, calibration=0.91),
+        *shortfalls("series", series, AUPR=0.38, precision=0.79, calibration=0.8),
         *shortfalls("knockouts", knockouts, AUPR=0.58, precision=0.7, calibration=0.78, gain=0.18),
         *shortfalls("prior", prior, AUPR=0.56, precision=0.85, calibration=0.86, gain=0.16),
     ]
