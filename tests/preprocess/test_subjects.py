@@ -9,7 +9,7 @@ import grnjax as gj
 from grnjax.preprocess.subjects import pooled_subjects
 
 
-def donors(offset=0.3, response=1.0, count=6):
+def donors(offset=0.15, response=1.0, count=6):
     """Four donors in two conditions. Half the genes switch within the first interval."""
     rng, times = np.random.default_rng(0), 6 * np.arange(count)
     switch = response * rng.normal(0, 2, 30) * (np.arange(30) < 15) * (times > 0)[:, None]

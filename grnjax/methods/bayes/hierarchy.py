@@ -169,7 +169,13 @@ class Model(NamedTuple):
         split = votes[listed].sum(0) * old.roles / old.roles.sum(0)
         timings = self.roles * [[len(self.priors.lags)], [MARKER_FIRMNESS]] + split
         timings[1] += votes[~listed].sum(0)
-        roles = _shares(gamma(np.array([2, 1]) + split.sum(1)))[:, None] * _shares(gamma(timings))
+        # Unmeasured causes that follow each other make markers lead, and such pairs grow as the
+        # square of the markers that a target holds.
+        lags, timings = len(self.priors.lags), _shares(gamma(timings))
+        markers = (seen[~listed].sum() + seen[listed, lags:].sum()) / max(tally.inflation[1], 1)
+        least = self.roles[1, :lags] * (1 + markers**2 / 4)
+        timings[1, :lags] = np.maximum(timings[1, :lags], least)
+        roles = _shares(gamma(np.array([2, 1]) + split.sum(1)))[:, None] * _shares(timings)
         kinds = gamma(self.kinds + by_family(tally.held))[self.family]
         timing, shapes = gamma(usual + seen) + usual / 5, gamma(2 + held.sum((0, 1)))
         kinds[genes] = (timing[..., None] * shapes).reshape(len(held), -1)

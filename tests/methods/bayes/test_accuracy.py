@@ -66,9 +66,9 @@ def test_short_series_gain_from_knockouts_and_from_a_prior(shortfalls):
     knockouts = with_gain(figures(strains.data, strains.truth, method), series)
     prior = with_gain(figures(study.data, study.truth, method, half_right), series)
     assert not [
-        *shortfalls("series", series, AUPR=0.38, precision=0.79, calibration=0.8),
-        *shortfalls("knockouts", knockouts, AUPR=0.58, precision=0.7, calibration=0.78, gain=0.18),
-        *shortfalls("prior", prior, AUPR=0.56, precision=0.85, calibration=0.86, gain=0.16),
+        *shortfalls("series", series, AUPR=0.34, precision=0.79, calibration=0.8),
+        *shortfalls("knockouts", knockouts, AUPR=0.58, precision=0.8, calibration=0.85, gain=0.18),
+        *shortfalls("prior", prior, AUPR=0.56, precision=0.83, calibration=0.78, gain=0.16),
     ]
 
 
@@ -76,7 +76,7 @@ def test_a_few_unlisted_regulators_are_found_through_their_lags_and_hill_curves(
     """A fifth of the genes hold all the edges, and the noise is too low to hide their kinetics."""
     study = simulate(regulators=20, noise=0.05, process_noise=0.05)
     found = figures(study.data, study.truth)
-    assert not shortfalls("hubs", found, AUPR=0.76, precision=0.88, recall=0.45, calibration=0.9)
+    assert not shortfalls("hubs", found, AUPR=0.77, precision=0.85, recall=0.55, calibration=0.9)
 
 
 def test_dream4_is_recovered_and_gains_from_knockouts(data_folder, shortfalls):

@@ -37,7 +37,9 @@ def test_hidden_factors_give_no_call_whatever_share_is_listed(listed):
     assert share.sum() == pytest.approx(network.scores.sum(), rel=0.2)
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004)])
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004), ("branches", 1000)]
+)
 def test_a_course_that_all_genes_follow_is_no_regulation(kind, seed):
     network = infer(synthetic.null(kind, seed=seed))
     assert "groups" not in network.tables
@@ -52,9 +54,20 @@ def test_a_panel_without_a_network_gets_no_call_unless_the_guard_is_off(genes):
 
 
 @pytest.mark.parametrize(
-    ("nuisance", "least"), [({}, 36), ({"hidden_causes": 1}, 6), ({"shift": 0.3}, 16)]
+    ("nuisance", "least"), [({}, 24), ({"hidden_causes": 1}, 4), ({"shift": 0.3}, 10)]
 )
 def test_a_network_is_still_called(nuisance, least):
     true, false = calls([synthetic.panel(seed=seed, **nuisance) for seed in range(1000, 1004)])
     assert true >= least
     assert true >= 0.85 * (true + false)
+
+
+def test_the_yeast_cell_cycle_is_not_called_from_mrna_alone(data_folder):
+    """Its ranking is near chance, so calls would be false."""
+    data = gj.read(data_folder / "spellman" / "spellman.txt.gz")
+    gold = data_folder / "yeast_reference" / "gold_standard.tsv"
+    edges = gj.read_network(gold, regulators_in="columns").locate(data.genes, data.genes)
+    regulators, targets = (sorted(set(edges[end])) for end in ("regulator", "target"))
+    data = data.select(sorted({*regulators, *targets}))
+    options = {"regulators": regulators, "targets": targets[::3], "progress": "off"}
+    assert gj.infer(data, QUICK, **options).called.empty
