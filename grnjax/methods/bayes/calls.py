@@ -67,6 +67,9 @@ def _covers(
                 break
             members.append(int(gains.argmax()))
             covered = covered | active[members[-1]]
+            # Unless they take turns, enough doubtful regulators would cover the draws by chance.
+            if active[members].sum() > 1.25 * covered.sum():
+                break
             # One more draw that lacks them all, since the best of many groups is lucky.
             if (joint := covered.sum() / (len(covered) + 1)) >= enough:
                 groups.append((members, joint))

@@ -79,7 +79,8 @@ def advance(tables: Regression, model: Model, chain: Chain, plan: Plan, end: int
             total = tally if total is None else jax.tree.map(np.add, total, tally)
             if number >= plan.warm_up:
                 sums[:, first : first + plan.width] += outcome[:2]
-            edge = rng.random(outcome.edge.shape) < outcome.edge
+            # One number for all slots, or several doubtful markers would add up to a sure edge.
+            edge = rng.random((len(outcome.edge), 1)) < outcome.edge
             parts.append(Draw._make((now, edge, outcome.weights, outcome.errors, outcome.variance)))
         assert total is not None
         draw = jax.tree.map(lambda *blocks: np.concatenate(blocks), *parts)
