@@ -37,7 +37,9 @@ def test_hidden_factors_give_no_call_whatever_share_is_listed(listed):
     assert share.sum() == pytest.approx(network.scores.sum(), rel=0.2)
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004), ("rhythm", 1001)])
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("drifting rhythm", 1), ("trend", 1004), ("rhythm", 1001)]
+)
 def test_a_course_that_all_genes_follow_is_no_regulation(kind, seed):
     network = infer(synthetic.null(kind, seed=seed))
     assert "groups" not in network.tables
