@@ -24,6 +24,7 @@ TABLE = "time,β-cat\n0,1\n1,2\n"
         ("a.xlsx", TABLE.encode(), "xlsx"),
         ("a.h5ad", TABLE.encode(), "h5ad"),
     ],
+    ids=["utf-16", "latin-1", "cut gzip", "no gzip", "no xlsx", "no h5ad"],
 )
 def test_a_damaged_file_is_refused(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
