@@ -1,7 +1,7 @@
 """What a method is asked."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -63,6 +63,13 @@ class Problem:
         return np.union1d(self.regulators, self.targets)
 
     @property
+    def perturbed(self) -> Bool[np.ndarray, " regulator"]:
+        """The regulators that some sample has knocked out, knocked down or overexpressed."""
+        if self.data.perturbation is None:
+            return np.zeros(len(self.regulators), bool)
+        return (self.data.perturbation[:, self.regulators] != 1).any(0)
+
+    @property
     def lists_prior_edges(self) -> bool:
         """Whether the prior does more than forbid."""
         return self.prior is not None and not self.prior.table["forbidden"].to_numpy().all()
@@ -74,6 +81,20 @@ class Problem:
             known = self.prior.locate(self.regulator_names, self.target_names)
             allowed[known["row"], known["column"]] &= ~known["forbidden"].to_numpy()
         return allowed
+
+    def listed(self) -> Bool[np.ndarray, "regulator target"]:
+        """The pairs that the prior lists as edges."""
+        listed = np.zeros((len(self.regulators), len(self.targets)), bool)
+        if self.prior is not None:
+            known = self.prior.locate(self.regulator_names, self.target_names)
+            listed[known["row"], known["column"]] = ~known["forbidden"].to_numpy()
+        return listed
+
+    def without_known_edges(self) -> "Problem":
+        """The same problem, with a prior that only forbids."""
+        if self.prior is None:
+            return self
+        return replace(self, prior=KnownEdges(self.prior.table.query("forbidden")))
 
     def network(
         self,

@@ -13,6 +13,8 @@ from grnjax.preprocess.points import Points
 
 UNSEEN = 0.2
 """The change in log level that is allowed for a mediator which was not measured."""
+SURE_ERRORS = 3
+"""A change of this many standard errors counts by half."""
 
 
 def head_starts(
@@ -41,14 +43,20 @@ def head_starts(
         # The closest control is the one that was treated alike.
         gaps = (_gap(points, logs, rows, control) for control in controls)
         gap = min(gaps, key=lambda gap: np.abs(gap).mean())
-        error = noise * np.sqrt(2 / points.replicates[rows[: len(gap)], None])
-        sure = np.maximum(np.abs(gap) - 2 * error, 0)
+        # A few reads are far noisier than the gene's usual level.
+        counting = 0
+        if data.scale == "counts":
+            counting = np.exp(-logs[rows[: len(gap)]]) * (1 + np.exp(gap))
+        variance = (2 * noise**2 + counting) / points.replicates[rows[: len(gap)], None]
+        sure = np.abs(gap) ** 3 / (gap**2 + SURE_ERRORS**2 * variance + 1e-12)
         passed = np.maximum.accumulate(sure) * np.isin(np.arange(len(noise)), regulators)
         passed[:, pushed] = 0
         passed = (passed + np.r_[passed[:1], passed[:-1]]) / 2
         second, first = np.sort(passed)[:, -2:].T[..., None]
-        # A change must last to the next time, and no gene mediates its own.
+        # A change must last to the next time and in the long run, and no gene mediates its own.
         lasting = np.minimum(sure, np.roll(sure, -1, 0)) * (gap * np.roll(gap, -1, 0) > 0)
+        later = np.cumsum(gap[::-1], 0)[::-1] / np.arange(len(gap), 0, -1)[:, None]
+        lasting = lasting.clip(0, np.maximum(later * np.sign(gap), 0))
         lasting[-1] = 0
         ratio = np.sign(gap) * lasting / (np.where(passed == first, second, first) + UNSEEN)
         best = ratio[np.abs(ratio).argmax(0)[problem.targets], problem.targets]

@@ -58,7 +58,7 @@ def build_columns(
     amplitude = levels.amplitude[genes] / max(np.median(levels.amplitude[genes]), 1e-12)
     reach = np.clip(amplitude, 1 / 3, 3, dtype=np.float32)[:, None] ** priors.reach
     # A culture in which a regulator happens to be high may pass that on to its targets.
-    deviations = points.deviations(levels.standard[:, genes])[points.replicated]
+    deviations = witnesses.damping(points.deviations(levels.standard[:, genes])[points.replicated])
     values = np.dstack([values, np.float32(slope[..., None] * deviations.T[:, None])])
     most, rows = values.shape[1:]
     parts = (

@@ -123,8 +123,9 @@ def about_result(
         )
 
 
-def about_fit(model: Model, chains: Sequence[Chain], error: float) -> Iterator[str]:
-    """`error` is the standard error of the likely edges, or 0 if that is small."""
+def about_fit(model: Model, chains: Sequence[Chain], error: float, belief: float) -> Iterator[str]:
+    """`error` is the standard error of the likely edges, or 0 if that is small. `belief` is the
+    probability that the prior network is better than a random one."""
     draws = [draw for chain in chains for draw in chain.draws]
     causes = np.array([draw.active.cause for draw in draws])
     genes = ((causes >= 0) & (model.family[causes] <= WITNESS)).sum()
@@ -147,8 +148,13 @@ def about_fit(model: Model, chains: Sequence[Chain], error: float) -> Iterator[s
             "effect, or raise max_regulators if genes here really have that many."
         )
     weight = model.pairs.prior_weight(np.mean([chain.hierarchy.weight for chain in chains], 0))
-    if weight is not None and weight < 3:
+    if weight is not None and (weight < 3 or belief < 0.5):
         yield "The time courses do not bear out the prior network, so they gave it little weight."
+    elif weight is not None and belief < 0.95:
+        yield (
+            "The time courses can hardly tell the prior network from a random one, so it counts "
+            f"{belief:.0%}. The column data_score gives each edge's probability without it."
+        )
     elif weight is not None:
         yield (
             f"The data agree with the prior network, so its edges began with {weight:,.0f} times "

@@ -7,7 +7,6 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from jaxtyping import PRNGKeyArray
 
-from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod, Evidence
@@ -16,6 +15,7 @@ from grnjax.methods.bayes.calls import call_edges, call_groups
 from grnjax.methods.bayes.cascades import head_starts
 from grnjax.methods.bayes.chain import Chain, advance, start
 from grnjax.methods.bayes.columns import Columns, build_columns
+from grnjax.methods.bayes.credence import credence
 from grnjax.methods.bayes.hierarchy import Model
 from grnjax.methods.bayes.pairs import classify
 from grnjax.methods.bayes.plan import Plan
@@ -105,7 +105,8 @@ class Bayes(AbstractMethod[Shared, Chain]):
             f"{len(points)}. Add samples.",
         )
         levels = standardise(data, points)
-        moved, witnesses = responses(problem, points, levels), Witnesses.of(problem, levels, priors)
+        moved = responses(problem, points, levels)
+        witnesses = Witnesses.of(problem, points, levels, priors)
         columns = build_columns(problem, points, levels, witnesses, priors)
         grid = Grid(
             points, levels.offsets, levels.alike, priors.noises, unrest=levels.unrest(points)
@@ -114,13 +115,12 @@ class Bayes(AbstractMethod[Shared, Chain]):
         # Strains count twice in part: as rows of the regression, and through their z-scores.
         repeats = levels.repetition(points) + float(np.isfinite(moved[:, 0]).mean()) / 5
         questions, strains = [problem], (moved, head_starts(problem, points, levels))
-        if plan.blind_chains and problem.prior is not None:
-            table = problem.prior.table
-            questions.append(replace(problem, prior=KnownEdges(table.loc[table["forbidden"]])))
+        if plan.blind_chains:
+            questions.append(problem.without_known_edges())
         pairs = (classify(each, levels, columns, witnesses, *strains, priors) for each in questions)
         sizes = len(grid.decays), len(points), repeats
         models = tuple(Model.of(priors, each, columns, *sizes) for each in pairs)
-        tables = tabulate(grid, columns, targets, priors)
+        tables = tabulate(grid, columns, targets, witnesses.damping, priors)
         shared = Shared(tables, models, plan, grid, levels, columns, len(witnesses.serves))
         return shared, [False] * plan.chains + [True] * plan.blind_chains
 
@@ -143,10 +143,19 @@ class Bayes(AbstractMethod[Shared, Chain]):
         _, (model, *_), plan, grid, levels, columns, _ = shared
         chains, blind = states[: plan.chains], states[plan.chains :]
         regulators, data = len(problem.regulators), problem.data
-        (probability, signs), error = posterior.averages(chains, regulators, plan.warm_up)
-        if error > self.tolerance and chains[0].goal < plan.most_sweeps:
-            return [c._replace(goal=min(2 * c.goal, plan.most_sweeps)) for c in chains] + blind
+        (means, error), alone, belief = posterior.averages(chains, regulators, plan.warm_up), {}, 0
+        if blind:
+            unaided, its_error = posterior.averages(blind, regulators, plan.warm_up)
+            alone = {"in_prior": problem.listed(), "data_score": unaided[0].astype(float)}
+            belief = credence(unaided[0], alone["in_prior"])
+            means = belief * means + (1 - belief) * unaided
+            if belief < 0.5:
+                chains, error = blind, its_error
+        if error > self.tolerance and (goal := chains[0].goal) < plan.most_sweeps:
+            longer, which = min(2 * goal, plan.most_sweeps), chains[0].blind
+            return [c._replace(goal=longer) if c.blind == which else c for c in states]
 
+        probability, signs = means
         sample = posterior.Sample.of(chains, grid, columns)
         draws, called = sample.draws(self.priors), call_edges(probability, self.false_share)
         names = problem.regulator_names, problem.target_names
@@ -157,13 +166,6 @@ class Bayes(AbstractMethod[Shared, Chain]):
         fitted[:, problem.targets] = sample.predicted(levels.course[:, problem.targets])
         predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
         tables = {"groups": groups, "not_assessable": silent}
-        alone = {}
-        if blind and problem.prior is not None:
-            known = problem.prior.locate(*names)
-            listed = np.zeros(called.shape, bool)
-            listed[known["row"], known["column"]] = ~known["forbidden"].to_numpy()
-            scores = posterior.averages(blind, regulators, plan.warm_up)[0][0].astype(float)
-            alone = {"in_prior": listed, "data_score": scores}
         network = problem.network(
             probability,
             called=called,
@@ -174,7 +176,9 @@ class Bayes(AbstractMethod[Shared, Chain]):
             tables={name: table for name, table in tables.items() if len(table)},
             warnings=(
                 *diagnostics.about_result(probability, called, silent),
-                *diagnostics.about_fit(model, chains, error if error > self.tolerance else 0),
+                *diagnostics.about_fit(
+                    model, chains, error if error > self.tolerance else 0, belief
+                ),
                 *diagnostics.about_data(data, grid.points, levels),
             ),
         )

@@ -22,6 +22,8 @@ MOVES = {0: 0, 1.5: 0.15, 2.5: 0.4, 3.5: 0.7, 5: 0.9, 8: 1}
 """From each z-score on: how far the expected weight is from the unmoved's towards the moved's."""
 HEAD_STARTS = 0.7 * 1.25 ** np.arange(9)
 """From each of these on, a pair is in a class whose odds a strain's time course has fixed."""
+STEEPNESS = 4
+"""Those odds grow as this power of the head start."""
 LISTED = 1 + len(MOVES) + len(HEAD_STARTS)
 """What the prior network adds to a class."""
 
@@ -74,6 +76,7 @@ def classify(
     z = responses[tested]
     classes[tested] += np.searchsorted(list(MOVES), np.abs(z), "right").astype(np.int8)
     lean[tested] = 100 * priors.sign_trust * np.tanh(z * np.abs(z) / 6)
+    ahead = _by_habit(ahead / priors.head_start) * priors.head_start
     led = np.nonzero(np.abs(ahead) >= HEAD_STARTS[0])
     classes[led] = PLAIN + len(MOVES) + np.searchsorted(HEAD_STARTS, np.abs(ahead[led]), "right")
     lean[led] = 100 * priors.sign_trust * np.sign(ahead[led])
@@ -99,10 +102,19 @@ def classify(
     firmness = 6 / max(coverage, 0.1) ** 2
     unlisted = [(1, 1e6, 1), *((weight, firmness, 0.6) for weight in weights)]
     listed = [(priors.listed_weight * weight, 0.7, 1) for weight, _, _ in unlisted]
-    fixed = (HEAD_STARTS / priors.head_start) ** 4
+    fixed = (HEAD_STARTS / priors.head_start) ** STEEPNESS
     unlisted += [(1e9, 1e6, odds) for odds in fixed]
     listed += [(1e9, 1e6, max(3 * odds, 1)) for odds in fixed]
     table = np.array([(1, 1, 0), (1, 1, 0), *unlisted, *listed])
     counts = np.stack([(classes == number).sum(1, float) for number in range(len(table))])
     counts[ABSENT] = 0
     return Pairs(classes.T, lean.T, counts, *table.T)
+
+
+def _by_habit(
+    ahead: Float[np.ndarray, "regulator target"],
+) -> Float[np.ndarray, "regulator target"]:
+    """Most of a regulator's direct effects have one sign, which its clear head starts show."""
+    clear = ahead * (np.abs(ahead) > 1)
+    habit = clear.sum(1, keepdims=True) / (np.abs(clear).sum(1, keepdims=True) + 4)
+    return ahead * (1 + habit * np.sign(ahead)) ** (1 / STEEPNESS)

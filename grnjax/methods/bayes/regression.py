@@ -14,6 +14,7 @@ from jaxtyping import Array, Float, Float32, Int
 
 from grnjax.methods.bayes.columns import Columns
 from grnjax.methods.bayes.priors import Priors
+from grnjax.methods.bayes.witnesses import Damping
 from grnjax.preprocess.alone import Pooled
 from grnjax.preprocess.gaps import Gaps
 from grnjax.preprocess.noise import Grid
@@ -50,10 +51,12 @@ class Regression(NamedTuple):
         return decay * self.noises + noise, self.ridges[ridge], self.scales[carry]
 
 
-def tabulate(grid: Grid, columns: Columns, targets: Pooled, priors: Priors) -> Regression:
+def tabulate(
+    grid: Grid, columns: Columns, targets: Pooled, damping: Damping, priors: Priors
+) -> Regression:
     (points, count), rows = targets.means.shape, columns.values.shape[1]
     gaps, freedom, scatter = Gaps(targets.missing), targets.freedom, targets.scatter
-    deviations = targets.deviations[grid.points.replicated].T
+    deviations = damping(targets.deviations[grid.points.replicated]).T
     weighted = _aligned(len(grid), len(columns.values), rows)
     levels = _aligned(len(grid), count, rows)
     squares, volume = np.empty((2, len(grid), count))

@@ -8,8 +8,33 @@ from jaxtyping import Bool, Float, Int
 from grnjax.methods.bayes.priors import Priors
 from grnjax.methods.problem import Problem
 from grnjax.preprocess.levels import Levels
+from grnjax.preprocess.points import Points
 
 FOLDS = 3
+
+
+class Damping(NamedTuple):
+    """Whitens the patterns that many genes' departures between replicates share.
+
+    Donors and handling move whole samples, and any gene would mark that. So no pattern may stay
+    stronger than independent genes would make it (the Marchenko-Pastur edge).
+    """
+
+    axes: Float[np.ndarray, "replicate pattern"]
+    excess: Float[np.ndarray, " pattern"]
+
+    @classmethod
+    def of(cls, points: Points, levels: Levels) -> "Damping":
+        deviations = points.deviations(levels.standard)[points.replicated]
+        lengths = np.linalg.norm(deviations, axis=0)
+        axes, sizes, _ = np.linalg.svd(deviations / np.maximum(lengths, 1e-9), full_matrices=False)
+        edge = 1 + np.sqrt((lengths > 1e-9).sum() / max((points.replicates - 1).sum(), 1))
+        return cls(axes[:, sizes > edge], 1 - edge / sizes[sizes > edge])
+
+    def __call__(
+        self, deviations: Float[np.ndarray, "replicate gene"]
+    ) -> Float[np.ndarray, "replicate gene"]:
+        return deviations - (self.axes * self.excess) @ (self.axes.T @ deviations)
 
 
 class Witnesses(NamedTuple):
@@ -22,9 +47,10 @@ class Witnesses(NamedTuple):
     genes: Int[np.ndarray, " witness"]
     patterns: Float[np.ndarray, "point pattern"]
     serves: Bool[np.ndarray, "pattern gene"]
+    damping: Damping
 
     @classmethod
-    def of(cls, problem: Problem, levels: Levels, priors: Priors) -> "Witnesses":
+    def of(cls, problem: Problem, points: Points, levels: Levels, priors: Priors) -> "Witnesses":
         course = levels.course - levels.course.mean(0)
         # By name, which the order of the file does not change.
         fold = np.argsort(np.argsort(problem.data.genes)) % FOLDS
@@ -32,7 +58,8 @@ class Witnesses(NamedTuple):
         axes = [_axes(clear[:, fold != left], priors.patterns)[0] for left in range(FOLDS)]
         serves = np.repeat(np.arange(FOLDS), [part.shape[1] for part in axes])[:, None] == fold
         unlisted = levels.varying & ~np.isin(np.arange(len(fold)), problem.regulators)
-        return cls(_most_telling(course, unlisted, priors.witnesses), np.hstack(axes), serves)
+        genes = _most_telling(course, unlisted, priors.witnesses)
+        return cls(genes, np.hstack(axes), serves, Damping.of(points, levels))
 
 
 def _axes(course: Float[np.ndarray, "point gene"], most: int) -> tuple[np.ndarray, np.ndarray]:

@@ -187,7 +187,10 @@ def test_no_gene_helps_to_estimate_a_pattern_that_serves_it(study):
     levels = cleaned(study.data)
     changed = replace(levels, course=np.c_[levels.course[::-1, 0], levels.course[:, 1:]])
     problem = gj.Problem.of(study.data)
-    before, after = (Witnesses.of(problem, each, gj.Priors()) for each in (levels, changed))
+    before, after = (
+        Witnesses.of(problem, Points.of(study.data), each, gj.Priors())
+        for each in (levels, changed)
+    )
     unchanged = np.abs((before.patterns * after.patterns).sum(0)) > 0.9999
     np.testing.assert_array_equal(unchanged, before.serves[:, 0])
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import grnjax as gj
+from grnjax.methods.bayes.witnesses import Damping
 
 synthetic = gj.synthetic
 QUICK = gj.Bayes(chains=2, sweeps=120, tolerance=1)
@@ -65,6 +66,17 @@ def test_a_network_is_still_called(nuisance, least):
     true, false = calls([synthetic.panel(seed=seed, **nuisance) for seed in range(1000, 1004)])
     assert true >= least
     assert true >= 0.85 * (true + false)
+
+
+def test_donors_that_shift_many_genes_are_no_regulation(monkeypatch):
+    """Each of three donors has its own level of every gene, and nothing happens in time."""
+    rng, times = np.random.default_rng(0), np.repeat(np.arange(12), 3)
+    levels = np.tile(rng.normal(size=(3, 64)), (24, 1)) + rng.normal(0, 0.5, (72, 64))
+    data = gj.Expression.from_series([(times, part) for part in np.split(levels, 2)], scale="log")
+    study = replace(synthetic.null("factors"), data=data, regulators=data.genes[:16])
+    assert infer(study).scores.max() < 0.5
+    monkeypatch.setattr(Damping, "__call__", lambda _, deviations: deviations)
+    assert len(infer(study).called) > 5
 
 
 def test_the_yeast_cell_cycle_is_not_called_from_mrna_alone(data_folder):
