@@ -24,6 +24,12 @@ INDEPENDENT = {
     "gasch-motifs-binding": ("yeast_gasch", "gold.tsv"),
     "arabidopsis-motifs": ("arabidopsis_nitrogen", "gold.tsv"),
 }
+SECOND_SOURCES = (
+    ("gasch", "yeast_gasch/gold.tsv"),
+    ("spellman", "yeast_gasch/gold.tsv"),
+    ("gasch-binding", YEAST),
+    ("gasch-binding", "yeast_gasch/prior.tsv"),
+)
 
 
 class Case(NamedTuple):

@@ -17,6 +17,7 @@ from experiments.common import data_folder, show, timed
 from experiments.real import cases
 from experiments.real.peers import by_degree, by_inferelator
 from experiments.regulons.studies import prior, study
+from grnjax.regulons.extension.association import Association
 
 # A plain logistic regression on neighbours' shares, as measured on the same splits: its AUPR and
 # its known edges above 0.7; and its AUROC on the independent references, alone and with a factor
@@ -100,9 +101,41 @@ def independent(options):
     show("A prior from motifs (mean AUROC within regulators)", rows)
 
 
+def unlisted(options):
+    """Capture and recapture: a second source lists real edges alike, in the reference or not."""
+    rows = []
+    for name, file in cases.SECOND_SOURCES:
+        case = cases.split(name, seed=1)
+        whole = gj.KnownEdges(cases.measured_edges(cases.SPLITS[name][1], case.data))
+        association = Association.learn(case.data, whole)
+        known, genes = association.known, np.flatnonzero(association.known.listed)
+        names = [case.data.genes[gene] for gene in association.profiles.genes[genes]]
+        case = case._replace(regulators=list(known.regulators), targets=names)
+        second = case.matrix(gj.KnownEdges(cases.measured_edges(file, case.data)))
+        listed, score = case.matrix(whole), association.conditional[:, genes]
+        unlikely = ~listed & (score <= np.median(score, 1, keepdims=True))
+        usual = np.broadcast_to(second.mean(1, keepdims=True, where=unlikely), score.shape)
+        likely = score > 0.5
+        share, chance = listed[likely].mean(), usual[likely & ~listed].mean()
+        real = (second[likely & ~listed].mean() - chance) / (
+            second[likely & listed].mean() - chance
+        )
+        rows.append(
+            {
+                "reference": name,
+                "second source": file,
+                "pairs above 0.5": likely.sum(),
+                "mean score": score[likely].mean(),
+                "listed": share,
+                "real, estimated": share + (1 - share) * real,
+            }
+        )
+    show("How many likely edges that a reference lacks are real", rows)
+
+
 def nulls(options):
     rows, rng = [], np.random.default_rng(0)
-    for name in ("bsubtilis", "spellman", "arabidopsis"):
+    for name in ("bsubtilis", "spellman", "gasch", "arabidopsis", "a549"):
         case = cases.split(name)
         data, edges = case.data, case.prior.table
         # Genes of the prior are scored too, so that listed edges could be called.
@@ -165,7 +198,7 @@ def tcell(options):
 
 if __name__ == "__main__":
     data_folder()
-    every = {case.__name__: case for case in (splits, independent, nulls, genomes, tcell)}
+    every = {case.__name__: case for case in (splits, independent, unlisted, nulls, genomes, tcell)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", nargs="+", choices=every, default=list(every))
     parser.add_argument("--inferelator", help="the Python of an environment that has it")

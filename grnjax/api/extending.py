@@ -33,16 +33,12 @@ def regulons_of(problem: Problem, association: Association) -> Regulons:
 
 def dynamics_of(network: Network, problem: Problem) -> Dynamics:
     """The network may lack some of the problem's targets."""
-    (rows, columns), data = _positions(network, problem), problem.data
+    rows, columns = _positions(network, problem)
     score, blind = np.zeros((2, len(problem.regulators), len(problem.targets)), np.float32)
     score[rows, columns], blind[rows, columns] = network.edges["score"], network.edges["data_score"]
-    listed, known = np.zeros(score.shape, bool), _listed(problem)
-    listed[known["row"], known["column"]] = True
-    perturbed = np.zeros(len(problem.regulators), bool)
-    if data.perturbation is not None:
-        perturbed = (data.perturbation[:, problem.regulators] != 1).any(0)
     tested = pd.Index(problem.target_names).isin(network.targets)
-    return Dynamics(score, blind, listed, problem.allowed(self_edges=False), tested, perturbed)
+    allowed = problem.allowed(self_edges=False)
+    return Dynamics(score, blind, problem.listed(), allowed, tested, problem.perturbed)
 
 
 def extend(network: Network, problem: Problem, association: Association | None) -> Network:
@@ -57,7 +53,7 @@ def extend(network: Network, problem: Problem, association: Association | None) 
         weights = Weights.of(dynamics, regulons)
         weighed, trust = weighing.weigh(dynamics, regulons, weights), weights.trust
         tables["self_check"] = self_check(dynamics, regulons, weights, call)
-    edges = _edges(network, problem, dynamics, regulons, weighed, call(weighed.score))
+    edges = _edges(network, problem, dynamics, regulons, weighed, call(weighed.callable))
 
     called = edges.loc[edges["called"]]
     if "groups" in tables:
@@ -97,7 +93,12 @@ def _edges(
 
     pairs, width = whole.positions(), len(problem.targets)
     places = pd.Index(theirs[0] * width + theirs[1]).get_indexer(pairs[0] * width + pairs[1])
-    own = network.edges.iloc[:, 5:].drop(columns="in_prior").reindex(places).reset_index(drop=True)
+    own = (
+        network.edges.iloc[:, 5:]
+        .drop(columns="in_prior", errors="ignore")
+        .reindex(places)
+        .reset_index(drop=True)
+    )
     own.loc[timed[pairs] == 0, _EFFECTS] = np.nan
     listed, support = dynamics.listed[pairs], weighed.support[pairs]
     return pd.concat([whole.edges, own.drop(columns="data_score")], axis=1).assign(

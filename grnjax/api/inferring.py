@@ -90,7 +90,7 @@ def infer(
         listed = None if regulators is None else problem.regulator_names
         problem = replace(problem, prior=read_prior(prior, whole, listed))
     chosen = []
-    if extends_prior(method, problem.prior):
+    if extends_prior(method, problem):
         problem, chosen = _on_all_genes(problem, whole, regulators is None)
 
     def compare() -> Compared:

@@ -23,12 +23,13 @@ WHOLE_GENOME = 1000
 PILOT_PAIRS = 250_000
 PILOT_DRAWS = 25
 """More would fill memory with the empty slots of the other targets."""
-LEAST_LEAD = 0.5
+PILOT_SWEEPS = 45
+SLIGHT_LEAD, LEAST_LEAD = 0.2, 0.5
+"""Dynamics with less weight than this are not worth a full run; or an hour on a genome."""
 
 
-def extends_prior(method: AbstractMethod, prior: KnownEdges | None) -> bool:
-    listed = prior is not None and not prior.table["forbidden"].to_numpy().all()
-    return listed and isinstance(method, Bayes)
+def extends_prior(method: AbstractMethod, problem: Problem) -> bool:
+    return problem.lists_prior_edges and isinstance(method, Bayes)
 
 
 def default_regulators(data: Expression, prior: KnownEdges) -> tuple[list[str] | None, list[str]]:
@@ -51,26 +52,39 @@ def default_regulators(data: Expression, prior: KnownEdges) -> tuple[list[str] |
 def network_of(
     method: AbstractMethod, problem: Problem, checkpoint: Path | None = None, **options: Any
 ) -> Network:
-    if not extends_prior(method, problem.prior):
+    if not extends_prior(method, problem):
         return run(method, problem, checkpoint=checkpoint, **options)
     # These load SciPy's sparse matrices, which other runs do not need.
     from grnjax.api.extending import dynamics_of, extend, regulons_of
     from grnjax.regulons.extension.association import Association
-    from grnjax.regulons.extension.weighing import Weights
+    from grnjax.regulons.extension.weighing import CLEAR_SKILL, Weights
 
-    assert problem.prior is not None
+    assert problem.prior is not None and isinstance(method, Bayes)
     workers = max(options.get("workers") or local_workers(), 1)  # `run` refuses fewer
     association = Association.learn(problem.data, problem.prior, workers)
-    if association is not None and len(problem.regulators) * len(problem.targets) > MOST_EDGES:
-        # Dynamics that decide nothing for the clearest genes are not worth an hour on the rest.
+
+    def lead(network: Network, pilot: Problem, association: Association) -> float:
+        return Weights.of(dynamics_of(network, pilot), regulons_of(pilot, association)).lead
+
+    if association and len(problem.regulators) * len(problem.targets) > MOST_EDGES:
         pilot = replace(problem, targets=_clearest(problem))
-        network = run(method, pilot, **options)
-        if (
-            Weights.of(dynamics_of(network, pilot), regulons_of(pilot, association)).lead
-            < LEAST_LEAD
-        ):
+        network = _unaided(method, pilot, options)
+        if lead(network, pilot, association) < LEAST_LEAD:
             return _widened(extend(network, problem, association), pilot, problem)
+    elif association and association.skill > CLEAR_SKILL and not problem.perturbed.any():
+        brief = replace(method, sweeps=method.sweeps or PILOT_SWEEPS, tolerance=1)
+        network = _unaided(brief, problem, options)
+        if lead(network, problem, association) < SLIGHT_LEAD:
+            return extend(replace(network, method=method), problem, association)
     return extend(run(method, problem, checkpoint=checkpoint, **options), problem, association)
+
+
+def _unaided(method: Bayes, problem: Problem, options: dict[str, Any]) -> Network:
+    """The dynamics without the known edges, as they run for `data_score`."""
+    few = replace(method, chains=method.chains or 2)
+    network = run(few, problem.without_known_edges(), **options)
+    edges = network.edges.assign(data_score=network.edges["score"])
+    return replace(network, edges=edges, method=method, prior=problem.prior)
 
 
 def _clearest(problem: Problem) -> Int[np.ndarray, " chosen"]:

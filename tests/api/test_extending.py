@@ -92,6 +92,22 @@ def test_the_run_is_saved_repeated_and_drawn_from(network, folder):
     assert min(len(edges.query("regulator == 'G1'")) for edges in drawn_edges(loaded, 3)) >= 7
 
 
+def test_dynamics_that_decide_nothing_run_only_once_and_without_the_prior(monkeypatch):
+    asked, run = [], with_prior.run
+
+    def spy(method, problem, **options):
+        asked.append(problem.lists_prior_edges)
+        return run(method, problem, **options)
+
+    monkeypatch.setattr(with_prior, "run", spy)
+    network = infer(study(), prior())
+    assert asked == [False] and network.method == QUICK and len(network.prior.table) == 10
+    monkeypatch.setattr(with_prior, "SLIGHT_LEAD", 0)
+    full = infer(study(), prior())
+    assert asked == [False, False, True]
+    assert set(full.called["target"]) == set(network.called["target"])
+
+
 def test_a_genome_takes_the_priors_regulators_and_all_its_genes_as_examples(monkeypatch):
     """Once the targets are cut by the user, and once by the size of the problem."""
     made = gj.synthetic.regulon_study(genes=300, regulators=8, wrong_share=0, times=(0, 2, 8, 24))

@@ -72,6 +72,13 @@ def test_luck_on_a_small_panel_is_seldom_taken_for_skill():
     assert lucky <= 1
 
 
+def test_knowing_which_genes_have_many_regulators_is_no_skill():
+    """Sixty genes move together, and each is listed under random regulators more often."""
+    data, rng = planted()[0], np.random.default_rng(0)
+    listed = rng.random((10, GENES)) < np.where(np.arange(GENES) < GENES - 60, 0.1, 0.6)
+    assert Association.learn(data, gj.KnownEdges.from_matrix(listed, data.genes)).skill == 0
+
+
 def test_a_gene_does_not_see_its_own_label():
     data, prior, truth = planted()
     table = prior.table.copy()
@@ -135,3 +142,8 @@ def test_sure_dynamics_count_unless_the_prior_refutes_them_and_a_knockout_always
     found = weighed(0.97 * wrong, perturbed=True).score
     assert found[1:][wrong[1:]].max() < 0.2
     assert found[0][wrong[0]].min() == pytest.approx(0.97)
+
+
+def test_no_edge_without_support_can_be_called_or_outrank_a_call():
+    score, support = np.array([[0.99, 0.7, 0.6, 0.55]]), np.array([[2, 1, 0, 2]])
+    assert list(weighing.Weighed(score, score, support).callable[0]) == [0.99, 0.7, 0, 0]

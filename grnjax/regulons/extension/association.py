@@ -22,6 +22,8 @@ LEAST_GAIN, SURE_GAIN = 2.0, 25.0
 """Folds share their luck, so a gain in log likelihood between these needs a test of its own."""
 LUCK_PER_REGULATOR = 0.4
 """Even on noise, the features mend a little of what hiding a fold does to each degree."""
+UNLISTED = 2.0
+"""An edge's odds of being real over its odds of being listed, since no prior is complete."""
 MOST_WORKERS = 8
 """Each holds the features of a block."""
 
@@ -34,7 +36,7 @@ class Association(NamedTuple):
     Attributes:
         conditional: the probability of each edge if its gene has one of these regulators.
         reach: the probability that it has.
-        degree: each regulator's share of the listed genes outside each fold.
+        degree: the same from the regulator's share of the listed genes outside each fold.
         skill: what the data add to the log likelihood of a known edge. If it is 0, the
             probabilities are the degrees'.
     """
@@ -57,7 +59,8 @@ class Association(NamedTuple):
         summaries = np.empty((3, len(known.listed)))
 
         def judge(fold: Fold, genes: Int[np.ndarray, " block"]) -> None:
-            conditional[:, genes] = block = expit(model.log_odds(fold, genes))
+            block = expit(model.log_odds(fold, genes))
+            conditional[:, genes] = _real(block)
             best = (log_odds(block) - log_odds(fold.likeness.share)).max(0).clip(0)
             summaries[:, genes] = block.max(0), np.log(block.sum(0) + 0.01), best / 2
 
@@ -67,7 +70,7 @@ class Association(NamedTuple):
             model = PairModel.fit(folds[1:], pool)
             blocks = [(fold, genes) for fold in folds for genes in known.blocks(fold.genes)]
             list(pool.map(lambda block: judge(*block), blocks))
-        degree = np.hstack([fold.likeness.share for fold in folds])
+        degree = _real(np.hstack([fold.likeness.share for fold in folds]))
         # With one regulator the pairs say nothing, and their summaries would only show the folds.
         reach = Reach.of(profiles, known, summaries * (len(known.regulators) > 1))
         # With two regulators, a gene's two pairs tell one thing twice.
@@ -101,3 +104,8 @@ class Association(NamedTuple):
             ratio = self.expected(*pairs) / np.maximum(self.probability(*pairs), 1e-9)
             total += float((1 - ratio).clip(0).sum())
         return total / links.nnz
+
+
+def _real(listed: np.ndarray) -> np.ndarray:
+    """The probability that an edge is real, from the probability that it is listed."""
+    return UNLISTED * listed / (1 + (UNLISTED - 1) * listed)

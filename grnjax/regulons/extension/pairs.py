@@ -17,6 +17,8 @@ from grnjax.regulons.extension.profiles import Profiles
 TRAINING_ROWS = 300_000
 """Beyond about this many pairs, a weighted sample stands for them."""
 _ABSENT = -20.0
+_UNSPECIFIC = [0, -3, -2, -1]
+"""The features of the second regression that are the regulator's alone, or the gene's."""
 
 Features = Float[np.ndarray, "feature regulator target"]
 Rows = tuple[Float[np.ndarray, "feature row"], Bool[np.ndarray, " row"], Float[np.ndarray, " row"]]
@@ -24,17 +26,26 @@ Rows = tuple[Float[np.ndarray, "feature row"], Bool[np.ndarray, " row"], Float[n
 
 
 class Fold(NamedTuple):
-    """What the listed genes outside one fold say of the genes in it."""
+    """What the listed genes outside one fold say of the genes in it.
+
+    Attributes:
+        partners: for each regulator, weights on the others, by the targets that they share.
+    """
 
     genes: Int[np.ndarray, " gene"]
     known: Known
     likeness: Likeness
+    partners: Float[np.ndarray, "regulator regulator"]
 
     @classmethod
     def of(cls, inside: Bool[np.ndarray, " gene"], profiles: Profiles, known: Known) -> "Fold":
         examples = np.flatnonzero(known.listed & ~inside)
         likeness = Likeness(profiles, examples, known.links[:, examples])
-        return cls(np.flatnonzero(inside), known, likeness)
+        shared, sizes = (likeness.members @ likeness.members.T).toarray(), likeness.size + 2
+        np.fill_diagonal(shared, 0)
+        overlap = shared**2 / (sizes * sizes.T)
+        partners = overlap / (overlap.sum(1, keepdims=True) + 0.05)
+        return cls(np.flatnonzero(inside), known, likeness, partners)
 
     def features(self, targets: Int[np.ndarray, " target"]) -> Features:
         """The first is the log odds by the regulator's number of targets alone."""
@@ -60,7 +71,8 @@ class PairModel(NamedTuple):
     """A first regression judges each pair alone, and a second beside the gene's other pairs.
 
     Attributes:
-        gain: the log likelihood of the known edges, above that by the regulators' degrees.
+        gain: the log likelihood of the known edges, above that by the regulators' degrees and
+            by how many regulators such a gene tends to have.
     """
 
     alone: Logistic
@@ -70,26 +82,29 @@ class PairModel(NamedTuple):
     @classmethod
     def fit(cls, folds: list[Fold], pool: Executor) -> "PairModel":
         features, labels, counts = _sample(folds, None, pool)
-        by_degree = Logistic.fit(features[:1], labels, counts, features[0])
         alone = Logistic.fit(features, labels, counts, features[0])
         features, labels, counts = _sample(folds, alone, pool)
         together = Logistic.fit(features, labels, counts, features[0])
-        return cls(alone, together, together.gain - by_degree.gain)
+        unspecific = Logistic.fit(features[_UNSPECIFIC], labels, counts, features[0])
+        return cls(alone, together, together.gain - unspecific.gain)
 
     def log_odds(self, fold: Fold, targets: Int[np.ndarray, " target"]) -> Pairs:
-        features, possible = fold.features(targets), fold.possible(targets)
-        features = _with_rivals(features, self.alone, possible)
-        return np.where(possible, features[0] + self.together(features), _ABSENT)
+        features = _in_context(fold, targets, self.alone)
+        return np.where(fold.possible(targets), features[0] + self.together(features), _ABSENT)
 
 
-def _with_rivals(
-    features: Features, alone: Logistic, possible: Bool[np.ndarray, "regulator target"]
-) -> Features:
-    first = np.where(possible, features[0] + alone(features), _ABSENT)
+def _in_context(fold: Fold, targets: Int[np.ndarray, " target"], alone: Logistic) -> Features:
+    """A pair's own features, then those from the first regression's view of the gene's pairs."""
+    features, possible = fold.features(targets), fold.possible(targets)
+    degree, evidence = features[0], alone(features) * possible
+    first = np.where(possible, degree + evidence, _ABSENT)
     chance = expit(first)
     others = np.log((chance.sum(0) - chance).clip(0) + 0.02)
-    behind = (first - first.max(0)).clip(-3)
-    return np.concatenate([features, [others, others * chance, np.logaddexp(0, first), behind]])
+    rivals = others, others * chance, np.logaddexp(0, first), (first - first.max(0)).clip(-3)
+    # A large regulon is seldom of one kind, so likeness to it says less.
+    regulons = fold.partners @ evidence, evidence * (degree - degree.mean())
+    of_gene = np.log(chance.sum(0) + 0.02), *fold.likeness.profiles.traits[targets].T
+    return np.concatenate([features, np.broadcast_arrays(*rivals, *regulons, *of_gene)])
 
 
 def _sample(folds: list[Fold], alone: Logistic | None, pool: Executor) -> Rows:
@@ -103,12 +118,10 @@ def _sample(folds: list[Fold], alone: Logistic | None, pool: Executor) -> Rows:
         hubs = fold.likeness.share / fold.likeness.share.mean()
         by_regulator = np.minimum(of_others * (1 + hubs) / 2, 1) if of_others < 1 else 1
         for targets in known.blocks(fold.genes):
-            features, possible = fold.features(targets), fold.possible(targets)
-            if alone is not None:
-                features = _with_rivals(features, alone, possible)
+            features = _in_context(fold, targets, alone) if alone else fold.features(targets)
             labels = known.links[:, targets].toarray() > 0
             rate = np.where(labels, of_edges, by_regulator)
-            kept = possible & (rng.random(rate.shape) < rate)
+            kept = fold.possible(targets) & (rng.random(rate.shape) < rate)
             found.append((features[:, kept], labels[kept], 1 / rate[kept]))
         return found
 

@@ -20,6 +20,8 @@ from grnjax.regulons.extension.profiles import Profiles
 LEAST_COVERAGE = 1 / 3
 """Where even the likeliest genes are listed less often, they are not sure to have a regulator."""
 SUREST_SHARE, FEWEST_SUREST = 0.2, 10
+MOST_EXAMPLES = 1000
+"""Of the listed genes, and of the others. Their order is random, so the first are a sample."""
 BROAD = 15
 """A prior with this many more regulators than one is taken to reach half of all other genes."""
 
@@ -52,7 +54,8 @@ def _likeness_to_listed(profiles: Profiles, known: Known) -> Float[np.ndarray, "
     order, parts, fold = [], [], np.empty(len(known.listed), int)
     fold[np.argsort(known.listed, kind="stable")] = np.arange(len(fold)) % FOLDS[0]
     for number in np.unique(fold):
-        examples = np.flatnonzero(fold != number)
+        kinds = (np.flatnonzero((fold != number) & kind) for kind in (known.listed, ~known.listed))
+        examples = np.sort(np.concatenate([genes[:MOST_EXAMPLES] for genes in kinds]))
         members = sparse.csr_array(known.listed[None, examples].astype(np.float32))
         likeness = Likeness(profiles, examples, members)
         for genes in known.blocks(np.flatnonzero(fold == number)):

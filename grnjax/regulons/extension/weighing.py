@@ -17,6 +17,8 @@ REFUTED = 0.01
 CLEAR_SKILL = 0.02
 SURE = (0.3, 0.7)
 """Between these, either kind of evidence begins to stand on its own."""
+UNSUPPORTED = 2 / 3
+"""No edge without support scores more."""
 BLOCK_PAIRS = 2_000_000
 NOTHING, DYNAMICS, REGULON = 0, 1, 2
 
@@ -111,6 +113,11 @@ class Weighed(NamedTuple):
     regulon_score: Matrix
     support: Int[np.ndarray, "regulator target"]
 
+    @property
+    def callable(self) -> Matrix:
+        """The scores above those of all edges without support, and 0 for the rest."""
+        return self.score * (self.score > self.score.max(initial=0, where=self.support == NOTHING))
+
 
 def weigh(dynamics: Dynamics, regulons: Regulons, weights: Weights) -> Weighed:
     shape, usual = dynamics.score.shape, usual_odds(dynamics)
@@ -154,7 +161,9 @@ def _weigh(dynamics: Dynamics, regulons: Regulons, weights: Weights, usual: floa
     timed, associated = _shown(dynamics, usual) & (trusted > 0.5), evidence >= SUPPORT
     timed &= ~associated | (dynamics.blind >= alike)
     support = np.select([timed, associated], [DYNAMICS, REGULON], NOTHING)
-    return Weighed(_held_back(score, support), alike, support)
+    # A hub's edge may be likely for its degree alone, and keeps that rank.
+    by_degree = _below(np.minimum(score, alike), (0.5 + evidence).clip(0.5, UNSUPPORTED))
+    return Weighed(np.maximum(_held_back(score, support), by_degree), alike, support)
 
 
 def _excess(alone: Matrix, mixed: Matrix) -> Matrix:
@@ -170,5 +179,10 @@ def _shown(dynamics: Dynamics, usual: float) -> Mask:
 
 
 def _held_back(score: Matrix, support: Int[np.ndarray, "regulator target"]) -> Matrix:
-    """Without support, an edge keeps its rank among its like, but is never more likely than not."""
-    return np.where(support == NOTHING, np.minimum(score, 0.4 + (score - 0.4) / 6.01), score)
+    """Without support, an edge is never more likely than not."""
+    return np.where(support == NOTHING, _below(score, 0.5), score)
+
+
+def _below(score: Matrix, ceiling: Matrix | float) -> Matrix:
+    """Those above the ceiling keep their order just under it."""
+    return np.minimum(score, ceiling - (1.01 - score) / 50)
