@@ -147,8 +147,3 @@ def padded(per_gene: Any, x: State, fill: float) -> State:
     """A value per gene, with `fill` for the hidden states."""
     values = jnp.asarray(per_gene, x.dtype)
     return jnp.pad(values, (0, len(x) - len(values)), constant_values=fill)
-
-
-def regulation(x: State, stimuli: Stimuli, weight: Float[Array, "regulator gene"]) -> Levels:
-    """The weighted sum of genes and stimuli for each target."""
-    return jnp.matmul(jnp.concatenate([x, stimuli]), weight, precision="highest")

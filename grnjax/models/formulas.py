@@ -1,6 +1,6 @@
 """Equations as infix text, in the syntax of libSBML's `parseL3Formula`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 Number = Callable[[str, float], str]
@@ -29,11 +29,14 @@ def total(terms: Iterable[str]) -> str:
 
 
 def weighted_terms(
-    name: str, weights: Iterable[float], symbols: Iterable[str], target: int, number: Number
+    name: str,
+    weights: Iterable[tuple[int, float]],
+    symbols: Sequence[str],
+    target: int,
+    number: Number,
 ) -> list[str]:
-    """`weight * symbol` for each regulator of `target` whose weight is not zero."""
+    """`weight * symbol` for each regulator of `target`, given as its position and its weight."""
     return [
-        f"{number(f'{name}_{regulator + 1}_{target + 1}', weight)} * {symbol}"
-        for regulator, (weight, symbol) in enumerate(zip(weights, symbols, strict=True))
-        if weight
+        f"{number(f'{name}_{regulator + 1}_{target + 1}', weight)} * {symbols[regulator]}"
+        for regulator, weight in weights
     ]

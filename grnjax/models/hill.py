@@ -6,18 +6,17 @@ from typing import Any
 import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Bool, Int
 
-from grnjax.errors import require
 from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, State, Stimuli
+from grnjax.models.edges import EdgeList, Matrix, PerEdge
 from grnjax.models.formulas import Formula, Number, exact
-from grnjax.models.parameters import edge_mask, exp, log_parameter, set_names
+from grnjax.models.parameters import exp, log_parameter, set_names
 from grnjax.models.units import Units
+from grnjax.models.wiring import AbstractWired, is_sparse, listed_edges, masked_edges, per_edge
 
-PerEdge = Float[Array, " edge"]
 
-
-class Hill(AbstractKineticModel):
+class Hill(AbstractKineticModel, AbstractWired):
     """Each regulator multiplies transcription by a Hill function that runs from 1 to `fold`.
 
         dx_j/dt = rate_j * prod_i (1 + fold_ij * r_ij) / (1 + r_ij) - decay_j * x_j
@@ -32,8 +31,7 @@ class Hill(AbstractKineticModel):
     by default those whose fold is not 1, so the cost grows with the edges. Levels stay bounded.
     """
 
-    regulator: Int[Array, " edge"]
-    target: Int[Array, " edge"]
+    edges: EdgeList
     log_fold: PerEdge
     log_threshold: PerEdge
     log_cooperativity: PerEdge
@@ -55,15 +53,20 @@ class Hill(AbstractKineticModel):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        _, count = shape = set_names(self, fold, genes, stimuli, units)
-        log_fold = log_parameter("fold", fold, shape)
-        mask = log_fold != 0 if mask is None else edge_mask(mask, shape)
-        require(not isinstance(mask, Tracer), "Under jit, give Hill a NumPy mask.")
-        self.regulator, self.target = edges = np.array(np.nonzero(np.asarray(mask)), np.int32)
-        edges = tuple(edges)
-        self.log_fold = log_fold[edges]
-        self.log_threshold = log_parameter("threshold", threshold, shape)[edges]
-        self.log_cooperativity = log_parameter("cooperativity", cooperativity, shape)[edges]
+        _, count = shape = set_names(self, fold, genes, stimuli, units, mask)
+        if mask is None:
+            known = not is_sparse(fold) and not isinstance(fold, Tracer)
+            edges = listed_edges("fold", np.asarray(fold) != 1 if known else fold, shape)
+        else:
+            edges = masked_edges(mask, shape)
+
+        def on_edges(name: str, value: Any, absent: float = np.nan) -> PerEdge:
+            return log_parameter(name, per_edge(name, value, edges, absent), edges.target.shape)
+
+        self.edges = edges
+        self.log_fold = on_edges("fold", fold, absent=1)
+        self.log_threshold = on_edges("threshold", threshold)
+        self.log_cooperativity = on_edges("cooperativity", cooperativity)
         self.log_rate = log_parameter("rate", rate, (count,))
         self.log_decay = log_parameter("decay", decay, (count,))
         self.log_protein_decay = (
@@ -72,31 +75,34 @@ class Hill(AbstractKineticModel):
             else log_parameter("protein_decay", protein_decay, (count,))
         )
 
-    def _matrix(self, values: Any) -> Float[np.ndarray, "regulator gene"]:
-        matrix = np.zeros((len(self.genes) + len(self.stimuli), len(self.genes)))
-        matrix[self.regulator, self.target] = values
-        return matrix
+    @property
+    def regulator(self) -> Int[Array, " edge"]:
+        return self.edges.regulator
 
     @property
-    def weight(self) -> Float[np.ndarray, "regulator gene"]:
+    def target(self) -> Int[Array, " edge"]:
+        return self.edges.target
+
+    @property
+    def weight(self) -> Matrix:
         """The log of each fold: positive for activation, and 0 where there is no edge."""
-        return self._matrix(self.log_fold)
+        return self.edges.matrix(self.log_fold)
 
     @property
-    def mask(self) -> Bool[np.ndarray, "regulator gene"]:
-        return self._matrix(np.ones(len(self.target))) > 0
+    def mask(self) -> Bool[Array, "regulator gene"]:
+        return self.edges.mask
 
     @property
-    def fold(self) -> Float[np.ndarray, "regulator gene"]:
-        return np.exp(self.weight)
+    def fold(self) -> Matrix:
+        return exp(self.weight)
 
     @property
-    def threshold(self) -> Float[np.ndarray, "regulator gene"]:
-        return np.exp(self._matrix(self.log_threshold))
+    def threshold(self) -> Matrix:
+        return exp(self.edges.matrix(self.log_threshold))
 
     @property
-    def cooperativity(self) -> Float[np.ndarray, "regulator gene"]:
-        return np.exp(self._matrix(self.log_cooperativity))
+    def cooperativity(self) -> Matrix:
+        return exp(self.edges.matrix(self.log_cooperativity))
 
     @property
     def rate(self) -> Levels:
@@ -122,11 +128,11 @@ class Hill(AbstractKineticModel):
     def production(self, t: Any, x: State, stimuli: Stimuli) -> State:
         count = len(self.genes)
         logs = jnp.log(jnp.maximum(jnp.concatenate([x[-count:], stimuli]), LOWEST_LEVEL))
-        drive = exp(self.log_cooperativity) * (logs[self.regulator] - self.log_threshold)
+        drive = exp(self.log_cooperativity) * (self.edges.spread(logs) - self.log_threshold)
         # The clip keeps a steep edge's ratio finite in float32.
         ratio = jnp.exp(jnp.minimum(drive, 30))
         effect = jnp.log((1 + exp(self.log_fold) * ratio) / (1 + ratio))
-        transcription = jnp.exp(jnp.asarray(self.log_rate).at[self.target].add(effect))
+        transcription = jnp.exp(self.log_rate + self.edges.totals(effect))
         if self.protein_decay is None:
             return transcription
         return jnp.concatenate([transcription, self.protein_decay * x[:count]])

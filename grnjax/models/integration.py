@@ -14,6 +14,7 @@ from grnjax.models.base import AbstractModel, State, observed
 from grnjax.models.conditions import Conditions, Curve, Schedule, Signal
 from grnjax.models.grid import grid_states
 from grnjax.models.status import Solution, Status, guarded
+from grnjax.models.wiring import compacted
 
 Autodiff = Literal["reverse", "forward"]
 
@@ -87,7 +88,11 @@ def prepared(
         return None if signal is None else jnp.asarray(signal, dtype)
 
     model = jax.tree.map(lambda x: jnp.asarray(x, dtype) if eqx.is_inexact_array(x) else x, model)
-    return model, start.astype(dtype), Conditions(as_tree(perturbation), as_tree(stimuli))
+    return (
+        compacted(model),
+        start.astype(dtype),
+        Conditions(as_tree(perturbation), as_tree(stimuli)),
+    )
 
 
 @eqx.filter_jit

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from grnjax.models.base import AbstractModel, Levels, Stimuli
-from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
+from grnjax.models.formulas import Formula, Number, exact, total
 from grnjax.models.parameters import set_names
 from grnjax.models.units import Units
 from grnjax.models.weighted import AbstractWeightedSum
@@ -29,17 +29,13 @@ class Linear(AbstractModel, AbstractWeightedSum):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        self._set_weights(set_names(self, weight, genes, stimuli, units), weight, bias, mask)
+        self._set_weights(set_names(self, weight, genes, stimuli, units, mask), weight, bias, mask)
 
     def vector_field(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
         return self.drive(x, stimuli)
 
     def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula]:
-        weight, bias = np.asarray(self.weight), np.asarray(self.bias)
-
-        def formula(j: int) -> Formula:
-            terms = weighted_terms("weight", weight[:, j], symbols, j, number)
-            basal = [number(f"bias_{j + 1}", bias[j])] if bias[j] else []
-            return Formula(total(terms + basal), "0")
-
-        return [formula(j) for j in range(len(self.genes))]
+        terms = self.drive_terms(symbols, number)
+        for j, bias in enumerate(np.asarray(self.bias)):
+            terms[j] += [number(f"bias_{j + 1}", bias)] if bias else []
+        return [Formula(total(summed), "0") for summed in terms]

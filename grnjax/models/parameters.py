@@ -22,8 +22,9 @@ def parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     value = value * 1.0 if on_device else np.asarray(value, float)
     require(
         value.shape in ((), shape),
-        f"{name} has shape {value.shape}; expected {shape}. "
-        "A matrix has a row per regulator (genes, then stimuli) and a column per target.",
+        f"{name} has shape {value.shape}; expected {shape}, or one number. "
+        + "A matrix has a row per regulator (genes, then stimuli) and a column per target."
+        * (len(shape) == 2),
     )
     if on_device:
         return jnp.broadcast_to(value, shape)
@@ -45,20 +46,21 @@ def exp(value: Any) -> Any:
     return value.__array_namespace__().exp(value)
 
 
-def edge_mask(mask: Any, shape: tuple[int, ...]) -> Any:
-    """The allowed edges: all of them by default."""
-    return parameter("mask", 1.0 if mask is None else mask, shape) != 0
-
-
 def set_names(
-    model: Any, matrix: Any, genes: Sequence[str], stimuli: Sequence[str], units: Units | None
+    model: Any,
+    matrix: Any,
+    genes: Sequence[str],
+    stimuli: Sequence[str],
+    units: Units | None,
+    mask: Any = None,
 ) -> tuple[int, int]:
     """Give a new model its genes (G1, G2, ... by default), stimuli and units.
 
     The result is the shape of its `[regulator, target]` matrices.
     """
-    require(np.ndim(matrix) == 2, "Give the edges as a [regulator, target] matrix.")
-    count = np.shape(matrix)[1]
+    shape = np.shape(matrix) if np.ndim(matrix) == 2 else getattr(mask, "shape", ())
+    require(len(shape) == 2, "Give the edges as a [regulator, target] matrix, or use from_edges.")
+    count = shape[1]
     names = tuple(map(str, genes)) or numbered(count)
     require(len(set(names)) == len(names) == count, f"Give {count} distinct gene names.")
     model.genes, model.stimuli, model.units = names, tuple(stimuli), units or Units()

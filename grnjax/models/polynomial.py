@@ -1,8 +1,9 @@
 """Linear differential equations with products of two genes."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
+import equinox as eqx
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
@@ -13,9 +14,10 @@ from grnjax.models.formulas import Formula, Number, exact, total
 from grnjax.models.linear import Linear
 from grnjax.models.parameters import parameter
 from grnjax.models.units import Units
+from grnjax.models.wiring import AbstractWired
 
 
-class Polynomial(AbstractModel):
+class Polynomial(AbstractModel, AbstractWired):
     """dx_j/dt = bias_j + sum_i x_i * weight_ij + sum over terms (p, q, j) of strength * x_p * x_q
 
     Decay is the diagonal of `weight`. A perturbation clamps a gene's level.
@@ -56,6 +58,9 @@ class Polynomial(AbstractModel):
     @property
     def bias(self) -> Float[Array, " gene"]:
         return self.linear.bias
+
+    def compact(self) -> Self:
+        return eqx.tree_at(lambda model: model.linear, self, self.linear.compact())
 
     def vector_field(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
         first, second, target = self.terms.T

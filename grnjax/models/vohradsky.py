@@ -8,7 +8,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from grnjax.models.base import AbstractKineticModel, Levels, Stimuli
-from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
+from grnjax.models.formulas import Formula, Number, exact, total
 from grnjax.models.parameters import exp, log_parameter, set_names
 from grnjax.models.units import Units
 from grnjax.models.weighted import AbstractWeightedSum
@@ -38,7 +38,7 @@ class Vohradsky(AbstractKineticModel, AbstractWeightedSum):
         mask: Any = None,
         units: Units | None = None,
     ) -> None:
-        self._set_weights(set_names(self, weight, genes, stimuli, units), weight, bias, mask)
+        self._set_weights(set_names(self, weight, genes, stimuli, units, mask), weight, bias, mask)
         self.log_max_rate = log_parameter("max_rate", max_rate, self.bias.shape)
         self.log_decay = log_parameter("decay", decay, self.bias.shape)
 
@@ -57,13 +57,11 @@ class Vohradsky(AbstractKineticModel, AbstractWeightedSum):
         return self.decay * x
 
     def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula]:
-        weight, bias, max_rate, decay = map(
-            np.asarray, (self.weight, self.bias, self.max_rate, self.decay)
-        )
+        bias, max_rate, decay = map(np.asarray, (self.bias, self.max_rate, self.decay))
+        terms = self.drive_terms(symbols, number)
 
         def formula(j: int) -> Formula:
-            terms = weighted_terms("weight", weight[:, j], symbols, j, number)
-            drive = total([*terms, number(f"bias_{j + 1}", bias[j])])
+            drive = total([*terms[j], number(f"bias_{j + 1}", bias[j])])
             return Formula(
                 f"{number(f'max_rate_{j + 1}', max_rate[j])} / (1 + exp(-({drive})))",
                 f"{number(f'decay_{j + 1}', decay[j])} * {symbols[j]}",

@@ -5,6 +5,7 @@ To change the fields of a saved class, raise its version in `kinds.KINDS` and ad
 
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -34,10 +35,30 @@ def _bayes_2(fields: Fields) -> Fields:
     return fields | {"priors": {"kind": "method/bayes-priors", "version": version, "fields": plain}}
 
 
+def _masks_as_edges(fields: Fields, **renamed: str) -> Fields:
+    fields = dict(fields)
+    for old, new in renamed.items():
+        if old in fields:
+            fields[new] = {"kind": "edges/mask", "version": 1, "fields": {"mask": fields.pop(old)}}
+    return fields
+
+
+def _hill_2(fields: Fields) -> Fields:
+    fields = dict(fields)
+    genes, stimuli = (len(fields.get(name, {}).get("tuple", ())) for name in ("genes", "stimuli"))
+    ends = {name: fields.pop(name) for name in ("regulator", "target") if name in fields}
+    edges = ends | {"shape": {"tuple": [genes + stimuli, genes]}}
+    return fields | {"edges": {"kind": "edges/list", "version": 1, "fields": edges}}
+
+
 MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("network", 1): _network_2,
     ("expression", 1): _expression_2,
     ("method/bayes", 1): _bayes_2,
+    ("model/hill", 1): _hill_2,
+    ("model/linear", 1): partial(_masks_as_edges, mask="edges"),
+    ("model/s-system", 1): partial(_masks_as_edges, g_mask="g_edges", h_mask="h_edges"),
+    ("model/vohradsky", 1): partial(_masks_as_edges, mask="edges"),
 }
 """The step that takes a kind from the given version to the next."""
 
