@@ -5,10 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
+from jax.core import Tracer
 from jaxtyping import Array, Float
 
+from grnjax.errors import require
 from grnjax.models.conditions import Conditions
+from grnjax.models.edges import AbstractEdges
 from grnjax.models.formulas import Formula, Number, exact, rounded
 from grnjax.models.units import Units
 
@@ -18,6 +22,8 @@ Stimuli = Float[Array, " stimulus"]
 
 # A power law sees no level below this, so a knocked-out gene makes no infinite rate.
 LOWEST_LEVEL = 1e-9
+# A solver can take a level of 0 this far below it.
+_OVERSHOOT = 1e-6
 
 
 class AbstractModel(eqx.Module):
@@ -69,7 +75,7 @@ class AbstractModel(eqx.Module):
     def seen(self, x: State, factor: State) -> State:
         """The state as the other genes and the user see it, with clamps applied."""
         zero = self.units.zero
-        zero = zero[0] if len(zero) == 1 else padded(zero, x, 0.0)
+        zero = zero[0] if len(zero) == 1 else self._per_state("units.offset", zero, x, 0.0)
         return x + (factor - 1) * (x - jnp.asarray(zero, x.dtype))
 
     def noise_scale(self, t: Any, x: State, args: Conditions | None = None) -> State:
@@ -84,19 +90,34 @@ class AbstractModel(eqx.Module):
     def signals(self, t: Any, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
         """The factor on each state, if there is a perturbation, and the stimuli, 0 by default."""
         factor, stimuli = (args or Conditions()).at(t)
-        return (
-            None if factor is None else padded(factor, x, 1.0),
-            jnp.asarray(jnp.zeros(len(self.stimuli)) if stimuli is None else stimuli, x.dtype),
+        count = len(self.stimuli)
+        doses = jnp.asarray(jnp.zeros(count) if stimuli is None else stimuli, x.dtype)
+        doses = jnp.atleast_1d(doses) if count == 1 else doses
+        require(
+            not count or doses.shape == (count,),
+            f"stimuli has shape {doses.shape}. Give one dose for each of the {count} stimuli, and "
+            "use jax.vmap for batches.",
         )
+        return None if factor is None else self._per_state("perturbation", factor, x, 1.0), doses
+
+    def _per_state(self, name: str, values: Any, x: State, fill: float) -> State:
+        values = jnp.asarray(values, x.dtype)
+        # A model without names cannot tell its genes from its hidden states. `prepared` can.
+        genes = len(self.genes) or min(values.size, len(x))
+        require_per_gene(name, values.shape, genes, len(x))
+        return padded(values, x, fill)
 
     def __call__(self, t: Any, x: State, args: Conditions | None = None) -> State:
+        x = jnp.asarray(x)
+        x = x if eqx.is_inexact_array(x) else x.astype(float)
         factor, stimuli = self.signals(t, x, args)
         if factor is None:
             return self.vector_field(t, x, stimuli)
         return self.perturbed_field(t, x, stimuli, factor)
 
     def __str__(self) -> str:
-        formulas = self.formulas((*self.states, *self.stimuli), rounded)
+        symbols = *self.states, *self.stimuli
+        formulas = self.formulas(symbols, rounded) if _has_values(self) else None
         if formulas is None:
             return repr(self)
         lines = [
@@ -141,6 +162,27 @@ class AbstractKineticModel(AbstractModel):
 def observed(model: AbstractModel, conditions: Conditions, genes: int, t: Any, x: State) -> Array:
     factor, _ = model.signals(t, x, conditions)
     return (x if factor is None else model.seen(x, factor))[:genes]
+
+
+def require_per_gene(name: str, shape: tuple[int, ...], genes: int, states: int) -> None:
+    hidden = f" (or of the {states} states)" * (states > genes)
+    require(
+        shape in ((genes,), (states,)),
+        f"{name} has shape {shape}. Give one value for each of the {genes} genes{hidden}.",
+    )
+
+
+def rise_from_zero(x: Float[Array, " level"]) -> Float[Array, " level"]:
+    """Zero, with the slope that `maximum(x, LOWEST_LEVEL)` hides from a level of 0."""
+    hidden = (x > -_OVERSHOOT) & (x < LOWEST_LEVEL)
+    return jnp.where(hidden, x - jax.lax.stop_gradient(x), 0)
+
+
+def _has_values(model: AbstractModel) -> bool:
+    """False while the model is traced, and for its gradient, which has no edges."""
+    parts = jax.tree.leaves(model, is_leaf=lambda node: isinstance(node, AbstractEdges))
+    traced = any(isinstance(leaf, Tracer) for leaf in jax.tree.leaves(model))
+    return not traced and all(map(jax.tree.leaves, parts))
 
 
 def padded(per_gene: Any, x: State, fill: float) -> State:

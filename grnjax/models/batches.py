@@ -1,4 +1,4 @@
-"""Many solves from the host, in float64, with a stiff solver for the runs that need one."""
+"""Many solves from the host, in float64, with a second try for the runs that need one."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,12 +13,15 @@ from jaxtyping import Float
 from grnjax.models.base import AbstractModel
 from grnjax.models.conditions import Conditions
 from grnjax.models.integration import integrate
+from grnjax.models.jacobians import fastest_rate
 from grnjax.models.status import Solution, Status
 from grnjax.models.steady import steady_state
+from grnjax.models.wiring import compacted
 from grnjax.solvers.hardware import Hardware, usable_cores
 
 _MOST_STEPS = 50_000
 _FEWEST_NOISY_STEPS = 2_000
+_THEN_STIFF = False, True
 
 Starts = Float[np.ndarray, "run gene"]
 
@@ -31,14 +34,14 @@ def time_courses(
     hardware: Hardware,
 ) -> Solution:
     """Levels `[run, time, gene]`. Every array in `conditions` has a leading axis of runs."""
-    return _explicit_then_stiff(_adaptive, model, times, (starts, conditions), hardware)
+    return _retrying(_adaptive, _THEN_STIFF, model, times, (starts, conditions), hardware)
 
 
 def steady_states(
     model: AbstractModel, starts: Starts, conditions: Conditions, hardware: Hardware
 ) -> Solution:
     """Levels `[run, gene]`."""
-    return _explicit_then_stiff(_steady, model, None, (starts, conditions), hardware)
+    return _retrying(_steady, _THEN_STIFF, model, None, (starts, conditions), hardware)
 
 
 def noisy_courses(
@@ -58,7 +61,7 @@ def noisy_courses(
     steps = 2 ** int(np.ceil(np.log2(max(count * np.diff(times).max() / span, 1))))
     seeds = np.random.default_rng(seed).integers(2**63, size=len(starts))
     shared, runs = (times, np.asarray(noise, float)), (starts, conditions, seeds)
-    return _solve(_noisy, steps, model, shared, runs, hardware)
+    return _retrying(_noisy, (steps, 16 * steps), model, shared, runs, hardware)
 
 
 def _adaptive(model: AbstractModel, times: Any, run: Any, stiff: bool) -> Solution:
@@ -78,13 +81,19 @@ def _noisy(model: AbstractModel, shared: Any, run: Any, steps: int) -> Solution:
     return integrate(model, start, times, **options, **conditions._asdict())
 
 
-def _explicit_then_stiff(
-    solve: Callable[..., Solution], model: AbstractModel, shared: Any, runs: Any, hardware: Hardware
+def _retrying(
+    solve: Callable[..., Solution],
+    settings: tuple[Any, Any],
+    model: AbstractModel,
+    shared: Any,
+    runs: Any,
+    hardware: Hardware,
 ) -> Solution:
-    levels, status = _solve(solve, False, model, shared, runs, hardware)
-    if (stiff := status == Status.TOO_MANY_STEPS).any():
-        runs = jax.tree.map(lambda leaf: leaf[stiff], runs)
-        levels[stiff], status[stiff] = _solve(solve, True, model, shared, runs, hardware)
+    """Solve with the first setting, and with the second where the steps did not suit."""
+    levels, status = _solve(solve, settings[0], model, shared, runs, hardware)
+    if (again := np.isin(status, (Status.TOO_MANY_STEPS, Status.TOO_FEW_STEPS))).any():
+        runs = jax.tree.map(lambda leaf: leaf[again], runs)
+        levels[again], status[again] = _solve(solve, settings[1], model, shared, runs, hardware)
     return Solution(levels, status)
 
 
@@ -128,6 +137,5 @@ def _batch(
 
 @eqx.filter_jit
 def _fastest_rate(model: AbstractModel, t: Any, start: Any) -> Any:
-    """A bound on the Jacobian's eigenvalues that does not depend on the genes' units."""
-    jacobian = jax.jacfwd(lambda x: model(t, x))(model.initial_state(start))
-    return abs(jacobian * jacobian.T).sum(1).max() ** 0.5
+    model, state = compacted(model), model.initial_state(start)
+    return fastest_rate(jax.linearize(lambda x: model(t, x), state)[1], state)

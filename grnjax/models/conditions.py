@@ -7,6 +7,8 @@ import equinox as eqx
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float
 
+from grnjax.errors import require
+
 Signal = ArrayLike | Callable[[Any], ArrayLike] | None
 
 
@@ -20,7 +22,8 @@ class Schedule(eqx.Module):
     values: Float[Any, "jump+1 ..."]
 
     def __call__(self, t: Float[ArrayLike, ""]) -> Float[Array, "..."]:
-        return jnp.asarray(self.values)[jnp.sum(jnp.asarray(self.times) <= t)]
+        times, values = _arrays(self, more=1)
+        return values[jnp.sum(times <= t)]
 
 
 class Curve(eqx.Module):
@@ -30,10 +33,26 @@ class Curve(eqx.Module):
     values: Float[Any, "time ..."]
 
     def __call__(self, t: Float[ArrayLike, ""]) -> Float[Array, "..."]:
-        times, values = jnp.asarray(self.times), jnp.asarray(self.values)
-        after = jnp.clip(jnp.searchsorted(times, t), 1, len(times) - 1)
-        share = jnp.clip((t - times[after - 1]) / (times[after] - times[after - 1]), 0, 1)
-        return values[after - 1] + share * (values[after] - values[after - 1])
+        times, values = _arrays(self, more=0)
+
+        def from_side(side: str) -> Float[Array, "..."]:
+            place = jnp.searchsorted(times, t, side)
+            before, after = jnp.maximum(place - 1, 0), jnp.minimum(place, len(times) - 1)
+            width = jnp.where(after > before, times[after] - times[before], 1)
+            return values[before] + (t - times[before]) / width * (values[after] - values[before])
+
+        # Fixed steps land on the corners, where either slope alone would bias a gradient.
+        return (from_side("left") + from_side("right")) / 2
+
+
+def _arrays(signal: Schedule | Curve, more: int) -> tuple[Array, Array]:
+    times, values = jnp.asarray(signal.times), jnp.asarray(signal.values)
+    require(
+        times.ndim == 1 and values.shape[:1] == (len(times) + more,),
+        f"A {type(signal).__name__} takes a vector of times, and a row of values for each"
+        f"{' and one more' * more}; got shapes {times.shape} and {values.shape}.",
+    )
+    return times, values
 
 
 class Conditions(NamedTuple):

@@ -4,9 +4,11 @@ A model keeps its parameters apart from its edges, and passes them in as `values
 """
 
 from abc import abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
@@ -114,16 +116,18 @@ class EdgeList(AbstractEdges):
         return (jnp.asarray(values) if traced else values)[self.regulator, self.target]
 
     def sums(self, values: Matrix | PerEdge, inputs: PerRegulator) -> PerGene:
-        return self.totals(self.compact(values) * self.spread(inputs))
+        return self.totals(lambda spread: self.compact(values) * spread, inputs)
 
     def entries(self, values: Matrix | PerEdge) -> tuple[Any, Any, PerEdge]:
         return self.regulator, self.target, self.compact(values)
 
-    def spread(self, inputs: PerRegulator) -> PerEdge:
-        """The input of each edge's regulator."""
-        self._check(inputs)
-        return jnp.asarray(inputs).at[self.regulator].get(**_IN_RANGE)
+    def totals(self, effects: Callable[..., PerEdge], *inputs: PerRegulator) -> PerGene:
+        """For each gene, the sum over its edges of the `effects` of their regulators' inputs."""
+        self._check(inputs[0])
 
-    def totals(self, effects: PerEdge) -> PerGene:
-        """The sum over each gene's edges."""
-        return jnp.zeros(self.shape[1], effects.dtype).at[self.target].add(effects, **_IN_RANGE)
+        def totals(*inputs: PerRegulator) -> PerGene:
+            each = effects(*(values.at[self.regulator].get(**_IN_RANGE) for values in inputs))
+            return jnp.zeros(self.shape[1], each.dtype).at[self.target].add(each, **_IN_RANGE)
+
+        # Redoing the edges in the backward pass is quicker than storing them, and far smaller.
+        return jax.checkpoint(totals, prevent_cse=False)(*inputs)

@@ -3,12 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
 from jaxtyping import Array, Bool, Int
 
-from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, State, Stimuli
+from grnjax.models.base import (
+    LOWEST_LEVEL,
+    AbstractKineticModel,
+    Levels,
+    State,
+    Stimuli,
+    rise_from_zero,
+)
 from grnjax.models.edges import EdgeList, Matrix, PerEdge
 from grnjax.models.formulas import Formula, Number, exact
 from grnjax.models.parameters import exp, log_parameter, set_names
@@ -127,12 +135,19 @@ class Hill(AbstractKineticModel, AbstractWired):
 
     def production(self, t: Any, x: State, stimuli: Stimuli) -> State:
         count = len(self.genes)
-        logs = jnp.log(jnp.maximum(jnp.concatenate([x[-count:], stimuli]), LOWEST_LEVEL))
-        drive = exp(self.log_cooperativity) * (self.edges.spread(logs) - self.log_threshold)
-        # The clip keeps a steep edge's ratio finite in float32.
-        ratio = jnp.exp(jnp.minimum(drive, 30))
-        effect = jnp.log((1 + exp(self.log_fold) * ratio) / (1 + ratio))
-        transcription = jnp.exp(self.log_rate + self.edges.totals(effect))
+        levels = jnp.concatenate([x[-count:], stimuli])
+        # Below the lowest level the ratio runs straight to 0, so it has its value and slope there.
+        logs = jnp.log(jnp.where(levels < LOWEST_LEVEL, LOWEST_LEVEL, levels))
+        low = jax.lax.stop_gradient(jnp.maximum(levels, 0)) + rise_from_zero(levels)
+        shares = jnp.where(levels < LOWEST_LEVEL, low / LOWEST_LEVEL, 1)
+
+        def effects(log: PerEdge, share: PerEdge) -> PerEdge:
+            drive = exp(self.log_cooperativity) * (log - self.log_threshold)
+            # The clip keeps a steep edge's ratio finite in float32.
+            ratio = share * jnp.exp(jnp.minimum(drive, 30))
+            return jnp.log((1 + exp(self.log_fold) * ratio) / (1 + ratio))
+
+        transcription = jnp.exp(self.log_rate + self.edges.totals(effects, logs, shares))
         if self.protein_decay is None:
             return transcription
         return jnp.concatenate([transcription, self.protein_decay * x[:count]])

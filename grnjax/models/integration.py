@@ -7,13 +7,19 @@ import diffrax
 import equinox as eqx
 import jax
 import jax.numpy as jnp
+import lineax as lx
+import numpy as np
+import optimistix as optx
+from jax.core import Tracer
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
 from grnjax.errors import require
-from grnjax.models.base import AbstractModel, State, observed
+from grnjax.models.base import AbstractModel, State, observed, require_per_gene
 from grnjax.models.conditions import Conditions, Curve, Schedule, Signal
 from grnjax.models.grid import grid_states
-from grnjax.models.status import Solution, Status, guarded
+from grnjax.models.jacobians import MOST_DENSE_STATES
+from grnjax.models.meshes import explaining_shard_map, on_mesh
+from grnjax.models.status import Solution, Status, guarded, guarded_in_reverse
 from grnjax.models.wiring import compacted
 
 Autodiff = Literal["reverse", "forward"]
@@ -42,25 +48,39 @@ def integrate(
     It works under `jit`, `vmap` and `grad`, in the dtype of `start`.
 
     Args:
+        times: in order. They may repeat, so pad a short series with its last time.
         perturbation: a factor per gene on its production: an array, a `Schedule` or a function
             of time. `stimuli` takes the same forms.
-        steps: take this many equal Runge-Kutta steps between two times, with no error control.
-            By default the steps adapt.
+        steps: take this many equal Runge-Kutta steps from each time, or jump of a `Schedule`, to
+            the next. Only gross errors are noticed. By default the steps adapt.
         stiff: adapt with an implicit solver.
         tolerance: the error allowed per adaptive step: 1e-8 in float64 and 1e-5 in float32.
         noise: the strength of the noise in a stochastic run, which needs `steps` and `key`.
-        autodiff: "reverse" serves `grad`, and "forward" serves `jvp` and `jacfwd`.
+        autodiff: for adaptive steps, "reverse" serves `grad`, and "forward" `jvp` and `jacfwd`.
     """
     require(noise is None or (steps and key is not None), "noise needs both steps= and key=.")
     require(steps is None or (steps > 0 and not stiff), "steps must be 1 or more, without stiff.")
     require(autodiff in get_args(Autodiff), f"autodiff is reverse or forward, not {autodiff!r}.")
+    require(
+        steps is None or isinstance(steps, int | np.integer),
+        "steps must be a whole number that is not traced.",
+    )
+    if not any(isinstance(leaf, Tracer) for leaf in jax.tree.leaves(times)):
+        grid = np.asarray(times, float)
+        require(grid.ndim != 1 or _in_order(grid), "times must be finite and in order.")
     model, start, conditions = prepared(model, start, perturbation, stimuli)
     times = jnp.asarray(times, start.dtype)
     require(times.ndim == 1 and len(times), f"times must be a vector; got shape {times.shape}.")
     noise = None if noise is None else jnp.asarray(noise, start.dtype)
     tolerance = tolerance or default_tolerance(start.dtype)
+    settings = steps and int(steps), stiff, tolerance, max_steps, autodiff
     inputs = model, start, times, conditions, noise, key
-    return _integrate(inputs, steps, stiff, tolerance, max_steps, autodiff)
+    return on_mesh(lambda inputs: _integrate(inputs, *settings), inputs)
+
+
+def _in_order(times: Float[Any, " time"]) -> Any:
+    gaps = times[1:] - times[:-1]
+    return (abs(times) < np.inf).all() & ((gaps >= 0).all() | (gaps <= 0).all())
 
 
 def default_tolerance(dtype: Any) -> float:
@@ -81,6 +101,7 @@ def prepared(
 
     def as_tree(signal: Signal) -> Any:
         if isinstance(signal, Schedule | Curve):
+            eqx.filter_eval_shape(signal, 0.0)  # checks its lengths
             return type(signal)(jnp.asarray(signal.times, dtype), jnp.asarray(signal.values, dtype))
         if callable(signal):
             # A function's closure may hold values that the caller differentiates.
@@ -88,11 +109,12 @@ def prepared(
         return None if signal is None else jnp.asarray(signal, dtype)
 
     model = jax.tree.map(lambda x: jnp.asarray(x, dtype) if eqx.is_inexact_array(x) else x, model)
-    return (
-        compacted(model),
-        start.astype(dtype),
-        Conditions(as_tree(perturbation), as_tree(stimuli)),
-    )
+    start, conditions = start.astype(dtype), Conditions(as_tree(perturbation), as_tree(stimuli))
+    if perturbation is not None and not model.genes:
+        factor, _ = eqx.filter_eval_shape(Conditions.at, conditions, jnp.zeros((), dtype))
+        state = eqx.filter_eval_shape(model.initial_state, start)
+        require_per_gene("perturbation", np.shape(factor), len(start), state.size)
+    return compacted(model), start, conditions
 
 
 @eqx.filter_jit
@@ -101,29 +123,44 @@ def _integrate(
 ) -> Solution:
     def solve(inputs: Any) -> Solution:
         model, start, times, conditions, noise, key = inputs
-        state = model.initial_state(start)
+        state, ordered = model.initial_state(start), _in_order(times)
+        # diffrax would raise, and take the rest of a batch with it.
+        times = jnp.where(ordered, times, 0)
         if steps is None:
             forward = autodiff == "forward"
             adaptive = partial(adaptive_states, stiff=stiff, forward=forward)
             states, status = adaptive(model, state, times, conditions, tolerance, max_steps)
         else:
-            states = grid_states(model, state, times, conditions, steps, noise, key)
-            status = Status.OK
+            states, resolved = grid_states(model, state, times, conditions, steps, noise, key)
+            status = jnp.where(resolved, Status.OK, Status.TOO_FEW_STEPS)
         levels = jax.vmap(partial(observed, model, conditions, len(start)))(times, states)
-        sound = bounded(states, state)
-        status = jnp.where((status == Status.OK) & ~sound.all(), Status.BLEW_UP, status)
-        levels = jnp.where(sound[:, None] & jnp.isfinite(levels), levels, 0)
+        sound = bounded(states, state) & jnp.isfinite(levels).all(-1)
+        status = jnp.where((status == Status.TOO_MANY_STEPS) | sound.all(), status, Status.BLEW_UP)
+        status = jnp.where(ordered, status, Status.BAD_TIMES)
+        levels = jnp.where(sound[:, None], levels, 0)
         return Solution(
             jnp.where(status == Status.OK, levels, jax.lax.stop_gradient(levels)), status
         )
 
-    return guarded(solve, inputs) if autodiff == "reverse" else solve(inputs)
+    if autodiff == "forward":
+        return solve(inputs)
+    return (guarded_in_reverse if steps is None else guarded)(solve, inputs)
 
 
 def bounded(states: Float[Array, "... state"], start: State) -> Array:
     return (jnp.abs(states) < BLOW_UP * jnp.maximum(jnp.abs(start).max(), 1)).all(-1)
 
 
+def _stiff_solver(states: int) -> diffrax.Kvaerno5:
+    if states <= MOST_DENSE_STATES:
+        return diffrax.Kvaerno5()
+    # Newton's method makes up for a rough solve, and a shorter step for one that fails.
+    linear = lx.GMRES(rtol=1e-4, atol=0, max_steps=10)
+    chord = diffrax.with_stepsize_controller_tols(diffrax.VeryChord)(linear_solver=linear)
+    return diffrax.Kvaerno5(root_finder=chord)
+
+
+@explaining_shard_map()
 def adaptive_states(
     model: AbstractModel,
     state: State,
@@ -138,8 +175,9 @@ def adaptive_states(
     """The whole state at each time, and a `Status`."""
     # Near a singularity the steps shrink without end: stop when they no longer move the clock.
     shortest = jax.lax.stop_gradient(jnp.finfo(times.dtype).eps * jnp.abs(times[-1] - times[0]))
+    # The default norm, a mean, would let one gene's error grow with the number of quiet ones.
     controller: Any = diffrax.PIDController(
-        rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=False
+        rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=False, norm=optx.max_norm
     )
     jumps = [signal.times for signal in conditions if isinstance(signal, Schedule)]
     # A long step could pass over a pulse in a plain function, so stop at every requested time.
@@ -152,7 +190,7 @@ def adaptive_states(
         )
     solution = diffrax.diffeqsolve(
         diffrax.ODETerm(model),
-        diffrax.Kvaerno5() if stiff else diffrax.Tsit5(),
+        _stiff_solver(len(state)) if stiff else diffrax.Tsit5(),
         times[0],
         times[-1],
         None,

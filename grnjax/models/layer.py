@@ -5,6 +5,7 @@ from typing import Any
 
 import equinox as eqx
 import numpy as np
+from jax.core import Tracer
 from jaxtyping import ArrayLike, Float
 
 from grnjax.errors import require
@@ -21,16 +22,21 @@ class Layer(eqx.Module):
     It is written for one sample, in the model's units and the dtype of `start`.
 
     Attributes:
-        times: where the trajectory is read, the start first. None gives the steady state.
+        times: where the trajectory is read, the start first, unless a call gives its own.
+            With neither, the layer gives the steady state.
         steps: fixed Runge-Kutta steps between two times, which is fastest. None adapts the steps.
         stiff: adapt with an implicit solver.
-        autodiff: for a trajectory, "reverse" serves `grad`, and "forward" `jvp` and `jacfwd`.
+        tolerance: as for `integrate` and `steady_state`, whose default None takes.
+        max_steps: likewise.
+        autodiff: for adaptive steps, "reverse" serves `grad`, and "forward" `jvp` and `jacfwd`.
     """
 
     model: AbstractModel
     times: tuple[float, ...] | None = eqx.field(static=True)
     steps: int | None = eqx.field(static=True)
     stiff: bool = eqx.field(static=True)
+    tolerance: float | None = eqx.field(static=True)
+    max_steps: int | None = eqx.field(static=True)
     autodiff: Autodiff = eqx.field(static=True)
 
     def __init__(
@@ -40,29 +46,47 @@ class Layer(eqx.Module):
         *,
         steps: int | None = None,
         stiff: bool = False,
+        tolerance: float | None = None,
+        max_steps: int | None = None,
         autodiff: Autodiff = "reverse",
     ) -> None:
         if times is not None:
+            require(
+                not isinstance(times, Tracer),
+                "Give traced times to the call, as in layer(start, times=times).",
+            )
             grid = np.asarray(times, float)
             require(
                 grid.ndim == 1 and len(grid) > 1 and (np.diff(grid) > 0).all(),
                 "times must ascend from the start, such as (0, 1, 2).",
             )
             times = tuple(grid.tolist())
-        require(times is not None or steps is None, "A steady state takes no fixed steps.")
         self.model, self.times, self.steps, self.stiff = model, times, steps, stiff
-        self.autodiff = autodiff
+        self.tolerance, self.max_steps, self.autodiff = tolerance, max_steps, autodiff
 
     def __call__(
-        self, start: Float[ArrayLike, " gene"], stimuli: Signal = None, perturbation: Signal = None
+        self,
+        start: Float[ArrayLike, " gene"],
+        stimuli: Signal = None,
+        perturbation: Signal = None,
+        times: Float[ArrayLike, " time"] | None = None,
     ) -> Solution:
-        """Levels `[time, gene]`, or `[gene]` at the steady state, with their status."""
+        """Levels `[time, gene]`, or `[gene]` at the steady state, with their status.
+
+        `times` are this sample's own. They may be traced, mapped over and differentiated.
+        """
         options: dict[str, Any] = {
             "perturbation": perturbation,
             "stimuli": stimuli,
             "stiff": self.stiff,
-        }
-        if self.times is None:
+            "tolerance": self.tolerance,
+        } | ({} if self.max_steps is None else {"max_steps": self.max_steps})
+        if times is None and self.times is None:
+            require(
+                self.steps is None,
+                "A steady state takes no fixed steps. Give the layer or the call its times.",
+            )
             return steady_state(self.model, start, **options)
+        times = np.array(self.times) if times is None else times
         options |= {"steps": self.steps, "autodiff": self.autodiff}
-        return integrate(self.model, start, np.array(self.times), **options)
+        return integrate(self.model, start, times, **options)

@@ -35,8 +35,10 @@ def parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
 def log_parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
     """The logarithm of a rate, which training can move freely while the rate stays positive."""
     value = parameter(name, value, shape)
-    if not isinstance(value, Tracer):
-        require((np.asarray(value) >= 0).all(), f"{name} must not be negative.")
+    if isinstance(value, Tracer):
+        # At a rate of 0, a shift keeps the gradient that a floor would cut. Below 0 is NaN.
+        return jnp.log(value + (value == 0) * jnp.finfo(value.dtype).tiny ** 0.5)
+    require((np.asarray(value) >= 0).all(), f"{name} must not be negative.")
     xp = value.__array_namespace__()
     return xp.log(xp.maximum(value, xp.finfo(value.dtype).tiny))
 
@@ -64,6 +66,8 @@ def set_names(
     names = tuple(map(str, genes)) or numbered(count)
     require(len(set(names)) == len(names) == count, f"Give {count} distinct gene names.")
     model.genes, model.stimuli, model.units = names, tuple(stimuli), units or Units()
+    sizes = {len(model.units.scale), len(model.units.offset)}
+    require(sizes <= {1, count}, f"Give the units one scale and offset, or {count} of them.")
     return count + len(stimuli), count
 
 

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import equinox as eqx
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from grnjax.errors import require
-from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, Stimuli
-from grnjax.models.edges import AbstractEdges, Matrix, PerEdge
+from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, Stimuli, rise_from_zero
+from grnjax.models.edges import AbstractEdges, Matrix, PerEdge, PerRegulator
 from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
 from grnjax.models.parameters import exp, log_parameter, parameter, set_names
 from grnjax.models.units import Units
@@ -117,10 +118,10 @@ class SSystem(AbstractKineticModel, AbstractWired):
         return eqx.tree_at(lambda model: (model.free_g, model.free_h), self, orders)
 
     def production(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
-        return _power_law(self.log_alpha, self.g_edges, self.free_g, x, stimuli)
+        return _power_law(self.log_alpha, self.g_edges, self.free_g, x, stimuli, own=True)
 
     def degradation(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
-        rate = _power_law(self.log_beta, self.h_edges, self.free_h, x, stimuli)
+        rate = _power_law(self.log_beta, self.h_edges, self.free_h, x, stimuli, own=False)
         # What is used up cannot be degraded, whatever the orders say.
         return rate * jnp.minimum(x / LOWEST_LEVEL, 1)
 
@@ -152,7 +153,30 @@ def _is_matrix(value: Any) -> bool:
 
 
 def _power_law(
-    log_rate: Levels, edges: AbstractEdges, orders: Matrix | PerEdge, x: Levels, stimuli: Stimuli
+    log_rate: Levels,
+    edges: AbstractEdges,
+    orders: Matrix | PerEdge,
+    x: Levels,
+    stimuli: Stimuli,
+    *,
+    own: bool,
 ) -> Levels:
-    logs = jnp.log(jnp.maximum(x, LOWEST_LEVEL))
-    return jnp.exp(log_rate + edges.sums(orders, jnp.concatenate([logs, stimuli])))
+    """The rate. At a level of 0 its slope counts the positive orders, the gene's `own` or not."""
+    logs = jnp.log(jnp.where(x < LOWEST_LEVEL, LOWEST_LEVEL, x))
+    regulator, target, listed = edges.entries(orders)
+    rising = jnp.where((listed > 0) & (own | (regulator != target)), listed, 0)
+    rise = jnp.concatenate([rise_from_zero(x) / LOWEST_LEVEL, jnp.zeros_like(stimuli)])
+    slope = _sums_of_zeros(edges, jax.lax.stop_gradient(rising), rise)
+    return jnp.exp(log_rate + edges.sums(orders, jnp.concatenate([logs, stimuli])) + slope)
+
+
+@jax.custom_jvp
+def _sums_of_zeros(edges: AbstractEdges, orders: Matrix | PerEdge, zeros: PerRegulator) -> Levels:
+    """`edges.sums`, at no cost until it is differentiated."""
+    return zeros[: edges.shape[1]]
+
+
+@_sums_of_zeros.defjvp
+def _(primals: Any, tangents: Any) -> tuple[Levels, Levels]:
+    edges, orders, _ = primals
+    return _sums_of_zeros(*primals), edges.sums(orders, tangents[2])

@@ -16,10 +16,14 @@ from grnjax.models.integration import (
     default_tolerance,
     prepared,
 )
+from grnjax.models.jacobians import solve_linear
+from grnjax.models.meshes import on_mesh
 from grnjax.models.status import Solution, Status
 
 _MOST_DOUBLINGS = 48
 _RUNNING = -1
+# Below this level errors count in absolute terms, as they do for the solver.
+_FAINT = 0.01
 # Where a stretch of time is looked at: unevenly, so that no period divides the gaps.
 _LOOKS = tuple((look / 31) ** 1.3 for look in range(32))
 
@@ -49,7 +53,8 @@ def steady_state(
         "A steady state needs a constant perturbation and constant stimuli.",
     )
     inputs = prepared(model, start, perturbation, stimuli)
-    return _steady_state(inputs, stiff, tolerance or default_tolerance(inputs[1].dtype), max_steps)
+    settings = stiff, tolerance or default_tolerance(inputs[1].dtype), max_steps
+    return on_mesh(lambda inputs: _steady_state(inputs, *settings), inputs)
 
 
 @eqx.filter_jit
@@ -66,12 +71,21 @@ def _steady_state(inputs: Any, stiff: bool, tolerance: float, max_steps: int) ->
     # A faint pull towards the start keeps the Jacobian regular where something is conserved or
     # clamped, and gives the gradient that such a state has with respect to the start.
     pull = jnp.sqrt(jnp.finfo(start.dtype).eps) / end.span
-    state = jax.lax.custom_root(
-        lambda x: model(0.0, x, conditions) - pull * (x - model.initial_state(start)),
-        jnp.where(ok, end.state, end.mean),
-        lambda _, root: root,
-        lambda linear, right: jnp.linalg.solve(jax.jacfwd(linear)(right), right),
-    )
+    root = jnp.where(ok, end.state, end.mean)
+
+    def pulled_to(anchor: State) -> State:
+        return jax.lax.custom_root(
+            lambda x: model(0.0, x, conditions) - pull * (x - anchor),
+            root,
+            lambda _, root: root,
+            # A failed solve has no gradient, so it is given nothing to iterate on.
+            lambda linear, right: solve_linear(
+                lambda x: jnp.where(ok, linear(x), x), right, jnp.abs(root) + _FAINT
+            ),
+        )
+
+    # Each pull is an implicit Euler step of the linearised run. A second squares the first's bias.
+    state = pulled_to(pulled_to(model.initial_state(start)))
     return Solution(if_ok(observed(model, conditions, len(start), 0.0, state)), end.status)
 
 
@@ -102,7 +116,7 @@ def _settle(
         states, status = adaptive_states(
             model, last.state, times, conditions, tolerance, max_steps, stiff=stiff, forward=True
         )
-        size = jnp.abs(states[-1]) + 0.01
+        size = jnp.abs(states[-1]) + _FAINT
         reach, path = (
             jnp.ptp(states, axis=0) / size,
             jnp.abs(jnp.diff(states, axis=0)).sum(0) / size,
@@ -112,7 +126,7 @@ def _settle(
         arrived = (reach < tolerance**0.5) & (left < tolerance)
         # The solver's own jitter never dies down. A slow drift is as small, but straight.
         drifting = (path < 1.01 * reach) & (reach > 1.5 * last.reach + 10 * eps)
-        still = (reach < 10 * tolerance * len(state) ** 0.5) & ~drifting
+        still = (reach < 20 * tolerance) & ~drifting
         settled = (arrived | still).all()
         going = jnp.where(last.number < _MOST_DOUBLINGS, _RUNNING, Status.NO_STEADY_STATE)
         done = _Stretch(
@@ -133,10 +147,12 @@ def _settle(
         return jax.tree.map(lambda a, b: jnp.where(status == Status.OK, a, b), done, failed)
 
     rate = model(0.0, state, conditions)
-    change = jax.jvp(lambda x: model(0.0, x, conditions), (state,), (rate,))[1]
+    # A start that is at rest still has a pace, which a nudge shows.
+    nudge = jnp.where(rate.any(), rate, jnp.cos(jnp.arange(len(state), dtype=state.dtype)))
+    change = jax.jvp(lambda x: model(0.0, x, conditions), (state,), (nudge,))[1]
     span = 8 * jnp.minimum(
-        jnp.abs(rate).max() / jnp.abs(change).max(),
-        (jnp.abs(state).max() + 0.01) / jnp.abs(rate).max(),
+        jnp.abs(nudge).max() / jnp.abs(change).max(),
+        (jnp.abs(state).max() + _FAINT) / jnp.abs(rate).max(),
     )
     span = jnp.where(jnp.isfinite(span) & (span > 0), span, 1)
     zero = jnp.zeros_like(state)

@@ -1,10 +1,11 @@
 """The transform between the user's levels and times and a model's."""
 
+import sys
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from jaxtyping import ArrayLike, Float
+from jaxtyping import Float
 
 from grnjax.errors import require
 
@@ -42,12 +43,19 @@ class Units:
         """The model's level for a gene that is not expressed."""
         return -np.array(self.offset) / self.scale
 
-    def to_model(self, levels: Float[np.ndarray, "... gene"]) -> Float[np.ndarray, "... gene"]:
-        levels = np.asarray(levels, float)
-        return ((np.exp2(levels) if self.log2 else levels) - self.offset) / self.scale
+    def to_model(self, levels: Float[Any, "... gene"]) -> Float[Any, "... gene"]:
+        xp, levels, scale, offset = self._arrays(levels)
+        return ((xp.exp2(levels) if self.log2 else levels) - offset) / scale
 
-    def to_user(self, levels: Float[ArrayLike, "... gene"]) -> Float[np.ndarray, "... gene"]:
-        linear = np.asarray(levels, float) * self.scale + self.offset
-        if self.log2:
-            return np.log2(np.maximum(linear, LOG_FLOOR * np.array(self.scale)))
-        return linear
+    def to_user(self, levels: Float[Any, "... gene"]) -> Float[Any, "... gene"]:
+        xp, levels, scale, offset = self._arrays(levels)
+        linear = levels * scale + offset
+        return xp.log2(xp.maximum(linear, LOG_FLOOR * scale)) if self.log2 else linear
+
+    def _arrays(self, levels: Any) -> tuple[Any, Any, Any, Any]:
+        """NumPy and float64, unless the levels are traced. They can be only if JAX is loaded."""
+        jax = sys.modules.get("jax")
+        xp, dtype = np, float
+        if jax is not None and isinstance(levels, jax.core.Tracer):
+            xp, dtype = jax.numpy, jax.numpy.result_type(levels, float)
+        return xp, *(xp.asarray(part, dtype) for part in (levels, self.scale, self.offset))  # pyright: ignore[reportReturnType]

@@ -35,7 +35,7 @@ KINDS = {
     "model/vohradsky": Kind("grnjax:Vohradsky", 2),
     "edges/list": Kind("grnjax.models.edges:EdgeList"),
     "edges/mask": Kind("grnjax.models.edges:EdgeMask"),
-    "layer": Kind("grnjax:Layer"),
+    "layer": Kind("grnjax:Layer", 2),
     "schedule": Kind("grnjax:Schedule"),
     "method/aracne": Kind("grnjax:ARACNE"),
     "method/bayes": Kind("grnjax:Bayes", 2),

@@ -55,6 +55,7 @@ MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("network", 1): _network_2,
     ("expression", 1): _expression_2,
     ("method/bayes", 1): _bayes_2,
+    ("layer", 1): lambda fields: fields | {"tolerance": None, "max_steps": None},
     ("model/hill", 1): _hill_2,
     ("model/linear", 1): partial(_masks_as_edges, mask="edges"),
     ("model/s-system", 1): partial(_masks_as_edges, g_mask="g_edges", h_mask="h_edges"),

@@ -1,0 +1,75 @@
+"""What solves need of a Jacobian, from its products alone if the model is large."""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from jax.scipy.sparse.linalg import gmres
+from jaxtyping import Array, Float
+
+from grnjax.models.base import State
+
+Product = Callable[[State], State]
+
+# Up to this many states a Jacobian is formed and factorised, which cannot fail to converge.
+MOST_DENSE_STATES = 512
+_BASIS, _MOST_RESTARTS, _PROBES, _POWERS = 40, 400, 8, 32
+
+
+def solve_linear(product: Product, right: State, size: State) -> State:
+    """The x with `product(x) = right`, differentiably. It is NaN if the iteration stalls.
+
+    Args:
+        size: each state's typical level, so that genes count alike whatever their units.
+    """
+    if len(right) <= MOST_DENSE_STATES:
+        return jnp.linalg.solve(jax.jacfwd(product)(jnp.zeros_like(right)), right)
+    # Rows of equal length put fast, slow and clamped genes on one footing.
+    lengths = jnp.abs(jax.vmap(product)(size * _probes(_PROBES, size))).mean(0)
+    lengths = jax.lax.stop_gradient(lengths)
+    return size * jax.lax.custom_linear_solve(
+        lambda x: product(size * x) / lengths, right / lengths, _restarted, _restarted
+    )
+
+
+def fastest_rate(product: Product, like: State) -> Float[Array, ""]:
+    """Roughly the largest size of an eigenvalue, by the growth of a probe. 0 if there is none."""
+
+    def power(probe: State, _: None) -> tuple[State, Array]:
+        image = product(probe)
+        growth = jnp.abs(image).max()
+        return image / jnp.where(growth > 0, growth, 1), jnp.log(growth)
+
+    # The first powers tell more of the genes' units than of their rates.
+    logs = jax.lax.scan(power, _probes(1, like)[0], length=_POWERS)[1]
+    return jnp.exp(logs[_POWERS // 4 :].mean())
+
+
+def _probes(count: int, like: State) -> Float[Array, "probe state"]:
+    return jax.random.normal(jax.random.key(0), (count, len(like)), like.dtype)
+
+
+def _restarted(product: Product, right: State) -> State:
+    """GMRES, restarted on the true residual until rounding could explain what is left."""
+    tolerance = max(1e-12, 8 * float(jnp.finfo(right.dtype).eps))
+    scale = jnp.abs(right).max()
+    right = right / jnp.where(scale > 0, scale, 1)
+
+    def solved(x: State, residual: State) -> Array:
+        norm = jnp.linalg.norm
+        return norm(residual) <= tolerance * (norm(right) + norm(x))
+
+    def unfinished(carry: Any) -> Array:
+        x, residual, number = carry
+        return ~solved(x, residual) & jnp.isfinite(residual).all() & (number < _MOST_RESTARTS)
+
+    def restart(carry: Any) -> Any:
+        x, residual, number = carry
+        length = jnp.linalg.norm(residual)
+        options = {"restart": _BASIS, "maxiter": 1, "solve_method": "incremental"}
+        x += length * gmres(product, residual / length, tol=tolerance, **options)[0]
+        return x, right - product(x), number + 1
+
+    x, residual, _ = jax.lax.while_loop(unfinished, restart, (jnp.zeros_like(right), right, 0))
+    return jnp.where(solved(x, residual), scale * x, jnp.nan)
