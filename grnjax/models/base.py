@@ -153,7 +153,7 @@ class AbstractKineticModel(AbstractModel):
     def noise_scale(self, t: Any, x: State, args: Conditions | None = None) -> State:
         """The chemical Langevin equation: the variance grows as the sum of both fluxes."""
         removal = self.degradation(t, x, self.signals(t, x, args)[1])
-        return jnp.sqrt(jnp.abs(self(t, x, args) + removal) + jnp.abs(removal) + 1e-30)
+        return spread_of(jnp.abs(self(t, x, args) + removal) + jnp.abs(removal))
 
     def confine(self, x: State) -> State:
         return jnp.maximum(x, 0)
@@ -178,11 +178,16 @@ def rise_from_zero(x: Float[Array, " level"]) -> Float[Array, " level"]:
     return jnp.where(hidden, x - jax.lax.stop_gradient(x), 0)
 
 
+def spread_of(variance: Array) -> Array:
+    """The square root, whose gradient at 0 is taken as 0."""
+    return jnp.where(variance == 0, 0, jnp.sqrt(jnp.where(variance == 0, 1, variance)))
+
+
 def _has_values(model: AbstractModel) -> bool:
-    """False while the model is traced, and for its gradient, which has no edges."""
+    """False while the model is traced, and for a gradient or a stack of models."""
     parts = jax.tree.leaves(model, is_leaf=lambda node: isinstance(node, AbstractEdges))
     traced = any(isinstance(leaf, Tracer) for leaf in jax.tree.leaves(model))
-    return not traced and all(map(jax.tree.leaves, parts))
+    return not traced and all(part.single for part in parts if isinstance(part, AbstractEdges))
 
 
 def padded(per_gene: Any, x: State, fill: float) -> State:

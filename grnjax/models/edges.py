@@ -23,6 +23,10 @@ PerGene = Float[Array, " gene"]
 
 # The positions are checked once, when a list is made.
 _IN_RANGE: Any = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+_NO_MATRIX = (
+    "A gradient or a stack of models has no matrices. Read the parameters themselves, such as "
+    "free_weight or log_fold."
+)
 
 
 class AbstractEdges(eqx.Module):
@@ -30,6 +34,11 @@ class AbstractEdges(eqx.Module):
 
     shape: eqx.AbstractVar[tuple[int, int]]
     mask: eqx.AbstractVar[Bool[Array, "regulator gene"]]
+
+    @property
+    @abstractmethod
+    def single(self) -> bool:
+        """False in a stack of models, and in a gradient, which holds None for its edges."""
 
     @abstractmethod
     def matrix(self, values: Matrix | PerEdge) -> Matrix:
@@ -74,7 +83,12 @@ class EdgeMask(AbstractEdges):
     def shape(self) -> tuple[int, int]:
         return self.mask.shape[-2], self.mask.shape[-1]
 
+    @property
+    def single(self) -> bool:
+        return np.ndim(self.mask) == 2
+
     def matrix(self, values: Matrix) -> Matrix:
+        require(self.mask is not None, _NO_MATRIX)
         return values * self.mask
 
     def compact(self, values: Matrix) -> Matrix:
@@ -99,7 +113,12 @@ class EdgeList(AbstractEdges):
     def mask(self) -> Bool[Array, "regulator gene"]:
         return self.matrix(np.ones(len(self.target), bool))  # pyright: ignore[reportArgumentType]
 
+    @property
+    def single(self) -> bool:
+        return np.ndim(self.target) == 1
+
     def matrix(self, values: Matrix | PerEdge) -> Matrix:
+        require(self.single, _NO_MATRIX)
         regulator, target, values = parts = self.entries(values)
         if any(isinstance(part, Tracer) for part in parts):
             return (

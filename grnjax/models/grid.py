@@ -6,7 +6,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from grnjax.models.base import AbstractModel, State
+from grnjax.models.base import AbstractModel, State, spread_of
 from grnjax.models.conditions import Conditions, Schedule
 from grnjax.solvers.runge_kutta import rk4_trial
 
@@ -117,8 +117,9 @@ def _steps(
             extremes = jax.tree.map(jnp.maximum, extremes, latest)
         if key is None:
             return moved, extremes
-        root = jnp.where(size == 0, 0, jnp.sqrt(jnp.where(size == 0, 1, size)))
-        kick = root * jax.random.normal(jax.random.fold_in(key, number), x.shape, x.dtype)
+        kick = spread_of(abs(size)) * jax.random.normal(
+            jax.random.fold_in(key, number), x.shape, x.dtype
+        )
         return model.confine(moved + noise * model.noise_scale(t, x, conditions) * kick), extremes
 
     return jax.lax.fori_loop(0, steps, step, carry)

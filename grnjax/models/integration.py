@@ -7,7 +7,6 @@ import diffrax
 import equinox as eqx
 import jax
 import jax.numpy as jnp
-import lineax as lx
 import numpy as np
 import optimistix as optx
 from jax.core import Tracer
@@ -17,9 +16,9 @@ from grnjax.errors import require
 from grnjax.models.base import AbstractModel, State, observed, require_per_gene
 from grnjax.models.conditions import Conditions, Curve, Schedule, Signal
 from grnjax.models.grid import grid_states
-from grnjax.models.jacobians import MOST_DENSE_STATES
 from grnjax.models.meshes import explaining_shard_map, on_mesh
 from grnjax.models.status import Solution, Status, guarded, guarded_in_reverse
+from grnjax.models.stepping import Controller, equation, untied
 from grnjax.models.wiring import compacted
 
 Autodiff = Literal["reverse", "forward"]
@@ -75,7 +74,12 @@ def integrate(
     tolerance = tolerance or default_tolerance(start.dtype)
     settings = steps and int(steps), stiff, tolerance, max_steps, autodiff
     inputs = model, start, times, conditions, noise, key
-    return on_mesh(lambda inputs: _integrate(inputs, *settings), inputs)
+    try:
+        return on_mesh(lambda inputs: _integrate(inputs, *settings), inputs)
+    except TypeError as error:
+        if "forward-mode" in str(error):
+            error.add_note('Give autodiff="forward" for jvp and jacfwd through adaptive steps.')
+        raise
 
 
 def _in_order(times: Float[Any, " time"]) -> Any:
@@ -130,13 +134,17 @@ def _integrate(
             forward = autodiff == "forward"
             adaptive = partial(adaptive_states, stiff=stiff, forward=forward)
             states, status = adaptive(model, state, times, conditions, tolerance, max_steps)
+            # A run of no length takes no step, and yet moves with its times.
+            slope = jax.lax.stop_gradient(model(times[0], state, conditions))
+            slope = jnp.where((times[-1] == times[0]) & jnp.isfinite(slope), slope, 0)
+            states += (times - times[0])[:, None] * slope
         else:
             states, resolved = grid_states(model, state, times, conditions, steps, noise, key)
             status = jnp.where(resolved, Status.OK, Status.TOO_FEW_STEPS)
         levels = jax.vmap(partial(observed, model, conditions, len(start)))(times, states)
         sound = bounded(states, state) & jnp.isfinite(levels).all(-1)
         status = jnp.where((status == Status.TOO_MANY_STEPS) | sound.all(), status, Status.BLEW_UP)
-        status = jnp.where(ordered, status, Status.BAD_TIMES)
+        status = jnp.where(ordered, status, Status.BAD_TIMES).astype(jnp.int32)
         levels = jnp.where(sound[:, None], levels, 0)
         return Solution(
             jnp.where(status == Status.OK, levels, jax.lax.stop_gradient(levels)), status
@@ -149,15 +157,6 @@ def _integrate(
 
 def bounded(states: Float[Array, "... state"], start: State) -> Array:
     return (jnp.abs(states) < BLOW_UP * jnp.maximum(jnp.abs(start).max(), 1)).all(-1)
-
-
-def _stiff_solver(states: int) -> diffrax.Kvaerno5:
-    if states <= MOST_DENSE_STATES:
-        return diffrax.Kvaerno5()
-    # Newton's method makes up for a rough solve, and a shorter step for one that fails.
-    linear = lx.GMRES(rtol=1e-4, atol=0, max_steps=10)
-    chord = diffrax.with_stepsize_controller_tols(diffrax.VeryChord)(linear_solver=linear)
-    return diffrax.Kvaerno5(root_finder=chord)
 
 
 @explaining_shard_map()
@@ -176,26 +175,28 @@ def adaptive_states(
     # Near a singularity the steps shrink without end: stop when they no longer move the clock.
     shortest = jax.lax.stop_gradient(jnp.finfo(times.dtype).eps * jnp.abs(times[-1] - times[0]))
     # The default norm, a mean, would let one gene's error grow with the number of quiet ones.
-    controller: Any = diffrax.PIDController(
+    controller: Any = Controller(
         rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=False, norm=optx.max_norm
     )
+    conditions = untied(conditions, times)
     jumps = [signal.times for signal in conditions if isinstance(signal, Schedule)]
+    jumps = [part for part in jumps if len(part)]
     # A long step could pass over a pulse in a plain function, so stop at every requested time.
     opaque = any(callable(signal) and not isinstance(signal, Schedule) for signal in conditions)
+    jump_ts = jnp.sort(jnp.concatenate(jumps)) if jumps else None
     if jumps or opaque:
         controller = diffrax.ClipStepSizeController(
-            controller,
-            step_ts=times if opaque else None,
-            jump_ts=jnp.sort(jnp.concatenate(jumps)) if jumps else None,
+            controller, step_ts=times if opaque else None, jump_ts=jump_ts
         )
+    term, solver, args = equation(model, state, times, conditions, jump_ts, stiff=stiff)
     solution = diffrax.diffeqsolve(
-        diffrax.ODETerm(model),
-        _stiff_solver(len(state)) if stiff else diffrax.Tsit5(),
+        term,
+        solver,
         times[0],
         times[-1],
         None,
         state,
-        conditions,
+        args,
         saveat=diffrax.SaveAt(ts=times),
         stepsize_controller=controller,
         adjoint=diffrax.ForwardMode() if forward else diffrax.RecursiveCheckpointAdjoint(),

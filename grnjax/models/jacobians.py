@@ -52,24 +52,24 @@ def _probes(count: int, like: State) -> Float[Array, "probe state"]:
 
 def _restarted(product: Product, right: State) -> State:
     """GMRES, restarted on the true residual until rounding could explain what is left."""
-    tolerance = max(1e-12, 8 * float(jnp.finfo(right.dtype).eps))
+    eps, norm = float(jnp.finfo(right.dtype).eps), jnp.linalg.norm
     scale = jnp.abs(right).max()
     right = right / jnp.where(scale > 0, scale, 1)
 
-    def solved(x: State, residual: State) -> Array:
-        norm = jnp.linalg.norm
-        return norm(residual) <= tolerance * (norm(right) + norm(x))
+    def within(roundings: int, x: State, residual: State) -> Array:
+        return norm(residual) <= roundings * eps * (norm(right) + norm(x))
 
     def unfinished(carry: Any) -> Array:
-        x, residual, number = carry
-        return ~solved(x, residual) & jnp.isfinite(residual).all() & (number < _MOST_RESTARTS)
+        x, residual, before, number = carry
+        return ~within(2, x, residual) & (norm(residual) < before) & (number < _MOST_RESTARTS)
 
     def restart(carry: Any) -> Any:
-        x, residual, number = carry
-        length = jnp.linalg.norm(residual)
-        options = {"restart": _BASIS, "maxiter": 1, "solve_method": "incremental"}
-        x += length * gmres(product, residual / length, tol=tolerance, **options)[0]
-        return x, right - product(x), number + 1
+        x, residual, _, number = carry
+        length = norm(residual)
+        options: Any = {"restart": _BASIS, "maxiter": 1, "solve_method": "incremental"}
+        x += length * gmres(product, residual / length, tol=eps**0.6, **options)[0]
+        return x, right - product(x), length, number + 1
 
-    x, residual, _ = jax.lax.while_loop(unfinished, restart, (jnp.zeros_like(right), right, 0))
-    return jnp.where(solved(x, residual), scale * x, jnp.nan)
+    first = jnp.zeros_like(right), right, 2 * norm(right), 0
+    x, residual, *_ = jax.lax.while_loop(unfinished, restart, first)
+    return jnp.where(within(200, x, residual), scale * x, jnp.nan)

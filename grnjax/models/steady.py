@@ -70,7 +70,7 @@ def _steady_state(inputs: Any, stiff: bool, tolerance: float, max_steps: int) ->
     model, start, conditions = eqx.combine(jax.tree.map(if_ok, floats), rest)
     # A faint pull towards the start keeps the Jacobian regular where something is conserved or
     # clamped, and gives the gradient that such a state has with respect to the start.
-    pull = jnp.sqrt(jnp.finfo(start.dtype).eps) / end.span
+    pull = max(1e-6, float(jnp.finfo(start.dtype).eps) ** 0.5) / end.span
     root = jnp.where(ok, end.state, end.mean)
 
     def pulled_to(anchor: State) -> State:
@@ -86,7 +86,8 @@ def _steady_state(inputs: Any, stiff: bool, tolerance: float, max_steps: int) ->
 
     # Each pull is an implicit Euler step of the linearised run. A second squares the first's bias.
     state = pulled_to(pulled_to(model.initial_state(start)))
-    return Solution(if_ok(observed(model, conditions, len(start), 0.0, state)), end.status)
+    levels = if_ok(observed(model, conditions, len(start), 0.0, state))
+    return Solution(jnp.where(jnp.isfinite(levels), levels, 0), end.status.astype(jnp.int32))
 
 
 class _Stretch(NamedTuple):
