@@ -51,6 +51,12 @@ def solver_step(field, t, state, size, unroll):
     ]
 
 
+def solver_trial(field, t, state, size, unroll):
+    """With a last slope that shows no error, since diffrax does not give its stages."""
+    moved = solver_step(field, t, state, size, unroll)
+    return moved, field(t + size, moved)
+
+
 def solve_on_grid(field, state, times, args, steps):
     """The states at `times`. A checkpoint for every step is diffrax's quickest gradient."""
     count = steps * (len(times) - 1)
@@ -72,7 +78,7 @@ def solve_on_grid(field, state, times, args, steps):
 
 
 def diffrax_states(model, state, times, conditions, steps, noise, key):
-    return solve_on_grid(model, state, times, conditions, steps)
+    return solve_on_grid(model, state, times, conditions, steps), True
 
 
 def diffrax_advance(model, state, t0, t1, conditions, steps):
@@ -99,7 +105,7 @@ def fixed_grid():
 
     forms = {
         "diffeqsolve": (integration, "grid_states", diffrax_states),
-        "solver.step": (grid, "rk4_step", solver_step),
+        "solver.step": (grid, "rk4_trial", solver_trial),
     }
     for job, function in (("`integrate`", loss), ("Its gradient", eqx.filter_grad(loss))):
         build = partial(compiled, function, model, starts)
@@ -114,7 +120,7 @@ def fitting():
     )
     forms = {
         "diffeqsolve": (shooting, "advance", diffrax_advance),
-        "solver.step": (grid, "rk4_step", solver_step),
+        "solver.step": (grid, "rk4_trial", solver_trial),
     }
     build = partial(compiled, shooting.pull_back, *given)
     yield from race("`fit`'s gradient, 30 genes × 10 series", build, forms, tolerance=1e-10)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from operator import itemgetter
 from typing import Any
 
@@ -137,5 +138,4 @@ def _batch(
 
 @eqx.filter_jit
 def _fastest_rate(model: AbstractModel, t: Any, start: Any) -> Any:
-    model, state = compacted(model), model.initial_state(start)
-    return fastest_rate(jax.linearize(lambda x: model(t, x), state)[1], state)
+    return fastest_rate(partial(compacted(model), t), model.initial_state(start))

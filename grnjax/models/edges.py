@@ -5,7 +5,7 @@ A model keeps its parameters apart from its edges, and passes them in as `values
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import equinox as eqx
 import jax
@@ -32,8 +32,12 @@ _NO_MATRIX = (
 class AbstractEdges(eqx.Module):
     """The regulators are the genes, then the stimuli."""
 
-    shape: eqx.AbstractVar[tuple[int, int]]
-    mask: eqx.AbstractVar[Bool[Array, "regulator gene"]]
+    if TYPE_CHECKING:  # which would take an `AbstractVar` for an argument of the constructor
+        shape: ClassVar[Any]
+        mask: ClassVar[Any]
+    else:
+        shape: eqx.AbstractVar[tuple[int, int]]
+        mask: eqx.AbstractVar[Bool[Array, "regulator gene"]]
 
     @property
     @abstractmethod
@@ -58,9 +62,9 @@ class AbstractEdges(eqx.Module):
 
     def by_target(self, values: Matrix | PerEdge) -> list[list[tuple[int, float]]]:
         """Each gene's regulators whose values are not zero, with those values."""
-        *ends, values = np.broadcast_arrays(*self.entries(np.asarray(values)))  # pyright: ignore[reportArgumentType]
+        *ends, entries = np.broadcast_arrays(*self.entries(jax.device_get(values)))
         found: list[list[tuple[int, float]]] = [[] for _ in range(self.shape[1])]
-        acting = (part[values != 0].tolist() for part in (*ends, values))
+        acting = (part[entries != 0].tolist() for part in (*ends, entries))
         for regulator, target, value in sorted(zip(*acting, strict=True)):
             found[target].append((regulator, value))
         return found

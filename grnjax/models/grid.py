@@ -2,13 +2,18 @@
 
 from typing import Any, NamedTuple
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from grnjax.models.base import AbstractModel, State, spread_of
 from grnjax.models.conditions import Conditions, Schedule
+from grnjax.models.jacobians import fastest_rate
 from grnjax.solvers.runge_kutta import rk4_trial
+
+# The rule stops damping where rate * step is 2.79. The rate is known only roughly.
+_STABLE = 2.5
 
 
 class _Extremes(NamedTuple):
@@ -59,6 +64,20 @@ def grid_states(
         jax.checkpoint(interval), first, (knots[:-1], knots[1:], pieces, keys)
     )
     return jnp.concatenate([state[None], states])[places], extremes.resolved()
+
+
+def stable(
+    model: AbstractModel,
+    end: State,
+    times: Float[Array, " time"],
+    conditions: Conditions,
+    steps: int,
+) -> Bool[Array, ""]:
+    """Whether the steps damp a nudge. Genes at rest show no error, but their derivatives do."""
+    floats, rest = eqx.partition((model, end, times, conditions), eqx.is_inexact_array)
+    model, end, times, conditions = eqx.combine(jax.lax.stop_gradient(floats), rest)
+    longest = jnp.abs(jnp.diff(_knots(times, conditions)[0])).max(initial=0) / steps
+    return longest * fastest_rate(lambda x: model(times[-1], x, conditions), end) < _STABLE
 
 
 def advance(

@@ -15,10 +15,11 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 from grnjax.errors import require
 from grnjax.models.base import AbstractModel, State, observed, require_per_gene
 from grnjax.models.conditions import Conditions, Curve, Schedule, Signal
-from grnjax.models.grid import grid_states
+from grnjax.models.grid import grid_states, stable
+from grnjax.models.jacobians import probes
 from grnjax.models.meshes import explaining_shard_map, on_mesh
-from grnjax.models.status import Solution, Status, guarded, guarded_in_reverse
-from grnjax.models.stepping import Controller, equation, untied
+from grnjax.models.status import Solution, Status, guarded
+from grnjax.models.stepping import Controller, Probed, equation, untied
 from grnjax.models.wiring import compacted
 
 Autodiff = Literal["reverse", "forward"]
@@ -123,16 +124,21 @@ def prepared(
 
 @eqx.filter_jit
 def _integrate(
-    inputs: Any, steps: int | None, stiff: bool, tolerance: float, max_steps: int, autodiff: str
+    inputs: Any,
+    steps: int | None,
+    stiff: bool,
+    tolerance: float,
+    max_steps: int,
+    autodiff: Autodiff,
 ) -> Solution:
-    def solve(inputs: Any) -> Solution:
+    def solve(inputs: Any, *, differentiated: bool) -> Solution:
         model, start, times, conditions, noise, key = inputs
         state, ordered = model.initial_state(start), _in_order(times)
         # diffrax would raise, and take the rest of a batch with it.
         times = jnp.where(ordered, times, 0)
         if steps is None:
             forward = autodiff == "forward"
-            adaptive = partial(adaptive_states, stiff=stiff, forward=forward)
+            adaptive = partial(adaptive_states, stiff=stiff, forward=forward, probed=differentiated)
             states, status = adaptive(model, state, times, conditions, tolerance, max_steps)
             # A run of no length takes no step, and yet moves with its times.
             slope = jax.lax.stop_gradient(model(times[0], state, conditions))
@@ -140,6 +146,8 @@ def _integrate(
             states += (times - times[0])[:, None] * slope
         else:
             states, resolved = grid_states(model, state, times, conditions, steps, noise, key)
+            if differentiated:
+                resolved &= stable(model, states[-1], times, conditions, steps)
             status = jnp.where(resolved, Status.OK, Status.TOO_FEW_STEPS)
         levels = jax.vmap(partial(observed, model, conditions, len(start)))(times, states)
         sound = bounded(states, state) & jnp.isfinite(levels).all(-1)
@@ -150,9 +158,7 @@ def _integrate(
             jnp.where(status == Status.OK, levels, jax.lax.stop_gradient(levels)), status
         )
 
-    if autodiff == "forward":
-        return solve(inputs)
-    return (guarded_in_reverse if steps is None else guarded)(solve, inputs)
+    return guarded(solve, inputs, autodiff if steps is None else "both")
 
 
 def bounded(states: Float[Array, "... state"], start: State) -> Array:
@@ -170,8 +176,9 @@ def adaptive_states(
     *,
     stiff: bool,
     forward: bool = False,
+    probed: bool = False,
 ) -> tuple[Float[Array, "time state"], Array]:
-    """The whole state at each time, and a `Status`."""
+    """The whole state at each time, and a `Status`. Derivatives need it `probed`."""
     # Near a singularity the steps shrink without end: stop when they no longer move the clock.
     shortest = jax.lax.stop_gradient(jnp.finfo(times.dtype).eps * jnp.abs(times[-1] - times[0]))
     # The default norm, a mean, would let one gene's error grow with the number of quiet ones.
@@ -188,16 +195,19 @@ def adaptive_states(
         controller = diffrax.ClipStepSizeController(
             controller, step_ts=times if opaque else None, jump_ts=jump_ts
         )
-    term, solver, args = equation(model, state, times, conditions, jump_ts, stiff=stiff)
+    field, first = model, state
+    if probed:
+        field, first = Probed(model, probes(1, state)[0], jump_ts), (state, jnp.zeros_like(state))
+    term, solver, args = equation(field, first, times, conditions, jump_ts, stiff=stiff)
     solution = diffrax.diffeqsolve(
         term,
         solver,
         times[0],
         times[-1],
         None,
-        state,
+        first,
         args,
-        saveat=diffrax.SaveAt(ts=times),
+        saveat=diffrax.SaveAt(ts=times, fn=lambda t, x, args: x[0] if probed else x),
         stepsize_controller=controller,
         adjoint=diffrax.ForwardMode() if forward else diffrax.RecursiveCheckpointAdjoint(),
         max_steps=max_steps,

@@ -15,6 +15,7 @@ Product = Callable[[State], State]
 # Up to this many states a Jacobian is formed and factorised, which cannot fail to converge.
 MOST_DENSE_STATES = 512
 _BASIS, _MOST_RESTARTS, _PROBES, _POWERS = 40, 400, 8, 32
+_ABOVE = 1e-4
 
 
 def solve_linear(product: Product, right: State, size: State) -> State:
@@ -26,15 +27,22 @@ def solve_linear(product: Product, right: State, size: State) -> State:
     if len(right) <= MOST_DENSE_STATES:
         return jnp.linalg.solve(jax.jacfwd(product)(jnp.zeros_like(right)), right)
     # Rows of equal length put fast, slow and clamped genes on one footing.
-    lengths = jnp.abs(jax.vmap(product)(size * _probes(_PROBES, size))).mean(0)
+    lengths = jnp.abs(jax.vmap(product)(size * probes(_PROBES, size))).mean(0)
     lengths = jax.lax.stop_gradient(lengths)
     return size * jax.lax.custom_linear_solve(
         lambda x: product(size * x) / lengths, right / lengths, _restarted, _restarted
     )
 
 
-def fastest_rate(product: Product, like: State) -> Float[Array, ""]:
-    """Roughly the largest size of an eigenvalue, by the growth of a probe. 0 if there is none."""
+def linearised(field: Callable[[State], State], x: State) -> Product:
+    """Products with the Jacobian just above `x`, since a power law has no slope at 0."""
+    product = jax.linearize(field, jax.lax.stop_gradient(x) + _ABOVE)[1]
+    return lambda direction: jnp.nan_to_num(product(direction), posinf=0, neginf=0)
+
+
+def fastest_rate(field: Callable[[State], State], x: State) -> Float[Array, ""]:
+    """Roughly the largest size of the Jacobian's eigenvalues, by the growth of a probe."""
+    product = linearised(field, x)
 
     def power(probe: State, _: None) -> tuple[State, Array]:
         image = product(probe)
@@ -42,12 +50,14 @@ def fastest_rate(product: Product, like: State) -> Float[Array, ""]:
         return image / jnp.where(growth > 0, growth, 1), jnp.log(growth)
 
     # The first powers tell more of the genes' units than of their rates.
-    logs = jax.lax.scan(power, _probes(1, like)[0], length=_POWERS)[1]
+    logs = jax.lax.scan(power, probes(1, x)[0], length=_POWERS)[1]
     return jnp.exp(logs[_POWERS // 4 :].mean())
 
 
-def _probes(count: int, like: State) -> Float[Array, "probe state"]:
-    return jax.random.normal(jax.random.key(0), (count, len(like)), like.dtype)
+def probes(count: int, like: State) -> Float[Array, "probe state"]:
+    """Directions that are no special ones, and always the same."""
+    normal = jax.random.normal(jax.random.key(0), (count, len(like)), like.dtype)
+    return normal + jnp.zeros_like(like)  # inside shard_map they must vary as `like` does
 
 
 def _restarted(product: Product, right: State) -> State:

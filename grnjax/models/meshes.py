@@ -34,7 +34,8 @@ def on_mesh(solve: Callable[[Any], Result], inputs: Any) -> Result:
     # diffrax's loops cannot carry explicit shardings, so the compiler infers them in here.
     with jax.sharding.use_abstract_mesh(mesh):
         options = {"axes": mesh.explicit_axes, "out_sharding": PartitionSpec()}
-        return jax.sharding.auto_axes(solved, **options)(arrays)
+        inferred: Any = jax.sharding.auto_axes(solved, **options)
+        return inferred(arrays)
 
 
 @contextmanager

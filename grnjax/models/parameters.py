@@ -60,7 +60,7 @@ def set_names(
 
     The result is the shape of its `[regulator, target]` matrices.
     """
-    shape = np.shape(matrix) if np.ndim(matrix) == 2 else getattr(mask, "shape", ())
+    shape: Any = np.shape(matrix) if np.ndim(matrix) == 2 else getattr(mask, "shape", ())
     require(len(shape) == 2, "Give the edges as a [regulator, target] matrix, or use from_edges.")
     count = shape[1]
     names = tuple(map(str, genes)) or numbered(count)

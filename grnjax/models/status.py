@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import equinox as eqx
 import jax
@@ -40,55 +40,67 @@ class Solution(NamedTuple):
         return self.status == Status.OK
 
 
-def guarded(solve: Callable[[Any], Solution], inputs: Any) -> Solution:
+class Solve(Protocol):
+    def __call__(self, inputs: Any, /, *, differentiated: bool) -> Solution:
+        """A solve that is `differentiated` must also keep its derivatives accurate."""
+        ...
+
+
+def guarded(solve: Solve, inputs: Any, mode: Literal["forward", "reverse", "both"]) -> Solution:
     """`solve(inputs)`, whose derivative is zero, and never NaN, if it fails.
 
     Masking the output is not enough: a zero cotangent times an infinite derivative is NaN.
+
+    Args:
+        mode: the ways in which `solve` can be differentiated.
     """
     floats, rest = eqx.partition(inputs, eqx.is_inexact_array)
-    return _guarded_both_ways(floats, rest, solve=solve)
-
-
-def guarded_in_reverse(solve: Callable[[Any], Solution], inputs: Any) -> Solution:
-    """`guarded`, for a solve that has a rule of its own for `grad` and none for `jvp`."""
-    return _guarded(*eqx.partition(inputs, eqx.is_inexact_array), solve)
+    if mode == "reverse":
+        return _by_vjp(floats, rest, solve)
+    return _by_jvp(floats, rest, solve=solve, both=mode == "both")
 
 
 def _if_ok(status: Array, derivative: Any) -> Any:
     return jax.tree.map(lambda leaf: jnp.where(status == Status.OK, leaf, 0), derivative)
 
 
-def _of_moving(solve: Callable[[Any], Solution], *fixed: Any) -> Callable[[Any], Any]:
-    return lambda moving: tuple(solve(eqx.combine(moving, *fixed)))
+def _of_moving(solve: Solve, *fixed: Any) -> Callable[[Any], Any]:
+    return lambda moving: tuple(solve(eqx.combine(moving, *fixed), differentiated=True))
 
 
 @eqx.filter_custom_jvp
-def _guarded_both_ways(floats: Any, rest: Any, *, solve: Callable[[Any], Solution]) -> Solution:
-    return solve(eqx.combine(floats, rest))
+def _by_jvp(floats: Any, rest: Any, *, solve: Solve, both: bool) -> Solution:
+    return solve(eqx.combine(floats, rest), differentiated=False)
 
 
-@_guarded_both_ways.def_jvp
-def _tangent(primals: Any, tangents: Any, *, solve: Callable[[Any], Solution]) -> Any:
+@_by_jvp.def_jvp
+def _tangent(primals: Any, tangents: Any, *, solve: Solve, both: bool) -> Any:
     (floats, rest), (tangent, _) = primals, tangents
     moves = jax.tree.map(lambda _, change: change is not None, floats, tangent)
     moving, fixed = eqx.partition(floats, moves)
-    levels, push, status = jax.linearize(_of_moving(solve, fixed, rest), moving, has_aux=True)
-    return Solution(levels, status), Solution(_if_ok(status, push(_if_ok(status, tangent))), None)  # pyright: ignore[reportArgumentType]
+    solved = _of_moving(solve, fixed, rest)
+    if both:
+        levels, push, status = jax.linearize(solved, moving, has_aux=True)
+        pushed = push(_if_ok(status, tangent))
+    else:
+        levels, pushed, status = jax.jvp(solved, (moving,), (tangent,), has_aux=True)
+    no_status: Any = None
+    return Solution(levels, status), Solution(_if_ok(status, pushed), no_status)
 
 
 @eqx.filter_custom_vjp
-def _guarded(floats: Any, rest: Any, solve: Callable[[Any], Solution]) -> Solution:
-    return solve(eqx.combine(floats, rest))
+def _by_vjp(floats: Any, rest: Any, solve: Solve) -> Solution:
+    return solve(eqx.combine(floats, rest), differentiated=False)
 
 
-@_guarded.def_fwd
-def _forward(perturbed: Any, floats: Any, rest: Any, solve: Callable[[Any], Solution]) -> Any:
+@_by_vjp.def_fwd
+def _forward(perturbed: Any, floats: Any, rest: Any, solve: Solve) -> Any:
     moving, fixed = eqx.partition(floats, perturbed)
     levels, pull_back, status = jax.vjp(_of_moving(solve, fixed, rest), moving, has_aux=True)
     return Solution(levels, status), (pull_back, status)
 
 
-@_guarded.def_bwd
+@_by_vjp.def_bwd
 def _backward(saved: Any, cotangent: Solution, perturbed: Any, floats: Any, *_: Any) -> Any:
     pull_back, status = saved
     if cotangent.levels is None:

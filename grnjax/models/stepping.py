@@ -1,5 +1,6 @@
-"""diffrax's parts, adapted so that jumps have gradients and large models need no matrix."""
+"""diffrax's parts, adapted so that derivatives are accurate and large models need no matrix."""
 
+from collections.abc import Callable
 from typing import Any
 
 import diffrax
@@ -12,7 +13,12 @@ from jaxtyping import Array, Float
 
 from grnjax.models.base import AbstractModel, State
 from grnjax.models.conditions import Conditions, Schedule
-from grnjax.models.jacobians import MOST_DENSE_STATES
+from grnjax.models.jacobians import MOST_DENSE_STATES, linearised
+
+Field = Callable[[Any, Any, Conditions], Any]
+
+# Against the solver's absolute tolerance, this holds derivatives to ten times the relative one.
+_NUDGE = 1e-3
 
 
 class Controller(diffrax.PIDController):
@@ -45,9 +51,29 @@ def untied(conditions: Conditions, times: Float[Array, " time"]) -> Conditions:
     return Conditions(*signals)
 
 
+class Probed(eqx.Module):
+    """A model with a second state, a nudge that follows the linearised equations.
+
+    A solver judges its steps by the state alone. Over genes that rest they grow too long for the
+    derivatives, which then take any value. The nudge keeps them short, and is renewed by jumps.
+    """
+
+    model: AbstractModel
+    direction: State
+    jumps: Float[Array, " jump"] | None
+
+    def __call__(self, t: Any, both: tuple[State, State], args: Conditions) -> tuple[State, State]:
+        x, nudge = both
+        floats, rest = eqx.partition((self.model, t, args), eqx.is_inexact_array)
+        model, now, fixed = eqx.combine(jax.lax.stop_gradient(floats), rest)
+        passed = 0 if self.jumps is None else jnp.sum(self.jumps <= t, dtype=x.dtype)
+        goal = _NUDGE * (1 + passed) * self.direction
+        return self.model(t, x, args), linearised(lambda x: model(now, x, fixed), x)(nudge - goal)
+
+
 def equation(
-    model: AbstractModel,
-    state: State,
+    field: Field,
+    state: Any,
     times: Float[Array, " time"],
     conditions: Conditions,
     jumps: Float[Array, " jump"] | None,
@@ -56,18 +82,22 @@ def equation(
 ) -> tuple[diffrax.ODETerm, diffrax.AbstractSolver, Any]:
     """The term, solver and `args` for `diffeqsolve`."""
     if not stiff:
-        return diffrax.ODETerm(model), diffrax.Tsit5(), conditions
+        return diffrax.ODETerm(field), diffrax.Tsit5(), conditions
     options = {}
-    if len(state) > MOST_DENSE_STATES:
+    if len(jax.tree.leaves(state)[0]) > MOST_DENSE_STATES:
         # Newton's method makes up for a rough solve, and a shorter step for one that fails.
-        linear = lx.GMRES(rtol=1e-4, atol=0, max_steps=10)
+        linear = lx.GMRES(rtol=1e-4, atol=2 * float(jnp.finfo(times.dtype).eps), max_steps=10)
         newton = diffrax.with_stepsize_controller_tols(optx.Newton)
-        options["root_finder"] = newton(linear_solver=linear)
+        options["root_finder"] = newton(linear_solver=linear, cauchy_termination=False)
     if jumps is None:
-        return diffrax.ODETerm(model), diffrax.Kvaerno5(**options), conditions
+        return diffrax.ODETerm(field), diffrax.Kvaerno5(**options), conditions
     sign = jnp.where(times[-1] < times[0], -1, 1).astype(times.dtype)
-    field = _FencedField(model, sign, jax.lax.stop_gradient(sign * jumps))
-    return diffrax.ODETerm(field), _FencedKvaerno5(**options), (conditions, jnp.inf)
+    fenced = _FencedField(field, sign, jax.lax.stop_gradient(sign * jumps))
+    return (
+        diffrax.ODETerm(fenced),
+        _FencedKvaerno5(**options),
+        (conditions, jnp.full_like(sign, jnp.inf)),
+    )
 
 
 class _FencedKvaerno5(diffrax.Kvaerno5):
@@ -78,15 +108,15 @@ class _FencedKvaerno5(diffrax.Kvaerno5):
 
 
 class _FencedField(eqx.Module):
-    """A model that a step cannot see beyond the next jump. diffrax counts time by `sign`."""
+    """A field that a step cannot see beyond the next jump. diffrax counts time by `sign`."""
 
-    model: AbstractModel
+    field: Field
     sign: Float[Array, ""]
     jumps: Float[Array, " jump"]
 
-    def __call__(self, t: Any, x: State, args: tuple[Conditions, Any]) -> State:
+    def __call__(self, t: Any, x: Any, args: tuple[Conditions, Any]) -> Any:
         conditions, began = args
         jump = jnp.where(self.jumps > began, self.jumps, jnp.inf).min()
         # A CPU takes the numbers next to 0 for 0.
         last = jnp.minimum(jnp.nextafter(jump, -jnp.inf), jump - jnp.finfo(jump.dtype).tiny)
-        return self.model(jnp.where(self.sign * t < jump, t, self.sign * last), x, conditions)
+        return self.field(jnp.where(self.sign * t < jump, t, self.sign * last), x, conditions)

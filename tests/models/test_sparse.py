@@ -8,10 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from scipy.sparse.linalg import spsolve
+from scipy.special import expit
 
 import grnjax as gj
 from grnjax.io.saved.file import read_tree, write_tree
 from grnjax.models.conditions import Conditions
+from grnjax.models.wiring import compacted
 
 GENES, STIMULI = ("lexA", "recA", "uvrA"), ("uv",)
 PAIRS = np.array([(3, 1), (0, 0), (2, 0), (0, 1), (1, 2)])
@@ -89,9 +92,10 @@ def test_a_large_mask_costs_what_its_edges_do_and_keeps_its_matrix_of_parameters
     masked = gj.Vohradsky(weight + 9 * (weight == 0), mask=weight != 0)
     np.testing.assert_array_equal(masked.weight, weight)
     assert "dot_general" not in str(eqx.filter_make_jaxpr(loss)(masked)[0])
-    gradient = eqx.filter_jit(eqx.filter_grad(loss))
-    expected = gradient(gj.Vohradsky(weight)).free_weight * (weight != 0)
-    np.testing.assert_allclose(gradient(masked).free_weight, expected, rtol=1e-4)
+    gradient = eqx.filter_grad(lambda model: compacted(model)(0.0, np.ones(600)).sum())
+    on = expit(weight.sum(0))
+    expected = on * (1 - on) * (weight != 0)
+    np.testing.assert_allclose(eqx.filter_jit(gradient)(masked).free_weight, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -111,3 +115,36 @@ def test_a_large_mask_costs_what_its_edges_do_and_keeps_its_matrix_of_parameters
 def test_impossible_edges_are_refused(edges, options, message):
     with pytest.raises(gj.InputError, match=message):
         gj.Vohradsky.from_edges(edges, **{"weight": 1.0} | options)
+
+
+def test_a_large_steady_state_has_scipys_implicit_gradient_and_no_matrix(x64):
+    genes, rng = 2000, np.random.default_rng(1)
+    pairs, values = network(genes, 8000)
+    values, decay = 5 * values * rng.choice([-1, 1], len(values)), rng.uniform(0.1, 3, genes)
+    factor, wanted = 1.0 * (rng.random(genes) > 0.1), 1e-20 * rng.normal(size=genes)
+
+    def loss(bias):
+        model = gj.Vohradsky.from_edges(pairs, values, bias, decay, decay, genes=genes)
+        levels = gj.steady_state(model, np.zeros(genes), perturbation=factor).levels
+        return levels @ wanted, levels
+
+    compiled = jax.jit(jax.grad(loss, has_aux=True)).lower(np.zeros(genes)).compile()
+    assert compiled.memory_analysis().temp_size_in_bytes < 2 * genes**2
+    gradient, levels = jax.device_get(compiled(np.zeros(genes)))
+    weight = sparse.csc_array((values, pairs.T), (genes, genes))
+    on = expit(levels @ weight)
+    np.testing.assert_allclose(levels, factor * on, atol=1e-7)
+    slope = factor * on * (1 - on)
+    adjoint = spsolve(sparse.eye_array(genes) - weight @ sparse.diags_array(slope), wanted)
+    np.testing.assert_allclose(gradient, adjoint * slope, atol=1e-28)
+
+
+def test_a_large_stiff_model_is_solved_without_a_matrix(x64):
+    # Each gene follows the first, at up to 100,000 times its pace.
+    rate = np.append(1, np.geomspace(2, 1e5, 512))
+    weight = sparse.lil_array(sparse.diags_array(-rate))
+    weight[0, 1:] = rate[1:] - 1
+    options = {"stiff": True, "tolerance": 1e-5, "autodiff": "forward"}
+    solution = gj.integrate(gj.Linear(weight), np.ones(513), [0, 0.1], **options)
+    assert solution.ok
+    np.testing.assert_allclose(solution.levels[1], np.exp(-0.1), rtol=1e-4)
