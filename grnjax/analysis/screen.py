@@ -2,24 +2,21 @@
 
 from collections.abc import Sequence
 
-import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 
+from grnjax.analysis.cell import Cell
 from grnjax.errors import require
 from grnjax.models.base import AbstractModel
-from grnjax.models.batches import steady_states, time_courses
 from grnjax.models.conditions import Conditions
 from grnjax.models.status import Status
 from grnjax.solvers.hardware import Hardware
 
-_FAILED = (Status.BLEW_UP, Status.TOO_MANY_STEPS)
-
 
 def screen_table(
     models: Sequence[AbstractModel],
-    genes: Sequence[str],
+    states: Sequence[str],
     start: Float[np.ndarray, " gene"],
     perturbed: Int[np.ndarray, " perturbed"],
     factor: float,
@@ -29,10 +26,11 @@ def screen_table(
     hardware: Hardware,
 ) -> pd.DataFrame:
     """A row per perturbed gene and gene, in the user's units. Several models give intervals."""
-    factors = np.ones((1 + len(perturbed), len(genes)))
+    factors = np.ones((1 + len(perturbed), len(states)))
     factors[1 + np.arange(len(perturbed)), perturbed] = factor
     doses = None if stimuli is None else np.tile(stimuli, (len(factors), 1))
-    outcomes = [_outcome(m, start, Conditions(factors, doses), time, hardware) for m in models]
+    cells = [Cell.of(model, start, stimuli, time, hardware) for model in models]
+    outcomes = [cell.outcomes(Conditions(factors, doses)) for cell in cells]
     levels, status = (np.stack(part) for part in zip(*outcomes, strict=True))
     # A change is only as sound as the control that it is measured from.
     status = np.where(status[:, 1:] == Status.OK, status[:, :1], status[:, 1:])
@@ -42,11 +40,11 @@ def screen_table(
         "or screen over a limited time with time=.",
     )
     change = pd.DataFrame((levels[:, 1:] - levels[:, :1]).reshape(len(models), -1))
-    names = np.array(genes, object)
+    names, genes = np.array(states, object), np.array(states[: len(start)], object)
     table = pd.DataFrame(
         {
             "perturbed": np.repeat(names[perturbed], len(genes)),
-            "gene": np.tile(names, len(perturbed)),
+            "gene": np.tile(genes, len(perturbed)),
             "control": np.tile(pd.DataFrame(levels[:, 0]).mean(), len(perturbed)),
         }
     )
@@ -71,30 +69,3 @@ def bounds(draws: Float[np.ndarray, "draw ..."], interval: float) -> Float[np.nd
         return (below + place % 1 * (above - below))[0]
 
     return np.stack([quantile((1 - interval) / 2), quantile((1 + interval) / 2)])
-
-
-def _outcome(
-    model: AbstractModel,
-    start: Float[np.ndarray, " gene"],
-    conditions: Conditions,
-    time: float | None,
-    hardware: Hardware,
-) -> tuple[Float[np.ndarray, "run gene"], Int[np.ndarray, " run"]]:
-    """The levels under each condition, of which the first is the control. NaN marks a failure."""
-    starts = np.tile(model.units.to_model(start), (len(np.asarray(conditions.perturbation)), 1))
-    if time is None:
-        control = jax.tree.map(lambda leaf: leaf[:1], conditions)
-        levels, status = steady_states(model, starts[:1], control, hardware)
-        # Perturb the resting cell. With several attractors, or a clamp, the start matters.
-        if status[0] == Status.OK:
-            starts[:] = levels[0]
-        if status[0] in _FAILED:
-            levels, status = starts, np.repeat(status, len(starts))
-        else:
-            levels, status = steady_states(model, starts, conditions, hardware)
-    else:
-        times = np.array([0, time / model.units.time])
-        levels, status = time_courses(model, starts, times, conditions, hardware)
-        levels = levels[:, -1]
-    failed = np.isin(status, _FAILED)
-    return np.where(failed[:, None], np.nan, model.units.to_user(levels)), np.asarray(status)

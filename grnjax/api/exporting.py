@@ -1,15 +1,16 @@
 """A network or a model, handed to other programs."""
 
 import warnings
+from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from grnjax.api.loading import as_network
+from grnjax.api.loading import SBML_FILES, as_network
 from grnjax.data.network import Network
-from grnjax.errors import require
+from grnjax.errors import listing, require
 from grnjax.io.atomic import write_text
 from grnjax.io.export.cytoscape import cytoscape_json, sif, sif_attributes
 from grnjax.io.export.graph import chosen_edges, graph_of, to_decoupler, to_networkx
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 _OBJECTS = {"networkx": to_networkx, "decoupler": to_decoupler}
 _GRAPH_FILES = {".graphml": graphml, ".sif": sif, ".cyjs": cytoscape_json, ".json": cytoscape_json}
 _TABLE_FILES = (".tsv", ".csv")
-_SBML_FILES = (".xml", ".sbml")
 
 
 def export(
@@ -33,11 +33,13 @@ def export(
     threshold: float | None = None,
     top: int | None = None,
     start: Any = None,
+    stimuli: Mapping[str, Any] | None = None,
+    series: str | None = None,
 ) -> Any:
     """Write the called edges or the model to a file and return its path, or return an object.
 
     Args:
-        source: a `Network` or the folder of a run; for SBML also a model.
+        source: a `Network` or the folder of a run; for SBML also a model or an SBML file.
         to: a file, whose ending chooses the format: .graphml, .sif, .cyjs or .json (Cytoscape),
             .tsv or .csv (decoupler's table), .xml or .sbml (the fitted model, else the method's).
             "networkx" returns a graph, and "decoupler" a DataFrame.
@@ -45,20 +47,23 @@ def export(
         top: take this many of the best edges, in place of the called ones.
         start: the levels that SBML starts from: one per gene, in order or by name. The default is
             the start of the first series; for a bare model, each gene's scale.
+        stimuli: the doses that SBML holds, by name: numbers, or `{time: dose}` steps.
+        series: the series that gives the start and the doses, as for `simulate`.
     """
     path = Path(to).expanduser()
     suffix = path.suffix.lower()
-    if suffix in _SBML_FILES:
+    if suffix in SBML_FILES:
         require(
             threshold is None and top is None, "SBML holds a whole model: drop top and threshold."
         )
-        return _write(_sbml(source, start), path)
+        return _write(_sbml(source, start, stimuli, series), path)
     require(
         to in _OBJECTS or suffix in (*_GRAPH_FILES, *_TABLE_FILES),
         f"Cannot tell the format of {to}. End its name in .graphml, .sif, .cyjs (Cytoscape), .tsv "
         "or .csv (decoupler), or .xml (SBML).",
     )
-    require(start is None, "start applies only to SBML. Drop it, or export to a .xml file.")
+    for name, value in {"start": start, "stimuli": stimuli, "series": series}.items():
+        require(value is None, f"{name} applies only to SBML. Drop it, or export to a .xml file.")
     network = as_network(source)  # pyright: ignore[reportArgumentType]
     graph = graph_of(network, chosen_edges(network, threshold, top))
     if not graph.edges:
@@ -82,17 +87,37 @@ def export(
     return path
 
 
-def _sbml(source: Any, start: Any) -> str:
+def _sbml(source: Any, start: Any, stimuli: Mapping[str, Any] | None, series: str | None) -> str:
     # Imported here, so that exporting a graph does not wait for the solvers.
-    from grnjax.api.scenarios import one_start
+    from grnjax.api import scenarios
+    from grnjax.api.imported import adjusted, renamed, resting_dose
     from grnjax.api.simulating import models_of
+    from grnjax.io.export.imported import updated_sbml
     from grnjax.io.export.sbml import sbml
+    from grnjax.io.export.steps import Steps
+    from grnjax.models.reactions import ReactionModel
 
     (model, *others), data = models_of(source, ensemble=False)
     require(not others, "SBML holds one model. Export each member of the ensemble by itself.")
     require(model.genes, "SBML needs names. Give the model its genes=.")
-    levels = one_start(model, data, start)
-    return sbml(model, levels, "" if data is None else data.time_unit)
+    require(series is None or data is not None, "series= needs a Network or a folder.")
+    begin = 0.0
+    if data is not None and (start is None or series is not None):
+        chosen = scenarios.series_named(data, series)
+        factors, doses = scenarios.treatment(data, chosen, model)
+        if factors:
+            text = f"The perturbation of {listing(factors)} in {chosen.name} is not exported."
+            warnings.warn(text, stacklevel=3)
+        start = scenarios.first_levels(data, chosen, model) if start is None else start
+        stimuli, begin = (doses, chosen.times.min()) if stimuli is None else (stimuli, begin)
+    courses = scenarios.dose_steps(renamed(model, stimuli or {}), begin)
+    (model,) = adjusted([model], None, courses)
+    scenarios.positions("stimulus", courses, model.stimuli)
+    steps = {name: Steps.of(course, resting_dose(model)) for name, course in courses.items()}
+    levels = scenarios.one_start(model, data, start)
+    if isinstance(model, ReactionModel):
+        return updated_sbml(model, levels, steps)
+    return sbml(model, levels, steps, "" if data is None else data.time_unit)
 
 
 def _write(content: str | pd.DataFrame, path: Path) -> Path:

@@ -9,6 +9,8 @@ import pandas as pd
 from jax.errors import TracerArrayConversionError
 from jaxtyping import Float, Int
 
+from grnjax.analysis.reach import without_targets
+from grnjax.api.imported import completed_start, renamed, resting_dose
 from grnjax.data.expression import Expression, Series, mean_by_time
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require, unknown_name
@@ -23,6 +25,26 @@ def warn_of_fit(network: Network, stacklevel: int) -> None:
     """Pass on the doubts about a network's fitted model to whoever is about to use it."""
     for text in network.fit_warnings:
         warnings.warn(text, RuntimeWarning, stacklevel=stacklevel)
+
+
+def warn_of_dead_ends(
+    models: Sequence[AbstractModel],
+    start: Float[np.ndarray, " gene"],
+    perturbed: Sequence[int],
+    names: Sequence[str],
+) -> None:
+    """Say so if a perturbation changes nothing else only because no edge leaves its gene."""
+    ends = list(perturbed) if len(start) > 1 else []
+    for model in models:
+        ends = ends and without_targets(model, start, ends)
+    if ends:
+        verb, it = ("has", "it") if len(ends) == 1 else ("have", "them")
+        warnings.warn(
+            f"{listing(names[end] for end in ends)} {verb} no targets in this model, so perturbing "
+            f"{it} changes no other gene. That is no evidence that it has no effect in the cell.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
 
 
 def positions(kind: str, names: Any, known: Sequence[str]) -> Int[np.ndarray, " name"]:
@@ -100,7 +122,7 @@ def signal(
         looks = np.unique([*even, *jumps, *(jumps - 1e-9 * np.ptp(times))])
     else:
         looks = np.array([-np.inf, *jumps])
-    values = np.full((len(runs), len(looks), len(names)), resting)
+    values = np.full((len(runs), len(looks), len(names)), float(resting))
     for row, run in zip(values, runs, strict=True):
         for column, (name, value) in zip(positions(kind, run, names), run.items(), strict=True):
             row[:, column] = _course(f"The value for {name}", value, resting, looks)
@@ -109,10 +131,34 @@ def signal(
     return Schedule(np.tile(jumps, (len(runs), 1)), values) if len(jumps) else values[:, 0]
 
 
+def constant_doses(
+    model: AbstractModel, stimuli: Mapping[str, float] | None
+) -> Float[np.ndarray, " stimulus"] | None:
+    given = [renamed(model, stimuli or {})]
+    doses = signal("stimulus", given, model.stimuli, resting_dose(model), np.array([0.0, 1.0]))
+    if isinstance(doses, Schedule | Curve):
+        raise InputError("Give constant doses here. Use simulate for doses that change.")
+    return None if doses is None else doses[0]
+
+
+def dose_steps(stimuli: Mapping[str, Any], begin: float) -> dict[str, dict[float, float]]:
+    """Each stimulus as `{time since begin: dose}`."""
+    require(
+        isinstance(stimuli, Mapping) and not any(map(callable, stimuli.values())),
+        "Give each stimulus by name, as a number or as {time: dose} steps.",
+    )
+    courses = {}
+    for name, value in stimuli.items():
+        steps = value if isinstance(value, Mapping) else {begin: value}
+        times, doses = numbers(f"The steps of {name}", [list(steps), list(steps.values())])
+        courses[name] = dict(zip((times - begin).tolist(), doses.tolist(), strict=True))
+    return courses
+
+
 def _course(what: str, value: Any, resting: float, looks: np.ndarray) -> np.ndarray:
     if isinstance(value, Mapping):
         times = sorted(value, key=float)
-        steps = numbers(what, [resting, *(value[time] for time in times)])
+        steps = np.insert(numbers(what, [value[time] for time in times]), 0, resting, axis=0)
         course = steps[np.searchsorted(np.array(times, float), looks, side="right")]
     else:
         course = numbers(what, [value(t) for t in looks] if callable(value) else [value])
@@ -163,10 +209,10 @@ def treatment(data: Expression, series: Series, model: AbstractModel) -> list[di
 def one_start(
     model: AbstractModel, data: Expression | None, start: Any
 ) -> Float[np.ndarray, " gene"]:
-    """`start`, or else that of the data's first unperturbed series, or else the model's level 1."""
+    """`start`, or else that of the first unperturbed series, of the model's file, or level 1."""
     if start is None and data is not None:
         start = first_levels(data, series_named(data, None), model)
-    elif start is None:
+    elif (start := completed_start(model, start)) is None:
         require(model.genes, "Give a start, or give the model its genes=.")
         start = model.units.to_user(np.ones(len(model.genes)))
     levels = start_levels(start, model.genes)

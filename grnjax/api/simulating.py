@@ -7,10 +7,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Float
 
 from grnjax.analysis.screen import bounds, screen_table
-from grnjax.api.loading import as_network
+from grnjax.api.imported import (
+    adjusted,
+    columns_of,
+    completed_start,
+    readouts,
+    renamed,
+    resting_dose,
+)
+from grnjax.api.loading import as_network, is_sbml, read_sbml
 from grnjax.api.scenarios import (
+    constant_doses,
     first_levels,
     numbers,
     one_start,
@@ -20,6 +30,7 @@ from grnjax.api.scenarios import (
     start_levels,
     time_grid,
     treatment,
+    warn_of_dead_ends,
     warn_of_fit,
 )
 from grnjax.data.expression import Expression
@@ -29,6 +40,8 @@ from grnjax.models.base import AbstractModel
 from grnjax.models.batches import noisy_courses, time_courses
 from grnjax.models.conditions import Conditions, Curve, Schedule
 from grnjax.models.parameters import numbered
+from grnjax.models.reactions import ReactionModel
+from grnjax.models.revealed import hidden_states, hidden_units, in_user_units, revealed
 from grnjax.models.status import Status
 from grnjax.solvers.hardware import Hardware
 
@@ -48,6 +61,8 @@ def simulate(
     overexpress: str | Sequence[str] = (),
     perturbation: Settings = None,
     stimuli: Settings = None,
+    parameters: Mapping[str, float] | None = None,
+    hidden: bool = False,
     series: str | None = None,
     noise: float = 0.0,
     runs: int = 1,
@@ -61,13 +76,17 @@ def simulate(
     warns and their levels are NaN.
 
     Args:
-        model: a model, an ensemble of them, a `Network`, or the folder of a run.
-        start: each gene's level at `times[0]`, in order or by name; or a row of them per run.
-        times: ascending times, or a duration.
-        knockout: genes whose production stops. `knockdown` halves it; `overexpress` doubles it.
+        model: a model, an ensemble of them, a `Network`, the folder of a run, or an SBML file.
+        start: each gene's level at `times[0]`, in order or by name; or a row of them per run. An
+            SBML file gives what is left out.
+        times: ascending times, or a duration. An SBML model has a default.
+        knockout: genes, or hidden states, whose production stops. `knockdown` halves it, and
+            `overexpress` doubles it.
         perturbation: any other factor by gene: a number, `{time: factor}` steps, or a function of
             time. A list of such mappings gives a run for each.
-        stimuli: doses by name, in the same forms.
+        stimuli: doses by name, in the same forms. Any parameter of an SBML model can be dosed.
+        parameters: other values for parameters of an SBML model, which its start follows too.
+        hidden: add a column for each hidden state, and for each rule of an SBML model.
         series: the series of a network's data that gives what is left out of `start`, `times`,
             `perturbation` and `stimuli`. Without a `start`, it is the first unperturbed one.
         noise: the strength of the noise in a stochastic simulation, of which there are `runs`.
@@ -80,7 +99,6 @@ def simulate(
     models, data = models_of(model, ensemble=interval is not None and not noise)
     if interval is not None:
         _check_interval(interval, len(models) * runs)
-    genes, names = models[0].genes, models[0].stimuli
     if data is not None and (start is None or times is None or series is not None):
         chosen = series_named(data, series)
         times = np.unique(chosen.times) if times is None else times
@@ -90,19 +108,23 @@ def simulate(
             stimuli = doses if stimuli is None else stimuli
         start = first_levels(data, chosen, models[0]) if start is None else start
     require(series is None or data is not None, "series= needs a Network or a folder.")
+    factors, doses = (renamed(models[0], _listed(given)) for given in (perturbation, stimuli))
+    dosed = (name for run in doses if isinstance(run, Mapping) for name in run)
+    first, *_ = models = adjusted(models, parameters, dosed)
+    start = completed_start(first, start)
+    times = first.duration if times is None and isinstance(first, ReactionModel) else times
     require(start is not None and times is not None, "Give the model a start and times.")
-    starts, grid = start_levels(start, genes), time_grid(times)
-    genes = genes or numbered(starts.shape[-1])
+    starts, grid = start_levels(start, first.genes), time_grid(times)
+    states = first.states if first.genes else numbered(starts.shape[-1])
     fixed = {
-        genes[place]: factor
+        states[place]: factor
         for listed, factor in (
             (overexpress, OVEREXPRESSION),
             (knockdown, KNOCKDOWN),
             (knockout, 0.0),
         )
-        for place in positions("gene", listed, genes)
+        for place in positions("gene", renamed(first, listed), states)
     }
-    factors, doses = _listed(perturbation), _listed(stimuli)
     factors = [{**run, **fixed} if isinstance(run, Mapping) else run for run in factors]
     batched = starts.ndim == 2 or _is_list(perturbation) or _is_list(stimuli)
     starts = np.atleast_2d(starts)
@@ -114,12 +136,23 @@ def simulate(
         return [items[case % len(items)] for case in range(cases) for _ in range(runs)]
 
     conditions = Conditions(
-        signal("gene", each(factors), genes, 1.0, grid),
-        signal("stimulus", each(doses), names, 0.0, grid),
+        signal("gene", each(factors), states, 1.0, grid),
+        signal("stimulus", each(doses), first.stimuli, resting_dose(first), grid),
     )
     applied: Any = getattr(conditions.perturbation, "values", conditions.perturbation)
     require(applied is None or applied.min() >= 0, "A perturbation's factor must be 0 or more.")
-    levels = _solve(models, np.array(each(starts)), grid, conditions, noise, seed)
+    if applied is not None:
+        perturbed = np.flatnonzero((applied != 1).reshape(-1, len(states)).any(0))
+        warn_of_dead_ends(models, starts[0], perturbed.tolist(), states)
+    named = isinstance(start, Mapping | pd.Series | pd.DataFrame)
+    preset = {
+        place: each(np.atleast_1d(numbers(f"The start of {name}", start[name])))
+        for place, name in enumerate(hidden_states(first))
+        if named and name in start
+    }
+    genes = columns_of(first, states, hidden)
+    solving = np.array(each(starts)), preset, grid, conditions, noise, seed
+    levels = _solve(models, states, genes, *solving)
     if interval is not None:
         draws = levels.reshape(len(models), cases, runs, len(grid), -1).swapaxes(1, 2)
         table = _intervals(draws.reshape(-1, cases, len(grid), len(genes)), grid, genes, interval)
@@ -147,10 +180,10 @@ def screen(
     failed, the status says so and the level is NaN.
 
     Args:
-        model: a model, an ensemble of them, a `Network`, or the folder of a run.
+        model: a model, an ensemble of them, a `Network`, the folder of a run, or an SBML file.
         start: where the unperturbed cell starts to settle from. The default is the start of a
-            network's first unperturbed series, or the level 1 in a bare model's own units.
-        genes: the genes to perturb. The default is all.
+            network's first unperturbed series, an SBML file's own, or the model's level 1.
+        genes: the genes, or hidden states, to perturb. The default is all genes.
         factor: on the gene's production: 0.5 is a knockdown, and 2 an overexpression.
         stimuli: constant doses by name.
         time: compare at this time after `start`, instead of at the steady state.
@@ -162,22 +195,24 @@ def screen(
     models, data = models_of(model, ensemble=interval is not None)
     if interval is not None:
         _check_interval(interval, len(models))
-    first = models[0]
+    first, *_ = models = adjusted(models, None, renamed(models[0], list(stimuli or ())))
     levels = one_start(first, data, start)
-    names = first.genes or numbered(len(levels))
-    perturbed = positions("gene", names if genes is None else genes, names)
+    names = first.states if first.genes else numbered(len(levels))
+    chosen = names[: len(levels)] if genes is None else renamed(first, genes)
+    perturbed = positions("gene", chosen, names)
     require(len(perturbed), "Name at least one gene to perturb.")
-    doses = signal("stimulus", [stimuli or {}], first.stimuli, 0.0, np.array([0.0, 1.0]))
-    if isinstance(doses, Schedule | Curve):
-        raise InputError("A screen takes constant doses. Use simulate for doses that change.")
-    settings = factor, None if doses is None else doses[0], time, interval or 0.8
-    return screen_table(models, names, levels, perturbed, *settings, Hardware.detect())
+    settings = factor, constant_doses(first, stimuli), time, interval or 0.8
+    table = screen_table(models, names, levels, perturbed, *settings, Hardware.detect())
+    warn_of_dead_ends(models, levels, perturbed.tolist(), names)
+    return table
 
 
 def models_of(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expression | None]:
     """The model, or the ensemble, that `source` stands for, and the data if it has any."""
     if isinstance(source, AbstractModel):
         return [source], None
+    if is_sbml(source):
+        return [read_sbml(source)], None  # pyright: ignore[reportArgumentType]
     if isinstance(source, list | tuple):
         require(
             all(isinstance(member, AbstractModel) for member in source)
@@ -204,13 +239,16 @@ def models_of(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expr
 
 def _solve(
     models: list[AbstractModel],
-    starts: np.ndarray,
+    states: Sequence[str],
+    columns: Sequence[str],
+    starts: Float[np.ndarray, "run gene"],
+    preset: Mapping[int, Sequence[float]],
     times: np.ndarray,
     conditions: Conditions,
     noise: float,
     seed: int,
 ) -> np.ndarray:
-    """Levels `[member, run, time, gene]` in the user's units."""
+    """Levels `[member, run, time, column]` in the user's units. `preset` starts hidden states."""
     hardware, levels, statuses = Hardware.detect(), [], []
     for member, model in enumerate(models):
         units = model.units
@@ -220,16 +258,30 @@ def _solve(
                 for s in conditions
             )
         )
-        run = model, units.to_model(starts), times / units.time, scaled, hardware
+        whole, first = revealed(model, starts)
+        sizes = np.broadcast_to(hidden_units(model).scale, len(hidden_states(model)) or 1)
+        for place, values in preset.items():
+            first[:, starts.shape[1] + place] = np.divide(values, sizes[place])
+        run = whole, first, times / units.time, scaled, hardware
         solution = noisy_courses(*run, noise, (seed, member)) if noise else time_courses(*run)
-        levels.append(np.where(solution.ok[:, None, None], units.to_user(solution.levels), np.nan))
+        solved = np.asarray(solution.levels)
+        named = dict(zip(states, np.moveaxis(in_user_units(model, solved), -1, 0), strict=True))
+        named |= readouts(model, columns, times, solved, scaled)
+        shown = np.stack([named[column] for column in columns], axis=-1)
+        levels.append(np.where(solution.ok[:, None, None], shown, np.nan))
         statuses.extend(Status(int(status)) for status in solution.status)
     if failed := [status.text for status in statuses if status != Status.OK]:
         why = listing(sorted(set(failed)))
+        imported = isinstance(models[0], ReactionModel)
+        other = (
+            "check the equations"
+            if imported
+            else "fit a model that stays bounded (hill or vohradsky)"
+        )
         require(
             len(failed) < len(statuses),
             f"The simulation failed before time {times[-1]:g}: {why}. Simulate a shorter time, "
-            "or fit a model that stays bounded (hill or vohradsky).",
+            f"or {other}.",
         )
         text = f"{len(failed)} of {len(statuses)} runs failed ({why}). Their levels are NaN."
         warnings.warn(text, RuntimeWarning, stacklevel=3)

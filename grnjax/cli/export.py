@@ -8,6 +8,7 @@ from typer import Option
 import grnjax as gj
 from grnjax.cli.console import say
 from grnjax.cli.run_options import Folder
+from grnjax.cli.simulate import steps
 
 
 def export(
@@ -27,8 +28,16 @@ def export(
         float | None, Option(help="Take the edges that score at least this.", metavar="SCORE")
     ] = None,
     top: Annotated[int | None, Option(help="Take the N best edges.", metavar="N")] = None,
+    series: Annotated[
+        str | None, Option(help="For SBML, take the start and the doses of this series.")
+    ] = None,
+    stimulus: Annotated[
+        list[str] | None, Option(help="For SBML, give this dose.", metavar="NAME=DOSE[@TIME]")
+    ] = None,
 ) -> None:
     """Write the called edges for Cytoscape and other programs, or the model as SBML."""
-    path = gj.export(folder, to, threshold=threshold, top=top)
+    path = gj.export(
+        folder, to, threshold=threshold, top=top, stimuli=steps(stimulus), series=series
+    )
     scores = f", and the edges' scores to {path}.tsv" if path.suffix.lower() == ".sif" else ""
     say(f"Wrote {path}{scores}.")

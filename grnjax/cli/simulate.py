@@ -1,15 +1,21 @@
 """`grnjax simulate`."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import grnjax as gj
 from grnjax.cli.console import show_table
-from grnjax.cli.run_options import Folder, Seed
+from grnjax.cli.run_options import Seed
 from grnjax.errors import InputError, require
 
+_ALWAYS = -1e300
 _EXPERIMENT, _SPREAD = "Experiment (each may be repeated)", "Uncertainty"
+
+Model = Annotated[
+    Path, Argument(help="The folder of a run, or an SBML file.", metavar="DIR|MODEL.xml")
+]
 
 
 def _experiment(text: str, metavar: str) -> object:
@@ -17,7 +23,7 @@ def _experiment(text: str, metavar: str) -> object:
 
 
 def simulate(
-    folder: Folder,
+    model: Model,
     knockout: Annotated[list[str] | None, _experiment("Stop a gene's production.", "GENE")] = None,
     knockdown: Annotated[list[str] | None, _experiment("Halve it.", "GENE")] = None,
     overexpress: Annotated[list[str] | None, _experiment("Double it.", "GENE")] = None,
@@ -28,12 +34,21 @@ def simulate(
     stimulus: Annotated[
         list[str] | None, _experiment("Give a dose, likewise.", "NAME=DOSE[@TIME]")
     ] = None,
+    parameter: Annotated[
+        list[str] | None, _experiment("Set a parameter of an SBML file.", "NAME=VALUE")
+    ] = None,
+    start: Annotated[
+        list[str] | None, _experiment("Set an initial value of an SBML file.", "NAME=LEVEL")
+    ] = None,
     series: Annotated[
         str | None, Option(help="Start as this series does; by default the first unperturbed one.")
     ] = None,
     until: Annotated[
         float | None, Option(help="Run from 0 to this time instead of over the series' times.")
     ] = None,
+    hidden: Annotated[
+        bool, Option("--hidden", metavar="", help="Add columns for hidden states and rules.")
+    ] = False,
     screen: Annotated[
         bool,
         Option(
@@ -55,19 +70,23 @@ def simulate(
     """Run a model's time course, with any genes perturbed. The fitted model comes first."""
     if screen:
         require(
-            not (knockout or knockdown or overexpress or perturb or stimulus or series or noise),
+            not (knockout or knockdown or overexpress or perturb or stimulus or series or noise)
+            and not (parameter or start or hidden),
             "--screen goes only with --until and --interval.",
         )
-        show_table(gj.screen(folder, time=until, interval=interval))
+        show_table(gj.screen(model, time=until, interval=interval))
         return
     table = gj.simulate(
-        folder,
+        model,
+        start=values(start),
         times=until,
         knockout=knockout or (),
         knockdown=knockdown or (),
         overexpress=overexpress or (),
-        perturbation=_steps(perturb),
-        stimuli=_steps(stimulus),
+        perturbation=steps(perturb),
+        stimuli=steps(stimulus),
+        parameters=values(parameter),
+        hidden=hidden,
         series=series,
         noise=noise,
         runs=runs,
@@ -77,13 +96,19 @@ def simulate(
     show_table(table if interval else table.reset_index(allow_duplicates=True))
 
 
-def _steps(settings: list[str] | None) -> dict[str, dict[float, float]] | None:
-    steps: dict[str, dict[float, float]] = {}
+def values(settings: list[str] | None) -> dict[str, float] | None:
+    for setting in settings or ():
+        require("@" not in setting.rpartition("=")[2], f"Write {setting!r} without its time.")
+    return {name: course[_ALWAYS] for name, course in (steps(settings) or {}).items()} or None
+
+
+def steps(settings: list[str] | None) -> dict[str, dict[float, float]] | None:
+    courses: dict[str, dict[float, float]] = {}
     for setting in settings or ():
         name, _, rest = setting.rpartition("=")
         value, _, time = rest.partition("@")
         try:
-            steps.setdefault(name, {})[float(time) if time else -1e300] = float(value)
+            courses.setdefault(name, {})[float(time) if time else _ALWAYS] = float(value)
         except ValueError:
             raise InputError(f"Write {setting!r} as NAME=NUMBER or NAME=NUMBER@TIME.") from None
-    return steps or None
+    return courses or None

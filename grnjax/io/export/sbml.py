@@ -1,10 +1,12 @@
 """SBML, which COPASI, libRoadRunner and Tellurium simulate.
 
 The species are in the user's units of level and time, on a linear scale. Each has a reaction that
-makes it and one that removes it.
+makes it and one that removes it. An annotation gives the role of each part, for our own reader.
 """
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 import jax
 import jax.numpy as jnp
@@ -12,7 +14,9 @@ import numpy as np
 from jaxtyping import Float
 
 from grnjax.errors import InputError, import_extra
+from grnjax.io.export.steps import Steps
 from grnjax.io.export.xml_text import xml_text
+from grnjax.io.sbml.document import NAMESPACE
 from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, AbstractModel
 from grnjax.models.formulas import Formula
 from grnjax.models.hill import Hill
@@ -22,41 +26,62 @@ _SECONDS = {"s": 1, "min": 60, "h": 3600, "d": 86400}
 _NONE = "dimensionless"
 
 
-def sbml(model: AbstractModel, start: Float[np.ndarray, " gene"], time_unit: str) -> str:
+def sbml(
+    model: AbstractModel,
+    start: Float[np.ndarray, " gene"],
+    doses: Mapping[str, Steps],
+    time_unit: str,
+) -> str:
     """The model as SBML Level 3, starting from these levels in the user's units."""
+    kinetic = isinstance(model, AbstractKineticModel)
     document = _Document(time_unit)
     units, genes = model.units, len(model.genes)
     hidden = (0, len(model.states) - genes)
     scales = np.pad(np.broadcast_to(units.scale, genes), hidden, constant_values=1)
     offsets = np.pad(np.broadcast_to(units.offset, genes), hidden)
     with jax.enable_x64(True):
-        state = np.asarray(model.initial_state(jnp.asarray(units.to_model(start))))
-        species = list(map(document.species, model.states, state * scales + offsets))
-        sizes = [document.parameter(f"scale_{n}", x) for n, x in zip(species, scales, strict=True)]
+        first = jnp.asarray(units.to_model(start))
+        state = np.asarray(model.initial_state(first))
+        roles = ["gene" if kinetic else "level"] * genes + ["hidden"] * hidden[1]
+        species = list(map(document.species, model.states, state * scales + offsets, roles))
+        sizes = [document.constant(f"scale_{n}", x) for n, x in zip(species, scales, strict=True)]
         levels = [
-            f"(({name} - {document.parameter(f'offset_{name}', offset)}) / {size})"
+            f"(({name} - {document.constant(f'offset_{name}', offset)}) / {size})"
             if offset
             else f"({name} / {size})"
             for name, size, offset in zip(species, sizes, offsets, strict=True)
         ]
-        formulas = _formulas(model, levels, document)
+        for place, gene in _copies(model, first):
+            document.starts_at(species[place], levels[gene])
+        stimuli = [document.stimulus(name, doses.get(name)) for name in model.stimuli]
+        formulas = _formulas(model, levels, stimuli, document)
 
-    kinetic = isinstance(model, AbstractKineticModel)
-    pace = document.parameter("time_scale", units.time, document.time_unit)
+    pace = document.constant("time_scale", units.time, document.time_unit)
     for number, (name, size, formula) in enumerate(zip(species, sizes, formulas, strict=True)):
         factor = f"{document.compartment} * {size} / {pace}"
         made = f"{factor} * ({formula.production})"
         if kinetic and number < genes:
-            made = f"{document.parameter(f'transcription_{name}', 1.0)} * {made}"
+            made = f"{document.constant(f'transcription_{name}', 1.0)} * {made}"
         document.reaction("production", name, made, reversible=not kinetic)
         if formula.degradation != "0":
             document.reaction("degradation", name, f"{factor} * ({formula.degradation})")
     return document.text()
 
 
-def _formulas(model: AbstractModel, levels: list[str], document: "_Document") -> list[Formula]:
+def _copies(model: AbstractModel, start: Float[Any, " gene"]) -> list[tuple[int, int]]:
+    """Each hidden state that starts at the level of a gene, with that gene."""
+    if len(model.states) == len(start):
+        return []
+    probe = np.asarray(start) + np.random.default_rng(0).uniform(1, 2, len(start))
+    genes = {level: gene for gene, level in enumerate(probe.tolist())}
+    state = enumerate(np.asarray(model.initial_state(jnp.asarray(probe))).tolist())
+    return [(place, genes[x]) for place, x in state if place >= len(start) and x in genes]
+
+
+def _formulas(
+    model: AbstractModel, levels: list[str], doses: list[str], document: "_Document"
+) -> list[Formula]:
     """The model's formulas, over the given text for each state's level in the model's units."""
-    doses = [document.parameter(stimulus, 0.0) for stimulus in model.stimuli]
     if not isinstance(model, SSystem | Hill):
         formulas = model.formulas([*levels, *doses], document.parameter)
         if formulas is None:
@@ -67,7 +92,7 @@ def _formulas(model: AbstractModel, levels: list[str], document: "_Document") ->
         return formulas
     # As in our own solver, a power sees no level below the lowest, and what is used up is not
     # degraded. Without that, a knockout gives a simulator infinite rates or roots of negatives.
-    lowest = document.parameter("lowest_level", LOWEST_LEVEL)
+    lowest = document.constant("lowest_level", LOWEST_LEVEL)
     symbols = [f"max({level}, {lowest})" for level in levels]
     symbols += [f"max({dose}, {lowest})" if isinstance(model, Hill) else dose for dose in doses]
     formulas = model.formulas(symbols, document.parameter)
@@ -99,7 +124,7 @@ class _Document:
         compartment.setUnits(_NONE)
         compartment.setSize(1)
 
-    def species(self, name: str, level: float) -> str:
+    def species(self, name: str, level: float, role: str) -> str:
         species = self.model.createSpecies()
         species.initDefaults()
         species.setId(self._id(name))
@@ -107,6 +132,7 @@ class _Document:
         species.setCompartment(self.compartment)
         species.setSubstanceUnits(_NONE)
         species.setInitialConcentration(float(level))
+        _annotate(species, role)
         self.species_ids.add(species.getId())
         return species.getId()
 
@@ -119,6 +145,31 @@ class _Document:
         parameter.setConstant(True)
         return parameter.getId()
 
+    def constant(self, name: str, value: float, unit: str = _NONE) -> str:
+        """A parameter that a fit of the imported model leaves alone."""
+        constant = self.parameter(name, value, unit)
+        _annotate(self.model.getParameter(constant), "constant")
+        return constant
+
+    def stimulus(self, name: str, steps: Steps | None) -> str:
+        if steps is None or not steps.times:
+            dose = self.parameter(name, 0.0 if steps is None else steps.peak)
+        else:
+            peak = self.constant(name, steps.peak)
+            dose = self.parameter(f"dose_{peak}", 0.0)
+            self.model.getParameter(dose).setName(_attribute(name))
+            self.model.getParameter(dose).setConstant(False)
+            rule = self.model.createAssignmentRule()
+            rule.setVariable(dose)
+            rule.setMath(self._math(steps.formula(peak)))
+        _annotate(self.model.getParameter(dose), "stimulus")
+        return dose
+
+    def starts_at(self, species: str, formula: str) -> None:
+        assignment = self.model.createInitialAssignment()
+        assignment.setSymbol(species)
+        assignment.setMath(self._math(formula))
+
     def reaction(self, kind: str, species: str, rate: str, *, reversible: bool = False) -> None:
         reaction = self.model.createReaction()
         reaction.setId(self._id(f"{kind}_{species}"))
@@ -129,7 +180,13 @@ class _Document:
         changed.setConstant(True)
         for modifier in sorted((set(re.findall(r"\w+", rate)) & self.species_ids) - {species}):
             reaction.createModifier().setSpecies(modifier)
-        math = self.libsbml.parseL3Formula(rate)
+        reaction.createKineticLaw().setMath(self._math(rate))
+
+    def text(self) -> str:
+        return self.libsbml.writeSBMLToString(self.document)
+
+    def _math(self, formula: str) -> Any:
+        math = self.libsbml.parseL3Formula(formula)
         if math is None:
             raise InputError(f"SBML cannot read a formula: {self.libsbml.getLastParseL3Error()}")
         nodes = [math]
@@ -137,10 +194,10 @@ class _Document:
             nodes += map(node.getChild, range(node.getNumChildren()))
             if node.isNumber():
                 node.setUnits(_NONE)
-        reaction.createKineticLaw().setMath(math)
-
-    def text(self) -> str:
-        return self.libsbml.writeSBMLToString(self.document)
+        for node in nodes:
+            if node.isRelational() and node.getChild(0).getType() == self.libsbml.AST_NAME_TIME:
+                node.getChild(1).setUnits(self.time_unit)
+        return math
 
     def _time_unit(self, name: str) -> str:
         if name not in _SECONDS:
@@ -164,6 +221,10 @@ class _Document:
             wanted += "_"
         self.ids.add(wanted)
         return wanted
+
+
+def _annotate(element: Any, role: str) -> None:
+    element.setAnnotation(f'<grnjax:part xmlns:grnjax="{NAMESPACE}" role="{role}"/>')
 
 
 def _attribute(name: str) -> str:
