@@ -87,6 +87,20 @@ class AbstractModel(eqx.Module):
         """The nearest possible state, after noise has moved it."""
         return x
 
+    @property
+    def depends_on_time(self) -> bool:
+        """Whether the equations are known to change with time, and so have no steady state."""
+        return False
+
+    def solver_stops(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"] | None:
+        """Up to about `most` times that an adaptive solver must not step over."""
+        return None
+
+    @property
+    def solver_tolerance(self) -> float | None:
+        """A tighter tolerance than the usual one, for `simulate`."""
+        return None
+
     def signals(self, t: Any, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
         """The factor on each state, if there is a perturbation, and the stimuli, 0 by default."""
         factor, stimuli = (args or Conditions()).at(t)

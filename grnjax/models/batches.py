@@ -67,6 +67,8 @@ def noisy_courses(
 def _adaptive(model: AbstractModel, times: Any, run: Any, stiff: bool) -> Solution:
     start, conditions = run
     options = {"stiff": stiff, "max_steps": _MOST_STEPS, "autodiff": "forward"}
+    if model.solver_tolerance:
+        options["tolerance"] = model.solver_tolerance * (10 if stiff else 1)
     return integrate(model, start, times, **options, **conditions._asdict())
 
 

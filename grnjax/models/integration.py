@@ -20,6 +20,7 @@ from grnjax.models.grid import grid_states
 from grnjax.models.jacobians import MOST_DENSE_STATES
 from grnjax.models.meshes import explaining_shard_map, on_mesh
 from grnjax.models.status import Solution, Status, guarded, guarded_in_reverse
+from grnjax.models.switches import sharpened
 from grnjax.models.wiring import compacted
 
 Autodiff = Literal["reverse", "forward"]
@@ -175,11 +176,18 @@ def adaptive_states(
     """The whole state at each time, and a `Status`."""
     # Near a singularity the steps shrink without end: stop when they no longer move the clock.
     shortest = jax.lax.stop_gradient(jnp.finfo(times.dtype).eps * jnp.abs(times[-1] - times[0]))
+    # A model with stops may also jump with its state, and only the shortest step crosses that.
+    stops = model.solver_stops(times.min(), times.max(), max_steps)
+    forced = stops is not None
     # The default norm, a mean, would let one gene's error grow with the number of quiet ones.
     controller: Any = diffrax.PIDController(
-        rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=False, norm=optx.max_norm
+        rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=forced, norm=optx.max_norm
     )
     jumps = [signal.times for signal in conditions if isinstance(signal, Schedule)]
+    field: Any = model
+    if stops is not None and len(stops):
+        field, jump_times = sharpened(model, jnp.concatenate([stops, *jumps]), times)
+        jumps = [jump_times]
     # A long step could pass over a pulse in a plain function, so stop at every requested time.
     opaque = any(callable(signal) and not isinstance(signal, Schedule) for signal in conditions)
     if jumps or opaque:
@@ -189,7 +197,7 @@ def adaptive_states(
             jump_ts=jnp.sort(jnp.concatenate(jumps)) if jumps else None,
         )
     solution = diffrax.diffeqsolve(
-        diffrax.ODETerm(model),
+        diffrax.ODETerm(field),
         _stiff_solver(len(state)) if stiff else diffrax.Tsit5(),
         times[0],
         times[-1],

@@ -14,6 +14,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Float, Int
+from scipy import special
 
 Node = tuple[Any, ...]
 Nodes = tuple[Node, ...]
@@ -45,6 +46,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
     for name in (*_PLAIN, *FUNCTIONS, *COMPARISONS, *ROUNDINGS, *LOGIC)
 } | {
     "level_power": _level_power,
+    "factorial": lambda xp, count: (special if xp is np else jax.scipy.special).gamma(count + 1),
     "where": lambda xp, test, yes, no: xp.where(test != 0, yes, no),
     "given": lambda xp, value, default: xp.where(xp.isnan(value), default, value),
 }

@@ -101,6 +101,7 @@ class ReactionModel(AbstractKineticModel):
         inputs = tuple(("start", gene) for gene in self.genes)
         program = self._plan(inputs, self._nodes_of(0))
         xp = _namespace(levels, *self.parameters.values())
+        levels = xp.asarray(levels) * 1.0
         scales = xp.asarray(self.scales, levels.dtype)
         given = levels * scales[: len(levels)]
         with np.errstate(all="ignore"):
@@ -165,14 +166,17 @@ class ReactionModel(AbstractKineticModel):
             most,
         )
 
-    def stops(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"] | None:
-        if not self.depends_on_time:
-            return None
+    def solver_stops(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"]:
         smooth = Clockwork.of(self.nodes, self._nodes_of(1)).smooth
         # Irrational shares keep these stops apart from the switches.
         shares = (np.arange(smooth * min(_STOPS, most // 4)) + 0.5**0.5) / min(_STOPS, most // 4)
         even = jax.lax.stop_gradient(t0 + (t1 - t0) * shares.astype(t0.dtype))
         return jnp.concatenate([self.switches(t0, t1, most), even])
+
+    @property
+    def solver_tolerance(self) -> float:
+        # Levels near 0, and the phase after many cycles, should match other simulators too.
+        return 1e-10
 
     def host_field(self) -> Any:
         """The unperturbed rates as a NumPy function of time and state, which needs no compiling."""

@@ -39,12 +39,12 @@ class Revealed(AbstractModel):
     def signals(self, t: Any, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
         return self.model.signals(t, x, args)
 
-    def stops(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"] | None:
-        return self.model.stops(t0, t1, most)
+    def solver_stops(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"] | None:
+        return self.model.solver_stops(t0, t1, most)
 
     @property
-    def tolerance(self) -> float | None:
-        return self.model.tolerance
+    def solver_tolerance(self) -> float | None:
+        return self.model.solver_tolerance
 
 
 def hidden_states(model: AbstractModel) -> tuple[str, ...]:

@@ -52,6 +52,7 @@ def steady_state(
         not callable(perturbation) and not callable(stimuli),
         "A steady state needs a constant perturbation and constant stimuli.",
     )
+    require(not model.depends_on_time, "This model changes with time, so it has no steady state.")
     inputs = prepared(model, start, perturbation, stimuli)
     settings = stiff, tolerance or default_tolerance(inputs[1].dtype), max_steps
     return on_mesh(lambda inputs: _steady_state(inputs, *settings), inputs)

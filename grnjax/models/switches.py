@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
@@ -11,6 +12,8 @@ from grnjax.models.program import COMPARISONS, ROUNDINGS, TIME, Nodes, arguments
 
 # A time that repeats or turns could switch twice between two looks, so they are this close.
 _LOOKS = 512
+# Rounding may move a switch by this many of a float's last places.
+_BLUR = 64
 
 
 class Clockwork(NamedTuple):
@@ -108,22 +111,42 @@ def switch_times(
     )
     compares = jnp.array([nodes[switch][0] in COMPARISONS for switch in clockwork.switches])
 
-    @jax.custom_jvp
-    def moved(parameters: Any, times: Any, which: Any, found: Any) -> Array:
-        return times
+    def shift(t: Array, switch: Array) -> Array:
+        """Zero, with the derivative of the time at which the switch's sides meet."""
 
-    @moved.defjvp
-    def _(primals: Any, tangents: Any) -> Any:
-        parameters, times, which, found = primals
-
-        def margin(t: Any, parameters: Any, switch: Any) -> Array:
+        def margin(t: Array) -> Array:
             _, first, last = watch(t, parameters).reshape(3, count)
             return (first - compares * last)[switch]
 
-        slopes = jax.vmap(jax.grad(margin, (0, 1)), (0, None, 0))
-        by_time, by_parameter = slopes(times, parameters, which)
-        real = (by_time != 0) & (jnp.arange(size) < found)
-        shift = jnp.where(real[:, None], -by_parameter / by_time[:, None], 0)
-        return times, shift @ tangents[0]
+        gap, pace = jax.jvp(margin, (t,), (jnp.ones_like(t),))
+        pace = jax.lax.stop_gradient(jnp.where(pace == 0, jnp.inf, pace))
+        return jnp.nan_to_num(jax.lax.stop_gradient(gap) - gap) / jnp.nan_to_num(pace, nan=jnp.inf)
 
-    return moved(parameters, times, which, found)
+    return times + jnp.where(jnp.arange(size) < found, jax.vmap(shift)(times, which), 0)
+
+
+class _Sharpened(eqx.Module):
+    """A vector field that is never read within `blur` of a jump, nor after `last`."""
+
+    field: Callable[..., Array]
+    jumps: Float[Array, " jump"]
+    blur: Float[Array, ""]
+    last: Float[Array, ""]
+
+    def __call__(self, t: Any, x: Array, args: Any) -> Array:
+        now, jumps, blur, last = jax.lax.stop_gradient((t, self.jumps, self.blur, self.last))
+        after = jnp.maximum(jnp.searchsorted(jumps, now, side="right"), 1)
+        clear = jnp.clip(now, jumps[after - 1] + blur, jnp.minimum(jumps[after] - blur, last))
+        return self.field(t - now + clear, x, args)
+
+
+def sharpened(
+    field: Callable[..., Array], stops: Float[Array, " stop"], times: Float[Array, " time"]
+) -> tuple[Callable[..., Array], Float[Array, " jump"]]:
+    """The field, and the times at which it now jumps exactly. Stops that nearly meet become one."""
+    t0, t1 = jax.lax.stop_gradient((times.min(), times.max()))
+    blur = _BLUR * jnp.finfo(times.dtype).eps * jnp.maximum(jnp.abs(t0), jnp.abs(t1))
+    stops, beyond = jnp.sort(jnp.maximum(stops, t0)), 2 * t1 - t0 + 1
+    kept = (jnp.diff(stops, prepend=t0) > blur / 2) & (stops < t1 - 4 * blur)
+    jumps = jnp.append(jnp.sort(jnp.where(kept, stops, beyond)), beyond)
+    return _Sharpened(field, jnp.append(t0, jumps), blur, t1 - 5 * blur), jumps

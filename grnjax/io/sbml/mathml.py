@@ -19,6 +19,7 @@ _CONSTANTS = {
 }
 _UNARY = {f"FUNCTION_{name.upper()}": name for name in FUNCTIONS if name != "log"} | {
     "FUNCTION_LN": "log",
+    "FUNCTION_FACTORIAL": "factorial",
     "FUNCTION_FLOOR": "floor",
     "FUNCTION_CEILING": "ceil",
     "LOGICAL_NOT": "logical_not",
