@@ -161,6 +161,14 @@ def _stiff_solver(states: int) -> diffrax.Kvaerno5:
     return diffrax.Kvaerno5(root_finder=chord)
 
 
+class _Controller(diffrax.PIDController):
+    """Steps whose sizes have no derivative. One by a jump's time would grow with each later jump."""
+
+    def adapt_step_size(self, *args: Any, **kwargs: Any) -> Any:
+        keep, t0, t1, *rest = super().adapt_step_size(*args, **kwargs)
+        return keep, t0, jax.lax.stop_gradient(t1) + (t0 - jax.lax.stop_gradient(t0)), *rest
+
+
 @explaining_shard_map()
 def adaptive_states(
     model: AbstractModel,
@@ -180,7 +188,7 @@ def adaptive_states(
     stops = model.solver_stops(times.min(), times.max(), max_steps)
     forced = stops is not None
     # The default norm, a mean, would let one gene's error grow with the number of quiet ones.
-    controller: Any = diffrax.PIDController(
+    controller: Any = _Controller(
         rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=forced, norm=optx.max_norm
     )
     jumps = [signal.times for signal in conditions if isinstance(signal, Schedule)]

@@ -16,6 +16,7 @@ _LONGEST, _MOST_STEPS, _MOST_SWITCHES = 1e9, 1500, 24
 _TURNS, _SETTLED = 10, 0.01
 # The solvers' tolerances suit levels in this range. Others are scaled.
 _SMALL, _LARGE = 1e-3, 1e6
+_NOTHING = 1e-15
 
 Times = Float[np.ndarray, " time"]
 Course = Float[np.ndarray, "time state"]
@@ -29,12 +30,15 @@ def piloted(model: ReactionModel) -> ReactionModel:
         # A sink fills for ever, so the states that act on something tell when the model has settled.
         acting = np.array([bool(readers) for readers in model.readers().values()])
         duration = _duration(times, course[:, acting] if acting.any() else course, switches)
-        peaks = np.abs(course[times <= 2 * duration]).max(0)
-        sizes = 10 ** np.ceil(np.log10(np.where(peaks > 0, peaks, min(peaks.max() or 1, 1))))
-    scales = dict(
-        zip(model.states, np.where((sizes <= _SMALL) | (sizes > _LARGE), sizes, 1.0), strict=True)
-    )
-    variables = tuple((name, float(scales[name]), *nodes) for name, _, *nodes in model.variables)
+    peaks = np.abs(course[times <= 2 * duration]).max(0)
+    # A run from nothing may have seen only the far tail of a pulse.
+    largest = peaks.max() if course[0].any() or peaks.max() > _NOTHING else 1.0
+    least = np.where(course[0] == 0, min(largest, 1) / _LARGE, 0)
+    peaks = np.where(peaks > 0, np.maximum(peaks, least), min(largest, 1))
+    sizes = 10 ** np.ceil(np.log10(peaks))
+    sizes[(sizes > _SMALL) & (sizes <= _LARGE)] = 1
+    scales = dict(zip(model.states, sizes.tolist(), strict=True))
+    variables = tuple((name, scales[name], *nodes) for name, _, *nodes in model.variables)
     genes = [scales[gene] for gene in model.genes]
     units = Units(genes if set(genes) != {1} else 1)
     return replace(model, variables=variables, units=units, duration=duration)
