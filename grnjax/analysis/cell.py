@@ -59,10 +59,15 @@ class Cell(NamedTuple):
         return cls(whole, model.units, len(start), states[0], span, status, hardware)
 
     def outcomes(
-        self, conditions: Conditions
+        self, settings: Float[np.ndarray, "run place"]
     ) -> tuple[Float[np.ndarray, "run gene"], Int[np.ndarray, " run"]]:
-        """The genes' levels in the user's units, with NaN for a failure, and each `Status`."""
-        starts = np.tile(self.state, (len(np.asarray(conditions.perturbation)), 1))
+        """The genes' levels in the user's units, with NaN for a failure, and each `Status`.
+
+        A row of `settings` has each state's factor, and then the doses, if there are any.
+        """
+        factors, doses = np.split(settings, [len(self.state)], axis=1)
+        conditions = Conditions(factors, doses if doses.size else None)
+        starts = np.tile(self.state, (len(settings), 1))
         if self.status not in _ANSWERS:
             levels, status = starts, np.repeat(self.status, len(starts))
         elif self.time is None:

@@ -9,7 +9,6 @@ from jaxtyping import Float, Int
 from grnjax.analysis.cell import Cell
 from grnjax.errors import require
 from grnjax.models.base import AbstractModel
-from grnjax.models.conditions import Conditions
 from grnjax.models.status import Status
 from grnjax.solvers.hardware import Hardware
 
@@ -28,9 +27,9 @@ def screen_table(
     """A row per perturbed gene and gene, in the user's units. Several models give intervals."""
     factors = np.ones((1 + len(perturbed), len(states)))
     factors[1 + np.arange(len(perturbed)), perturbed] = factor
-    doses = None if stimuli is None else np.tile(stimuli, (len(factors), 1))
+    doses = np.tile(() if stimuli is None else stimuli, (len(factors), 1))
     cells = [Cell.of(model, start, stimuli, time, hardware) for model in models]
-    outcomes = [cell.outcomes(Conditions(factors, doses)) for cell in cells]
+    outcomes = [cell.outcomes(np.hstack([factors, doses])) for cell in cells]
     levels, status = (np.stack(part) for part in zip(*outcomes, strict=True))
     # A change is only as sound as the control that it is measured from.
     status = np.where(status[:, 1:] == Status.OK, status[:, :1], status[:, 1:])

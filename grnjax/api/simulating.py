@@ -209,32 +209,36 @@ def screen(
 
 def models_of(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expression | None]:
     """The model, or the ensemble, that `source` stands for, and the data if it has any."""
+    models, members, data = resolved(source)
+    return members if ensemble and members else models, data
+
+
+def resolved(source: Source) -> tuple[list[AbstractModel], list[AbstractModel], Expression | None]:
+    """The models that `source` gives, and a network's ensemble and data."""
     if isinstance(source, AbstractModel):
-        return [source], None
+        return [source], [], None
     if is_sbml(source):
-        return [read_sbml(source)], None  # pyright: ignore[reportArgumentType]
+        return [read_sbml(source)], [], None  # pyright: ignore[reportArgumentType]
     if isinstance(source, list | tuple):
         require(
             all(isinstance(member, AbstractModel) for member in source)
             and len({(member.genes, member.stimuli) for member in source}) == 1,
             "An ensemble is a list of models that have the same genes and stimuli.",
         )
-        return list(source), None
+        return list(source), [], None
     require(
         isinstance(source, Network | str | PathLike),
         f"Give a model, a Network or the folder of a run, not a {type(source).__name__}.",
     )
     network = as_network(source)  # pyright: ignore[reportArgumentType]
-    warn_of_fit(network, stacklevel=4)
-    if ensemble and network.ensemble:
-        return list(network.ensemble), network.data
+    warn_of_fit(network, stacklevel=5)
     model = network.fitted or network.model
     if model is None:
         raise InputError(
             "This network has no dynamic model yet. Run `grnjax fit DIR` first; in Python, "
             "simulate the model that gj.fit(network) returns."
         )
-    return [model], network.data
+    return [model], list(network.ensemble), network.data
 
 
 def _solve(

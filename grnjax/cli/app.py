@@ -33,6 +33,7 @@ COMMANDS = (
     "suggest",
     "fit",
     "simulate",
+    "steer",
     "repeat",
 )
 

@@ -27,7 +27,7 @@ def piloted(model: ReactionModel) -> ReactionModel:
     switches = _switches(model)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         times, course = _run(model, switches)
-        # A sink fills for ever, so the states that act on something tell when the model has settled.
+        # A sink fills for ever, so only the states that act on something show the settling.
         acting = np.array([bool(readers) for readers in model.readers().values()])
         duration = _duration(times, course[:, acting] if acting.any() else course, switches)
     peaks = np.abs(course[times <= 2 * duration]).max(0)

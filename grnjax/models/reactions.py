@@ -11,7 +11,7 @@ import numpy as np
 from jaxtyping import Array, Float
 
 from grnjax.errors import require, unknown_name
-from grnjax.models.base import AbstractKineticModel, Levels, State, Stimuli
+from grnjax.models.base import AbstractKineticModel, State, Stimuli
 from grnjax.models.conditions import Conditions
 from grnjax.models.parameters import parameter
 from grnjax.models.program import TIME, Nodes, Plan, inputs_of, plan
@@ -96,7 +96,7 @@ class ReactionModel(AbstractKineticModel):
         """The model with these parameters as its stimuli."""
         return replace(self, stimuli=self._known("stimulus", names, self.drivable))
 
-    def initial_state(self, levels: Levels) -> State:
+    def initial_state(self, levels: Float[Any, " gene"]) -> Float[Any, " state"]:
         """The whole state. A level of NaN stands for the file's own."""
         inputs = tuple(("start", gene) for gene in self.genes)
         program = self._plan(inputs, self._nodes_of(0))

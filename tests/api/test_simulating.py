@@ -112,3 +112,20 @@ def test_wide_batches_agree_with_single_runs():
         for hardware in (Hardware(wide=True, memory=2**16), Hardware())
     )
     np.testing.assert_allclose(wide, narrow, atol=1e-9)
+
+
+def test_perturbing_a_gene_without_targets_says_so(recwarn):
+    gj.simulate(cascade(), [1, 1], TIMES, knockout="a")
+    assert not recwarn
+    with pytest.warns(RuntimeWarning, match="b has no targets"):
+        gj.simulate(cascade(), [1, 1], TIMES, knockout="b")
+
+
+def test_hidden_states_are_read_started_and_perturbed():
+    model = gj.Hill([[1, 9], [1, 1]], protein_decay=2, genes=["a", "b"])
+    start = {"a": 1, "b": 1, "a_protein": 3}
+    with pytest.warns(RuntimeWarning, match="^b has no targets"):
+        course = gj.simulate(model, start, TIMES, knockout=["a_protein", "b"], hidden=True)
+    assert list(course) == ["a", "b", "a_protein", "b_protein"]
+    expected = np.c_[np.ones(3), 3 * np.exp(-2 * TIMES)]
+    np.testing.assert_allclose(course[["a", "a_protein"]], expected, atol=1e-6)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -48,7 +49,7 @@ def _model(symbols: Symbols, source: str) -> ReactionModel:
     genes = [symbols.state_name(name) for name in shown if not symbols.is_assigned(name)]
     require(genes, f"{symbols.path} has no species and no rate rule, so nothing to simulate.")
     states = [symbols.state_name(name) for name in values if not symbols.is_assigned(name)]
-    variables = tuple(
+    variables: Any = tuple(
         (name, 1.0, symbols.starts[name], *changes.get(name, Rate(build.zero, None)))
         for name in dict.fromkeys((*genes, *states, *symbols.starts))
     )

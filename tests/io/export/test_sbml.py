@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import equinox as eqx
 import numpy as np
 import pytest
 
 import grnjax as gj
+from grnjax.models.conditions import Conditions
 from grnjax.models.polynomial import Polynomial
 from grnjax.models.units import Units
 from tests.views.examples import HOSTILE, ring
@@ -123,3 +125,35 @@ def test_roadrunners_repressilator_gives_back_its_three_repressions(data_folder)
     data = repressilator(data_folder / "sbml" / "BIOMD0000000012.xml", MRNAS, series=5, noise=0.1)
     found = gj.infer(data).called.query("sign == '-'").nsmallest(3, "effect")
     assert sorted(found["regulator"] + found["target"]) == ["XY", "YZ", "ZX"]
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_an_export_is_read_back_with_its_names_doses_and_perturbations(tmp_path, x64, kind):
+    model, levels = MODELS[kind](), np.array([0.4, 1.2, 0.8])
+    path = gj.export(model, tmp_path / "model.xml", stimuli={"heat shock": 0.6})
+    again, linear = gj.load(path), replace(model.units, log2=False)
+    assert (again.genes, again.states, again.stimuli) == (model.genes, model.states, model.stimuli)
+    factors, doses = np.array([1, 0.3, 0]), np.array([0.6])
+
+    @eqx.filter_jit
+    def rates(model, levels, doses):
+        return model(0.0, model.initial_state(levels), Conditions(factors, doses))
+
+    ours = rates(again, again.units.to_model(linear.to_user(levels)), None) * again.scales
+    scales = np.pad(SCALED.scale, (0, len(ours) - 3), constant_values=1) / SCALED.time
+    np.testing.assert_allclose(ours, rates(model, levels, doses) * scales, rtol=1e-10)
+
+
+def test_a_network_exports_the_doses_of_its_series(tmp_path):
+    data = gj.Expression(
+        np.zeros((3, 3)),
+        ("a", "b", "c"),
+        (gj.Series("pulse", [0, 1, 2], [5, 6, 8]),),
+        stimuli=np.array([[0], [3.0], [0.5]]),
+        stimulus_names=("uv",),
+    )
+    counter = gj.Linear(np.eye(4)[:, 3:] * [1, 2, 0], genes=data.genes, stimuli=["uv"])
+    path = gj.export(replace(ring(), data=data, fitted=counter), tmp_path / "model.xml")
+    assert complaints(path) == []
+    np.testing.assert_allclose(run(path, [0, 1, 3])[:, 0], [0, 3, 4], rtol=1e-6)
+    np.testing.assert_allclose(run(path, [0, 1], uv=1)[1, 0], 1, rtol=1e-6)

@@ -1,0 +1,55 @@
+"""Plans as a table, judged by every member of an ensemble."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from grnjax.analysis.screen import bounds
+from grnjax.analysis.steering import Lever, Plan, Steering
+from grnjax.models.status import Status
+
+_MOST_MOVED = 5
+
+
+def plan_table(
+    steerings: Sequence[Steering],
+    plans: Sequence[Plan],
+    names: Sequence[str],
+    interval: float,
+    top: int,
+) -> pd.DataFrame:
+    """A row per intervention of the `top` plans. `names` has the states, then the stimuli."""
+    tried = list(dict.fromkeys([(), *plans, *((part,) for plan in plans for part in plan)]))
+    levels, status = map(np.array, zip(*(one.outcomes(tried) for one in steerings), strict=True))
+    squares = steerings[0].goal.gaps(levels) ** 2
+    # A member that fails under a plan is counted as gaining nothing by it.
+    gains = np.nan_to_num(squares[:, :1] - squares)
+    whole = np.nansum(squares[:, :1], axis=-1)
+    shares = gains.sum(-1) / np.where(whole > 0, whole, np.inf)
+    closed = dict(zip(tried, shares.mean(0), strict=True))
+    listed = sorted((plan for plan in plans if closed[plan] > 0), key=lambda p: -closed[p])[:top]
+    places = [tried.index(plan) for plan in listed]
+    spreads = {}
+    if len(steerings) > 1:
+        spreads["lower"], spreads["upper"] = bounds(shares[:, places], interval)
+        best = shares[:, places] == shares[:, places].max(1, keepdims=True, initial=-np.inf)
+        spreads["wins"] = (best / best.sum(1, keepdims=True)).mean(0)
+    rows = []
+    for rank, (plan, place) in enumerate(zip(listed, places, strict=True)):
+        for lever, value in sorted(plan, key=lambda part: -closed[part,]):
+            gain = gains[:, tried.index(((lever, value),))].mean(0)
+            order = np.argsort(-gain, kind="stable")[:_MOST_MOVED]
+            moved = ", ".join(names[gene] for gene in order if gain[gene] > 0.02 * gain.max() > 0)
+            action = _action(lever, value, len(steerings[0].cell.state))
+            figures = closed[plan], *(spread[rank] for spread in spreads.values())
+            rest = closed[(lever, value),], moved, Status(int(status[:, place].max())).text
+            rows.append((names[lever.place], action, value, rank + 1, *figures, *rest))
+    columns = "gene", "action", "value", "rank", "closed", *spreads, "alone", "moves", "status"
+    return pd.DataFrame(rows, columns=pd.Index(columns))
+
+
+def _action(lever: Lever, value: float, states: int) -> str:
+    if lever.place >= states:
+        return "dose"
+    return "overexpress" if value > 1 else "knockdown" if value else "knockout"
