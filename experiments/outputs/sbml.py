@@ -1,4 +1,4 @@
-"""Exported SBML against libSBML's checks and libRoadRunner's trajectories, for every model."""
+"""Exported SBML against libSBML's checks and libRoadRunner's trajectories, and read back."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -39,7 +39,7 @@ def random_models(rng):
 
 
 def check(model, start, path):
-    """libSBML's errors and warnings, and the largest difference as a share of a gene's peak."""
+    """libSBML's errors and warnings, and the largest differences as a share of a gene's peak."""
     gj.export(model, path, start=start)
     document = libsbml.readSBMLFromFile(str(path))
     document.checkConsistency()
@@ -47,7 +47,10 @@ def check(model, start, path):
     runner.integrator.relative_tolerance, runner.integrator.absolute_tolerance = 1e-10, 1e-12
     theirs = np.array(runner.simulate(times=list(TIMES), selections=list(model.genes)))
     ours = gj.simulate(model, start, TIMES).to_numpy()
-    return document.getNumErrors(), (abs(theirs - ours) / abs(ours).max(0)).max()
+    again = gj.simulate(path, times=TIMES).to_numpy()
+    return document.getNumErrors(), *(
+        (abs(x - ours) / abs(ours).max(0)).max() for x in (theirs, again)
+    )
 
 
 def main():
@@ -62,6 +65,7 @@ def main():
             "model": name,
             "errors and warnings": int(x[:, 0].sum()),
             "largest difference": x[:, 1].max(),
+            "read back": x[:, 2].max(),
         }
         for name, x in results.items()
     ]

@@ -40,8 +40,8 @@ class Goal(NamedTuple):
         size = np.ones(len(target)) if logs else np.maximum(np.abs(target), np.abs(control))
         size = np.maximum(size, 0 if logs else 1e-6 * np.array(units.scale))
         if data is not None:
-            spread = pd.DataFrame(goal.linked(data.levels)).std(ddof=0).to_numpy()
-            usual = 1 if logs else pd.DataFrame(np.abs(data.levels)).mean().to_numpy()
+            spread = np.asarray(pd.DataFrame(goal.linked(data.levels)).std(ddof=0))
+            usual = 1 if logs else np.asarray(pd.DataFrame(np.abs(data.levels)).mean())
             spread = np.fmax(spread, _LEAST_SPREAD * usual)
             size = np.where(spread > 0, spread, size)
         return cls(target, given / size / np.sqrt(given.sum()), goal.lift)

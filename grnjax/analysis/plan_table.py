@@ -39,7 +39,7 @@ def plan_table(
     for rank, (plan, place) in enumerate(zip(listed, places, strict=True)):
         for lever, value in sorted(plan, key=lambda part: -closed[part,]):
             gain = gains[:, tried.index(((lever, value),))].mean(0)
-            order = np.argsort(-gain, kind="stable")[:_MOST_MOVED]
+            order = np.argsort(-gain, kind="stable")[:_MOST_MOVED].tolist()
             moved = ", ".join(names[gene] for gene in order if gain[gene] > 0.02 * gain.max() > 0)
             action = _action(lever, value, len(steerings[0].cell.state))
             figures = closed[plan], *(spread[rank] for spread in spreads.values())

@@ -144,11 +144,11 @@ def simulate(
     if applied is not None:
         perturbed = np.flatnonzero((applied != 1).reshape(-1, len(states)).any(0))
         warn_of_dead_ends(models, starts[0], perturbed.tolist(), states)
-    named = isinstance(start, Mapping | pd.Series | pd.DataFrame)
+    named: Any = start if isinstance(start, Mapping | pd.Series | pd.DataFrame) else {}
     preset = {
-        place: each(np.atleast_1d(numbers(f"The start of {name}", start[name])))
+        place: each(np.atleast_1d(numbers(f"The start of {name}", named[name])))
         for place, name in enumerate(hidden_states(first))
-        if named and name in start
+        if name in named
     }
     genes = columns_of(first, states, hidden)
     solving = np.array(each(starts)), preset, grid, conditions, noise, seed
@@ -215,10 +215,9 @@ def models_of(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expr
 
 def resolved(source: Source) -> tuple[list[AbstractModel], list[AbstractModel], Expression | None]:
     """The models that `source` gives, and a network's ensemble and data."""
+    source = read_sbml(source) if is_sbml(source) else source  # pyright: ignore[reportArgumentType]
     if isinstance(source, AbstractModel):
         return [source], [], None
-    if is_sbml(source):
-        return [read_sbml(source)], [], None  # pyright: ignore[reportArgumentType]
     if isinstance(source, list | tuple):
         require(
             all(isinstance(member, AbstractModel) for member in source)

@@ -115,7 +115,7 @@ def steer(
         text = "The cell is at the target already." if there else "Nothing brings the cell closer."
         warnings.warn(text, RuntimeWarning, stacklevel=2)
     elif data is not None and data.symbols:
-        table.insert(3, "symbol", labels(data, list(table["gene"]))[0])
+        table.insert(3, "symbol", pd.Series(labels(data, list(table["gene"]))[0]))
     return table
 
 

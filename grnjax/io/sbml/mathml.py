@@ -123,10 +123,8 @@ class Translator:
 
     def _call(self, name: str, parts: list[int], time: int, place: str) -> int:
         function = self.model.getFunctionDefinition(name)
-        require(
-            function is not None and function.getBody() is not None,
-            f"{place} calls {name}, which the file does not define. Add its definition.",
-        )
+        if function is None or function.getBody() is None:
+            raise InputError(f"{place} calls {name}, which the file does not define. Add it.")
         # Some programs write a random draw as a function whose body is only the mean.
         require(
             "sbml.org/annotations/distribution" not in function.getAnnotationString(),
