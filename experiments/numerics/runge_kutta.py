@@ -109,9 +109,7 @@ def fixed_grid():
 def fitting():
     model = random_model(30, 0)
     fit = partial(gj.fit, measure(model, 10, 0.02, 0), edges=edges_of(model), progress="off")
-    given = first_call(
-        shooting, "pull_back", fit, lambda predict, *_: predict is not shooting.slopes
-    )
+    given = first_call(shooting, "pull_back", fit)
     forms = {
         "diffeqsolve": (shooting, "advance", diffrax_advance),
         "solver.step": (grid, "rk4_step", solver_step),

@@ -1,5 +1,6 @@
 """From a network to a trained model."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -9,11 +10,16 @@ import numpy as np
 import pandas as pd
 
 from grnjax.api.loading import as_network
-from grnjax.api.scenarios import warn_of_fit
+from grnjax.api.scenarios import positions, warn_of_fit
 from grnjax.data.expression import Expression
+from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import EDGE_COLUMNS, Network
 from grnjax.errors import listing, require
+from grnjax.fitting.checks import STIMULI
 from grnjax.fitting.families import Kind
+from grnjax.fitting.penalties import LossName
+from grnjax.fitting.plan import Plan
+from grnjax.fitting.settings import Settings
 from grnjax.fitting.trainer import Fit, Trainer, TrainingProblem
 from grnjax.fitting.wiring import drawn_edges, layout, trusted_edges
 from grnjax.io import folder as folders
@@ -36,7 +42,10 @@ _KINDS: dict[type, Kind] = {
     SSystem: "s-system",
     Linear: "linear",
 }
-# Beyond this many genes, a dense matrix of weights costs far more than Hill's list of edges.
+OWN_OPTIMIZER = "own"
+"""Stands in the saved settings for an optax value, which cannot be saved."""
+_CANDIDATES: tuple[Kind, ...] = ("vohradsky", "hill", "hill-protein")
+# Beyond this many genes, Vohradsky's matrix of weights costs far more than a list of edges.
 _MOST_DENSE_GENES = 300
 
 
@@ -58,10 +67,19 @@ def fit_network(
     *,
     edges: Any = None,
     threshold: float | None = None,
+    inputs: str | Sequence[str] | None = None,
     ensemble: int = 0,
-    holdout: float = Trainer.holdout,
-    tolerance: float = Trainer.tolerance,
-    rounds: int = Trainer.rounds,
+    holdout: float = Settings.holdout,
+    unreported_stimuli: bool = Settings.unreported_stimuli,
+    loss: LossName = Settings.loss,
+    bounds: Mapping[str, Any] | None = None,
+    priors: Mapping[str, Any] | None = None,
+    tolerance: float = Settings.tolerance,
+    rounds: int = Settings.rounds,
+    optimizer: Any = Settings.optimizer,
+    learning_rate: float = Settings.learning_rate,
+    updates: int = Settings.updates,
+    batch: int = Settings.batch,
     seed: int = 0,
     workers: int | None = None,
     memory: float | None = None,
@@ -69,35 +87,51 @@ def fit_network(
 ) -> Network:
     """Train differential equations on a network's edges and data.
 
-    The result is the network with `fitted`, `ensemble` and the errors in `tables["fit"]`.
+    The result is the network with `fitted`, `ensemble`, the errors in `tables["fit"]`, and any
+    stimuli that were found in `tables["unreported_stimuli"]`.
 
     Args:
         source: a `Network`; the folder of a run, which then gains the result; or an `Expression`,
             with `edges` or a model of your own.
         model: "vohradsky", "hill", "hill-protein", "s-system" or "linear"; or any model, whose
             parameters are the first guess. The default is the kind that the network's method gave,
-            or else "vohradsky", or "hill" beyond 300 genes.
+            or else that of the first three which predicts best.
         edges: the edges to use instead of the network's: anything that `read_network` takes.
-        threshold: use the edges that score at least this. The default is the called edges, and
-            those with a probability of 0.2 or more.
+            Their signs hold.
+        threshold: use the edges that score at least this. The default is the called edges and
+            those with a probability of 0.1 or more, or all given 50 samples for each regulator.
+        inputs: genes that follow their measurements in training. The default is the network's
+            regulators that are no targets.
         ensemble: how many more models to train, on draws from the posterior. They give intervals.
         holdout: the share of the data on which the error is measured before they are trained on.
-        tolerance: training ends when a round lowers the cost by less than this share.
-        rounds: the most rounds in each stage of training.
+        unreported_stimuli: look for a stimulus in each series, and keep it out of the model.
+        loss: "robust", "squared", "absolute" or "relative".
+        bounds: (lowest, highest) by parameter, such as "decay", "decay[A]" or "weight[A, B]".
+        priors: (centre, spread) likewise. For a positive parameter the spread is that of its log.
+        tolerance: L-BFGS ends when a round lowers the cost by less than this share.
+        rounds: the most rounds in each of its stages.
+        optimizer: "lbfgs"; the name of an optax optimiser, such as "adam"; or an optax value.
+            "auto" is "adam" for a large model.
+        learning_rate: at which a named optax optimiser begins.
+        updates: how many an optax optimiser makes, each on `batch` series.
         workers: as for `infer`; `memory` and `progress` likewise.
     """
     require(ensemble >= 0, f"ensemble must be 0 or more, not {ensemble}.")
     require(0 <= seed < 2**32, f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
-
-    hardware = hardware_within(memory)
+    descent = tolerance, rounds, optimizer, learning_rate, updates, batch
+    settings = Settings(holdout, unreported_stimuli, loss, bounds, priors, *descent)
+    hardware, model = hardware_within(memory), _named(model)
 
     def train(source: Network | Expression, checkpoint: Path | None = None) -> Network:
-        parts = _plan(source, model, edges, threshold, ensemble)
-        trainer = Trainer(*parts, holdout=holdout, tolerance=tolerance, rounds=rounds)
         data = source.data if isinstance(source, Network) else source
-        problem = TrainingProblem(data, seed, hardware)
+        known = None if edges is None else read_network(edges, genes=data.genes)
+        plan = _with_inputs(_plan(source, model, known, threshold, ensemble), inputs)
+        trainer, problem = Trainer(plan, settings), TrainingProblem(data, seed, hardware)
         result = run(trainer, problem, checkpoint=checkpoint, workers=workers, progress=progress)
-        return _with_fit(source, result)
+        asked = {"model": model, "edges": known, "threshold": threshold, "inputs": plan.inputs}
+        asked |= {"ensemble": ensemble, **vars(settings), "seed": seed}
+        asked["optimizer"] = optimizer if isinstance(optimizer, str) else OWN_OPTIMIZER
+        return _with_fit(source, result, asked)
 
     if isinstance(source, Network | Expression):
         return train(source)
@@ -115,7 +149,7 @@ def fit_network(
     return network
 
 
-def _with_fit(source: Network | Expression, fit: Fit) -> Network:
+def _with_fit(source: Network | Expression, fit: Fit, asked: Mapping[str, Any]) -> Network:
     """The network with this fit in place of any earlier one. Data alone give no scored edges."""
     if isinstance(source, Expression):
         source = Network((), (), pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))), source)
@@ -124,38 +158,54 @@ def _with_fit(source: Network | Expression, fit: Fit) -> Network:
         source,
         fitted=fit.model,
         ensemble=fit.ensemble,
-        tables={**source.tables, "fit": fit.errors},
+        tables={n: t for n, t in source.tables.items() if n != STIMULI} | fit.tables,
+        fit_settings=asked,
         warnings=(*others, *fit.warnings),
         fit_warnings=fit.warnings,
     )
 
 
+def _named(model: Model) -> Any:
+    """A kind by its name, however it was given."""
+    if isinstance(model, type):
+        require(
+            model in _KINDS, f"Give a {model.__name__} with its first parameters, not the class."
+        )
+        return _KINDS[model]
+    return model.lower() if isinstance(model, str) else model
+
+
+def _with_inputs(plan: Plan, inputs: str | Sequence[str] | None) -> Plan:
+    if inputs is None:
+        return plan
+    chosen = tuple(plan.genes[place] for place in np.unique(positions("gene", inputs, plan.genes)))
+    require(len(chosen) < len(plan.genes), "Every gene is an input. Leave one to be predicted.")
+    return plan._replace(inputs=chosen)
+
+
 def _plan(
-    source: Network | Expression, model: Any, edges: Any, threshold: float | None, members: int
-) -> tuple[Any, ...]:
-    """The model, genes, stimuli and wirings of a `Trainer`."""
+    source: Network | Expression,
+    model: Any,
+    edges: KnownEdges | None,
+    threshold: float | None,
+    members: int,
+) -> Plan:
     network = source if isinstance(source, Network) else None
     data = source.data if isinstance(source, Network) else source
     if model is None and network is not None and network.model is not None:
         model = _KINDS.get(type(network.model))
         model = model or (network.model if edges is None and threshold is None else None)
-    if isinstance(model, type):
-        require(
-            model in _KINDS, f"Give a {model.__name__} with its first parameters, not the class."
-        )
-        model = _KINDS[model]
     if isinstance(model, AbstractModel):
         require(
             edges is None and threshold is None,
             "A model that you give has its own edges. Leave out edges and threshold.",
         )
-        return model, model.genes or data.genes, model.stimuli, (None,) * (1 + members)
+        return Plan((model,), model.genes or data.genes, model.stimuli, (), (None,) * (1 + members))
     drawn = None
     if edges is not None:
         require(threshold is None, "Give edges or a threshold, not both.")
-        table = (
-            read_network(edges, genes=data.genes).table.query("not forbidden").assign(prior_scale=1)
-        )
+        table = edges.table.query("not forbidden")
+        table = table.assign(prior_scale=1, known_sign=table["sign"])
         unknown = sorted({*table["regulator"], *table["target"]} - {*data.genes})
         table = table.loc[~table["regulator"].isin(unknown) & ~table["target"].isin(unknown)]
         require(
@@ -169,5 +219,5 @@ def _plan(
         drawn = drawn_edges(network, members) if members else None
     targets = data.genes if network is None else network.targets
     plan = layout(data, targets, [table, *(drawn or [table] * members)])
-    default = "vohradsky" if len(plan.genes) <= _MOST_DENSE_GENES else "hill"
-    return model.lower() if isinstance(model, str) else model or default, *plan
+    candidates = _CANDIDATES[len(plan.genes) > _MOST_DENSE_GENES :]
+    return Plan((model,) if model else candidates, *plan)

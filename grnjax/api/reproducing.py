@@ -1,10 +1,12 @@
 """Infer a network again: as it was, or without each experiment."""
 
+import warnings
 from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 from grnjax.analysis.reproducibility import edge_support, hub_support, leave_out
+from grnjax.api.fitting import OWN_OPTIMIZER, fit_network
 from grnjax.api.inferring import infer, problem_of, question_of, solve
 from grnjax.api.loading import as_network
 from grnjax.api.with_prior import network_of
@@ -26,7 +28,7 @@ def repeat(
     seed: int | None = None,
     **options: Any,
 ) -> Network:
-    """Infer again with a network's method, regulators, targets and prior.
+    """Infer again with a network's method, regulators, targets and prior, and repeat its fit.
 
     Args:
         network: a `Network`, or the folder of a run.
@@ -35,7 +37,35 @@ def repeat(
         options: those of `infer` that say where and how to run, such as `out` and `workers`.
     """
     network = as_network(network)
-    require(network.method is not None, _NO_METHOD)
+    settings = dict(network.fit_settings or {})
+    require(network.method is not None or settings, _NO_METHOD)
+    if settings.get("optimizer") == OWN_OPTIMIZER:
+        settings = {}
+        text = (
+            "The fit is not repeated, as its optax optimiser could not be saved. Call gj.fit "
+            "again, or name the optimiser next time, as in optimizer='adam'."
+        )
+        require(network.method is not None, text)
+        warnings.warn(text, RuntimeWarning, stacklevel=2)
+    again = (
+        _inferred(network, data, seed, dict(options)) if network.method else data or network.data
+    )
+    if not settings:
+        return again  # pyright: ignore[reportReturnType]
+    settings |= {} if seed is None else {"seed": seed}
+    settings |= {key: options[key] for key in ("workers", "memory", "progress") if key in options}
+    out = options.get("out")
+    if network.method and out:
+        return fit_network(out, **settings)
+    fitted = fit_network(again, **settings)
+    if out:
+        fitted.save(out, overwrite=options.get("overwrite", False))
+    return fitted
+
+
+def _inferred(
+    network: Network, data: Expression | None, seed: int | None, options: dict[str, Any]
+) -> Network:
     seed = network.seed if seed is None else seed
     if data is not None:
         return infer(data, network.method, **question_of(network) | {"seed": seed}, **options)

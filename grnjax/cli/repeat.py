@@ -14,5 +14,5 @@ def repeat(
     running: Running,
     seed: Annotated[int | None, Option(help="Another seed than the run's own.")] = None,
 ) -> None:
-    """Run again from the data, settings and seed that a folder records."""
+    """Run again from the data, settings and seed that a folder records, with any fit."""
     show_result(gj.repeat(folder, seed=seed, **running.keywords()), running.out)

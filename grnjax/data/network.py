@@ -71,6 +71,7 @@ class Network:
         predicted: the method's fit to `data.levels` for each target, in the user's units.
         warnings: what the user should know before trusting the edges, in plain sentences.
         fit_warnings: those of `warnings` that are about `fitted`.
+        fit_settings: the arguments of the `fit` that gave `fitted`, with which `repeat` fits again.
         notes: what the tables of changes and drivers were compared with, or why one is missing.
     """
 
@@ -93,6 +94,7 @@ class Network:
     predicted: Float[np.ndarray, "sample target"] | None = None
     fit_warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
+    fit_settings: Deferrable[Mapping[str, Any] | None] = Deferrable(None)
 
     def __post_init__(self) -> None:
         require(
@@ -108,6 +110,11 @@ class Network:
     def called(self) -> pd.DataFrame:
         """The edges that the method stands behind."""
         return self.edges.loc[self.edges["called"]]
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The genes that followed their measurements while `fitted` was trained."""
+        return tuple((self.fit_settings or {}).get("inputs", ()))
 
     @property
     def scores(self) -> Float[np.ndarray, "regulator target"]:

@@ -17,6 +17,15 @@ from grnjax.preprocess.dynamics import in_units, intervals, require_dynamics
 # Counts have Poisson noise below about this many, and relative noise above.
 _COUNT_KNEE = 10
 
+Rows = Float[Any, "row gene"]
+
+
+class Inputs(NamedTuple):
+    """The genes that follow their measurements, and the levels of all genes without gaps."""
+
+    genes: Bool[np.ndarray, " gene"]
+    levels: Rows
+
 
 class Courses(NamedTuple):
     """Every series on a grid of its own, padded to one length, and then the steady states.
@@ -29,6 +38,8 @@ class Courses(NamedTuple):
         conditions: what acted on each row since the point before it.
         knee: errors are measured on the scale asinh(level / knee): absolute below, relative above.
         size: each gene's typical level.
+        step: the mean time between two samplings.
+        looped: which genes the model lets act on themselves.
     """
 
     times: Float[np.ndarray, "point series"]
@@ -37,6 +48,9 @@ class Courses(NamedTuple):
     conditions: Conditions
     knee: Float[np.ndarray, " gene"]
     size: Float[np.ndarray, " gene"]
+    step: Any = 1.0
+    inputs: Inputs | None = None
+    looped: Any = False
 
     @property
     def timed(self) -> int:
@@ -46,6 +60,30 @@ class Courses(NamedTuple):
     def by_series(self, rows: Any) -> Any:
         """The part of a `[row, ...]` array that belongs to series, as `[point, series, ...]`."""
         return rows[: self.timed].reshape(*self.times.shape, *rows.shape[1:])
+
+    def follows(self) -> Bool[np.ndarray, " gene"]:
+        """Which genes are inputs."""
+        return np.zeros(len(self.size), bool) if self.inputs is None else self.inputs.genes
+
+    def scored(self, used: Bool[np.ndarray, " row"]) -> Rows:
+        """The counts of the measurements that a model must predict."""
+        return self.counts * used[:, None] * ~self.follows()
+
+    def without_gaps(self, used: Bool[np.ndarray, " row"]) -> Rows:
+        """The `used` levels, joined by straight lines. A gene that a series lacks has its mean."""
+        known = (self.counts > 0) & used[:, None]
+        levels = np.where(known, self.levels, self.mean(self.counts * known))
+        timed, seen = self.by_series(levels), self.by_series(known)
+        for lane, gene in np.argwhere(seen.any(0) & ~seen.all(0)):
+            times, there = self.times[:, lane], seen[:, lane, gene]
+            timed[:, lane, gene] = np.interp(times, times[there], timed[there, lane, gene])
+        return levels
+
+    def rows_of(self, lanes: Int[Any, " chosen"]) -> Int[Any, " row"]:
+        """The rows of these series, and of the steady states. `lanes` may be traced."""
+        points, count = self.times.shape
+        timed = (count * np.arange(points)[:, None] + lanes).ravel()
+        return lanes.__array_namespace__().concat([timed, np.arange(self.timed, len(self.levels))])
 
     def linked(self, levels: Any) -> Any:
         """Levels on the scale on which errors are measured."""
@@ -117,8 +155,13 @@ def conditions_of(data: Expression, samples: Int[np.ndarray, " row"]) -> Conditi
     return Conditions(*(None if s is None else np.nan_to_num(s[samples]) for s in signals))
 
 
-def arrange(data: Expression, units: Units) -> tuple[Courses, Int[np.ndarray, " sample"]]:
-    """The courses of data that are `in_model_units`, and the row that each sample lies in."""
+def arrange(
+    data: Expression, units: Units, inputs: Sequence[str] = (), relative: bool = False
+) -> tuple[Courses, Int[np.ndarray, " sample"]]:
+    """The courses of data that are `in_model_units`, and the row that each sample lies in.
+
+    With `relative`, errors are relative whatever the scale of the data.
+    """
     step = mean_step(data)
     grids = [_refined(np.unique(series.times), step) for series in data.series]
     points, lanes, genes = max(map(len, grids)), len(grids), len(data.genes)
@@ -137,12 +180,18 @@ def arrange(data: Expression, units: Units) -> tuple[Courses, Int[np.ndarray, " 
     rows[steady] = timed + np.arange(len(steady))
     levels[timed:], counts[timed:] = np.nan_to_num(data.levels[steady]), present[steady]
     size = typical_size(data.levels)
-    knee = 1e3 * size
+    knee = size / 100 if relative else 1e3 * size
     if units.log2:
         knee = np.fmin(pd.DataFrame(data.levels).min().to_numpy(), size) / 2
     elif data.scale == "counts":
         knee = np.maximum(_COUNT_KNEE / np.array(units.scale), size / 100)
-    courses = Courses(times, levels, counts, conditions_of(data, sources), knee, size)
+    courses = Courses(
+        times, levels, counts, conditions_of(data, sources), knee, size, np.array(step)
+    )
+    if len(inputs):
+        follows = np.isin(np.arange(genes), data.index(inputs))
+        measured = courses.without_gaps(np.ones(len(levels), bool))
+        courses = courses._replace(inputs=Inputs(follows, measured))
     return courses, rows
 
 

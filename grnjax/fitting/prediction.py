@@ -1,5 +1,7 @@
 """A model's own run through each series of the data."""
 
+from collections.abc import Sequence
+
 import jax
 import numpy as np
 from jaxtyping import Float
@@ -13,21 +15,24 @@ from grnjax.models.base import AbstractModel
 _STEPS = 4 ** np.arange(1, 6)
 
 
-def predict(model: AbstractModel, data: Expression) -> Float[np.ndarray, "sample gene"]:
+def predict(
+    model: AbstractModel, data: Expression, inputs: Sequence[str] = ()
+) -> Float[np.ndarray, "sample gene"]:
     """Run each series from its first measurements, with its perturbations and stimuli.
 
     The result has the shape and units of `data.levels`. It is NaN for steady states, for genes
-    outside the model, and wherever the solve blew up or did not converge.
+    outside the model, and wherever the solve blew up or did not converge. The genes in `inputs`
+    follow their measurements.
     """
     genes = model.genes or data.genes
     scaled = in_model_units(data, genes, model.stimuli, model.units)
-    courses, rows = arrange(scaled.subset(scaled.series), model.units)
-    like = Unknowns(model, courses.first_levels())
-    shots = Shots(courses, np.zeros_like(courses.levels))
+    courses, rows = arrange(scaled.subset(scaled.series), model.units, inputs)
+    starts = courses.first_levels()
+    unknowns, shots = Unknowns(model, starts, 0 * starts), Shots.unbroken(courses)
     levels = coarse = np.full(courses.levels.shape, np.nan)
     with jax.enable_x64(True), np.errstate(all="ignore"):
         for steps in _STEPS:
-            fine = np.asarray(shooting.forward(like.vector(), like, shots, np.array(steps)))
+            fine = np.asarray(shooting.forward(unknowns, shots, np.array(steps)))
             settled = np.abs(fine - coarse) < 1e-4 * (np.abs(fine) + courses.size)
             levels, coarse = np.where(settled, fine, np.nan), fine
             if settled.all():

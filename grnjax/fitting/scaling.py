@@ -31,20 +31,20 @@ def working_units(data: Expression, kind: Kind) -> Units:
 
 def in_user_units(
     model: AbstractModel,
-    mask: Bool[np.ndarray, "regulator gene"],
+    mask: Bool[np.ndarray, "regulator gene"] | None,
     units: Units,
-    genes: tuple[str, ...],
-    stimuli: tuple[str, ...],
+    names: tuple[tuple[str, ...], tuple[str, ...]],
 ) -> AbstractModel:
     """The same dynamics, with parameters that refer to the user's levels and times.
 
-    A gene whose levels are too large or small for a solver's tolerances keeps its scale.
+    A gene whose levels are too large or small for a solver's tolerances keeps its scale. `names`
+    are those of the genes and of the stimuli.
     """
-    scale = np.array(units.scale)
+    scale, (genes, stimuli) = np.array(units.scale), names
     ratio = np.where((scale > 1e-3) & (scale < 1e6), scale, 1)
     rows = np.concatenate([ratio, np.ones(len(stimuli))])[:, None]
     kept = [np.unique(v) if np.ptp(v) == 0 else v for v in (scale / ratio, np.array(units.offset))]
-    names: Any = {
+    named: Any = {
         "genes": genes,
         "stimuli": stimuli,
         "units": Units(kept[0], kept[1], log2=units.log2),
@@ -53,14 +53,14 @@ def in_user_units(
     if isinstance(model, Hill):
         lag = None if model.protein_decay is None else model.protein_decay * pace
         shape = model.fold, model.threshold * rows, model.cooperativity
-        return Hill(*shape, model.rate * ratio * pace, model.decay * pace, lag, mask=mask, **names)
+        return Hill(*shape, model.rate * ratio * pace, model.decay * pace, lag, mask=mask, **named)
     if isinstance(model, Vohradsky):
         rates = model.max_rate * ratio * pace, model.decay * pace
-        return Vohradsky(model.weight / rows, model.bias, *rates, mask=mask, **names)
+        return Vohradsky(model.weight / rows, model.bias, *rates, mask=mask, **named)
     if isinstance(model, SSystem):
         alpha = model.alpha * ratio * pace / (rows**model.g).prod(0)
         beta = model.beta * ratio * pace / (rows**model.h).prod(0)
-        return SSystem(alpha, model.g, beta, model.h, mask=(model.g_mask, model.h_mask), **names)
+        return SSystem(alpha, model.g, beta, model.h, mask=(model.g_mask, model.h_mask), **named)
     assert isinstance(model, Linear)
     weight, bias = model.weight / rows * ratio * pace, model.bias * ratio * pace
-    return Linear(weight, bias, mask=model.mask, **names)
+    return Linear(weight, bias, mask=model.mask, **named)

@@ -5,7 +5,6 @@ measurement by a gain. A gain of 1 restarts from the data, which tames oscillati
 guesses. A gain of 0 is one unbroken trajectory.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import equinox as eqx
@@ -14,85 +13,105 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from grnjax.fitting.courses import Courses
-from grnjax.models.base import AbstractKineticModel, AbstractModel, State, observed
+from grnjax.fitting.courses import Courses, Rows
+from grnjax.fitting.entries import filled
+from grnjax.models.base import AbstractKineticModel, AbstractModel, State, observed, padded
 from grnjax.models.conditions import Conditions
 from grnjax.models.grid import advance
-
-Rows = Float[Any, "row gene"]
-Entries = Float[Any, " entry"]
+from grnjax.models.hill import Hill
+from grnjax.models.vohradsky import Vohradsky
 
 
 class Unknowns(NamedTuple):
-    """All that is trained."""
+    """All that is trained. `effects` are those of the unreported stimuli."""
 
     model: AbstractModel
     starts: Float[Any, "series gene"]
-
-    def vector(self) -> Float[np.ndarray, " entry"]:
-        """The float entries, in the order of `filled`."""
-        leaves = jax.tree.leaves(eqx.filter(self, eqx.is_inexact_array))
-        return np.concatenate([np.ravel(np.asarray(leaf, float)) for leaf in leaves])
-
-    def filled(self, vector: Any) -> "Unknowns":
-        floats, rest = eqx.partition(self, eqx.is_inexact_array)
-        leaves, structure = jax.tree.flatten(floats)
-        ends = np.cumsum([leaf.size for leaf in leaves])
-        parts = [
-            vector[end - leaf.size : end].reshape(leaf.shape)
-            for leaf, end in zip(leaves, ends, strict=True)
-        ]
-        return eqx.combine(jax.tree.unflatten(structure, parts), rest)
+    effects: Float[Any, "series gene"]
 
 
 class Shots(NamedTuple):
+    """`acting` is 1 while a series' unreported stimulus is on."""
+
     courses: Courses
     gain: Rows
+    acting: Float[Any, "interval series"]
 
-
-class Points(NamedTuple):
-    """Smoothed states, at which slopes are matched."""
-
-    times: Float[Any, " row"]
-    levels: Rows
-    conditions: Conditions
-
-
-def slopes(unknowns: Unknowns, points: Points, steps: None = None) -> Rows:
-    model = unknowns.model
-
-    def slope(t: Any, levels: Any, conditions: Conditions) -> Array:
-        return model(t, model.initial_state(levels), conditions)[: len(levels)]
-
-    return jax.vmap(slope)(*points)
+    @classmethod
+    def unbroken(cls, courses: Courses) -> "Shots":
+        return cls(courses, 0 * courses.levels, 0 * courses.times[1:])
 
 
 def levels(unknowns: Unknowns, shots: Shots, steps: Any) -> Rows:
     """Each row's level as it was predicted before its own measurement was seen."""
-    (model, starts), courses = unknowns, shots.courses
-    genes = starts.shape[1]
+    (model, starts, effects), courses = unknowns, shots.courses
+    genes, inputs = starts.shape[1], courses.inputs
+    pushes = return_rates(model, courses) * effects * shots.acting[..., None]
+    if inputs is not None:
+        measured, spans = courses.by_series(inputs.levels), jnp.diff(courses.times, axis=0)
+        slopes = jnp.diff(measured, axis=0) / jnp.where(spans > 0, spans, 1)[..., None]
+        starts = jnp.where(inputs.genes, measured[0], starts)
+        pushes = jnp.where(inputs.genes, slopes, pushes)
 
     def shoot(x: State, point: Any) -> tuple[State, Array]:
-        t0, t1, measured, gain, conditions = point
+        t0, t1, push, measured, gain, conditions = point
         if conditions.perturbation is not None:
             gain = jnp.where(model.held(conditions.perturbation), 0, gain)
-        x = advance(model, x, t0, t1, conditions, steps)
+        own = 1 if inputs is None else padded(~inputs.genes, x, 1.0)
+        pushed: Any = lambda t, x, args: own * model(t, x, args) + padded(push, x, 0.0)  # noqa: E731
+        x = advance(pushed, x, t0, t1, conditions, steps)
         level = observed(model, conditions, genes, t1, x)
         return x.at[:genes].add(gain * (measured - level)), level
 
     per_row = courses.levels, shots.gain, courses.conditions
     points = jax.tree.map(lambda rows: courses.by_series(rows)[1:], per_row)
-    points = courses.times[:-1], courses.times[1:], *points
+    points = courses.times[:-1], courses.times[1:], pushes, *points
     first = jax.vmap(model.initial_state)(starts)
-    _, later = jax.lax.scan(jax.checkpoint(jax.vmap(shoot)), first, points)
-    rows = [starts, later.reshape(-1, genes)]
+    # A few steps of a built-in model are small enough to keep for the backward pass.
+    small = decays_simply(model) and isinstance(steps, int) and steps <= 4
+    interval = jax.vmap(shoot) if small else jax.checkpoint(jax.vmap(shoot))
+    _, later = jax.lax.scan(interval, first, points)
+    return as_rows(model, courses, starts, later)
+
+
+def linked_levels(
+    unknowns: Unknowns, shots: Shots, steps: int, lanes: Int[Array, " chosen"]
+) -> Rows:
+    """`levels` of some series and the steady states, on the scale on which errors are measured."""
+    (model, starts, effects), courses = unknowns, shots.courses
+    rows, inputs = courses.rows_of(lanes), courses.inputs
+
+    def at(places: Any, tree: Any) -> Any:
+        return jax.tree.map(lambda values: jnp.asarray(values)[places], tree)
+
+    times, acting = at(np.s_[:, lanes], (courses.times, shots.acting))
+    per_row = {name: getattr(courses, name) for name in ("levels", "counts", "conditions")}
+    inputs = inputs and inputs._replace(levels=at(rows, inputs.levels))
+    chosen = courses._replace(times=times, inputs=inputs, **at(rows, per_row))
+    some = Unknowns(model, *at(lanes, (starts, effects)))
+    return courses.linked(levels(some, Shots(chosen, at(rows, shots.gain), acting), steps))
+
+
+def as_rows(model: AbstractModel, courses: Courses, starts: Any, later: Array) -> Rows:
+    """The levels of the series, followed by the model's at the steady states."""
+    rows = [starts, later.reshape(-1, starts.shape[1])]
     if len(courses.levels) > courses.timed:
         rows.append(_steady_levels(model, courses))
     return jnp.concatenate(rows)
 
 
-def linked_levels(unknowns: Unknowns, shots: Shots, steps: Any) -> Rows:
-    return shots.courses.linked(levels(unknowns, shots, steps))
+def decays_simply(model: AbstractModel) -> bool:
+    """Whether each gene is known to decay at a constant rate."""
+    return type(model) in (Hill, Vohradsky)
+
+
+def return_rates(model: Any, courses: Courses) -> Float[Array, " gene"]:
+    """How fast a gene forgets a disturbance: by its decay, or else in about two intervals.
+
+    A gene that acts on itself could, by decaying fast, copy its measurements in a guided run.
+    """
+    guess = jnp.full(len(courses.size), 0.5 / courses.step)
+    return jnp.where(courses.looped, guess, model.decay) if decays_simply(model) else guess
 
 
 def _steady_levels(model: AbstractModel, courses: Courses) -> Rows:
@@ -106,7 +125,7 @@ def _steady_levels(model: AbstractModel, courses: Courses) -> Rows:
         removal = model.degradation(0.0, typical, jnp.zeros(len(model.stimuli)))
         lifetime = courses.size / removal[:genes]
     else:
-        lifetime = 2 * jnp.ptp(courses.times, axis=0).max() / (len(courses.times) - 1)
+        lifetime = 2 * courses.step
 
     def settle(level: Array, conditions: Conditions) -> Array:
         if not isinstance(model, AbstractKineticModel) and conditions.perturbation is not None:
@@ -122,21 +141,24 @@ def _steady_levels(model: AbstractModel, courses: Courses) -> Rows:
 
 
 @eqx.filter_jit
-def forward(vector: Entries, like: Unknowns, shots: Shots, steps: Int[Any, ""]) -> Rows:
+def forward(unknowns: Unknowns, shots: Shots, steps: Int[Any, ""]) -> Rows:
     """`levels`, compiled once for any number of steps."""
-    return levels(like.filled(vector), shots, steps)
+    return levels(unknowns, shots, steps)
 
 
 @eqx.filter_jit
 def pull_back(
-    predict: Callable[[Unknowns, Any, Any], Rows],
-    vector: Entries,
+    vector: Float[Any, " entry"],
     like: Unknowns,
-    inputs: Any,
-    steps: int | None,
+    shots: Shots,
+    steps: int,
     weight: Rows,
     target: Rows,
 ) -> tuple[Rows, Array]:
-    """The prediction p, and J'(weight * p - target): a gradient, or with no weight a probe."""
-    predicted, pull = jax.vjp(lambda vector: predict(like.filled(vector), inputs, steps), vector)
+    """The linked prediction p, and J'(weight * p - target): a gradient, or else a probe."""
+
+    def predict(vector: Array) -> Rows:
+        return shots.courses.linked(levels(filled(like, vector), shots, steps))
+
+    predicted, pull = jax.vjp(predict, vector)
     return predicted, pull(weight * predicted - target)[0]

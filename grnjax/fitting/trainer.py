@@ -1,35 +1,35 @@
-"""The settings of a fit, and its steps."""
+"""The steps of a fit."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple
 
+import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, PRNGKeyArray
+from jaxtyping import PRNGKeyArray
 
 from grnjax.data.expression import Expression
-from grnjax.errors import require, unknown_name
-from grnjax.fitting import training
-from grnjax.fitting.checks import Forecast, doubts, error_table
-from grnjax.fitting.courses import arrange, conditions_of, held_out, in_model_units
-from grnjax.fitting.descent import Setup
-from grnjax.fitting.families import Kind, Wiring, first_guess, vague_prior
-from grnjax.fitting.scaling import in_user_units, working_units
-from grnjax.fitting.shooting import Points, Rows
-from grnjax.fitting.training import Estimate
+from grnjax.fitting import checks, choosing, minibatches, optimizers, training
+from grnjax.fitting.courses import Rows
+from grnjax.fitting.minibatches import UPDATES_PER_ROUND, Moments
+from grnjax.fitting.plan import BLIND, Plan, Setups
+from grnjax.fitting.prior import built_in
+from grnjax.fitting.regression import MOST_SLOTS, regress, slots_of
+from grnjax.fitting.scaling import in_user_units
+from grnjax.fitting.settings import Settings
+from grnjax.fitting.setup import Estimate, Setup
+from grnjax.fitting.shooting import decays_simply
+from grnjax.fitting.training import GAINS, Used
 from grnjax.models.base import AbstractModel
-from grnjax.models.units import Units
-from grnjax.preprocess.slopes import pooled_slopes
-from grnjax.solvers.computation import AbstractComputation, Cost, host_seed
+from grnjax.solvers.computation import AbstractComputation, Cost
 from grnjax.solvers.hardware import Hardware
 
-SLOPES, TRAINING_ROWS, ALL_ROWS, DONE = range(4)
-# Slope matching starts from each of these factors on the decay rates and on the edges' strengths.
-_GUESSES = ((1, 1), (0.4, 5), (2.5, 3))
-# Gains are chosen afresh in the first rounds of a stage only, or two choices could alternate.
-_ADAPTING_ROUNDS = 4
+TRIAL, GUIDED, BROKEN, UNBROKEN, DONE = range(5)
+# Beyond this many trained parameters, the default is Adam: in the user's model, and in any.
+_MOST_OWN, _MOST_PARAMETERS = 500, 100_000
+# The shares of an optimiser's updates after which the gain may fall, and after which it must.
+_ADAPTING_SHARE, _UNBROKEN_SHARE = 0.3, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +40,7 @@ class TrainingProblem:
     seed: int
     hardware: Hardware
 
-    remedy = "fit fewer edges, a smaller ensemble or a hill model"
+    remedy = "fit fewer edges or a smaller ensemble, or name one kind of model"
 
     @property
     def size(self) -> str:
@@ -48,177 +48,227 @@ class TrainingProblem:
 
 
 class Fit(NamedTuple):
-    """The trained model, with each gene's errors and what to know before trusting it."""
+    """The trained model, with its tables by name and what to know before trusting it."""
 
     model: AbstractModel
     ensemble: tuple[AbstractModel, ...]
-    errors: pd.DataFrame
+    tables: dict[str, pd.DataFrame]
     warnings: tuple[str, ...]
 
 
 class Shared(NamedTuple):
-    """A setup for each model to be trained: the fit itself, then the members of its ensemble.
+    """`optimizer` is None for L-BFGS."""
 
-    The fit has the setup `blind` until it has forecast the held-out rows. That one lacks the
-    wiring's effects, which were estimated from those rows too.
+    prepared: Setups
+    optimizer: Any
+    seed: int
+
+
+class Task(NamedTuple):
+    """What a state begins with.
+
+    Attributes:
+        member: 0 for the fit itself, then its ensemble, or `BLIND`.
+        seek: look for unreported stimuli.
     """
 
-    setups: list[Setup]
-    blind: Setup
-    units: Units
-    held: Bool[np.ndarray, " row"]
-    slopes: list[tuple[Points, Rows]]
+    candidate: int
+    member: int
+    stage: int
+    seek: bool
 
 
 class State(NamedTuple):
-    """`forecast` is what the model predicted before it was shown the held-out rows."""
+    """One candidate on trial, or else one model in training. It begins with a `Task`.
 
+    Attributes:
+        trial: the candidate's cost on the rows that its trial hid.
+        loss: after the last round.
+    """
+
+    candidate: int
     member: int
-    seed: int
+    stage: int
+    seek: bool
     estimate: Estimate
-    stage: int = SLOPES
     round: int = 0
     converged: bool = True
-    forecast: Forecast | None = None
+    trial: float = np.inf
+    loss: float | None = None
+    moments: Moments | None = None
 
 
 class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
-    """Trains a model by slope matching, then multiple shooting. `grnjax.fit` sets it up.
+    """Chooses a kind, and trains it on guided, broken and unbroken runs. `fit` sets it up."""
 
-    Attributes:
-        model: a built-in kind, or a model whose own parameters are the first guess.
-        genes: those of the data that the model describes. `stimuli` likewise.
-        wirings: the edges of the fit, then of each member of an ensemble.
-        holdout: the share of the data on which the error is measured before they are trained on.
-        tolerance: training ends when a round lowers the cost by less than this share.
-        rounds: the most rounds in each stage.
-    """
+    plan: Plan
+    settings: Settings
 
-    model: Kind | AbstractModel
-    genes: tuple[str, ...]
-    stimuli: tuple[str, ...]
-    wirings: tuple[Wiring | None, ...]
-    holdout: float = 0.2
-    tolerance: float = 2e-3
-    rounds: int = 30
-
-    def __check_init__(self) -> None:
-        if not isinstance(self.model, AbstractModel) and self.model not in get_args(Kind):
-            raise unknown_name("model", str(self.model), get_args(Kind))
-        require(0 <= self.holdout <= 0.5, f"holdout must be from 0 to 0.5, not {self.holdout}.")
-        require(self.tolerance > 0, f"tolerance must be positive, not {self.tolerance}.")
-        require(self.rounds >= 1, f"rounds must be 1 or more, not {self.rounds}.")
+    def identified(self, problem: TrainingProblem) -> "Trainer":
+        if isinstance(self.settings.optimizer, str):
+            return self
+        with jax.enable_x64(True):
+            shared = self.prepare(problem)[0]
+            digest = optimizers.digest(shared.optimizer, shared.prepared.setups[0][0].model)
+        return replace(self, settings=replace(self.settings, optimizer=digest))
 
     def cost(self, problem: TrainingProblem) -> Cost:
-        genes, series = len(self.genes), problem.data.series
-        points = len(series) * max((len(np.unique(s.times)) for s in series), default=0)
-        wiring = self.wirings[0]
-        sparse = wiring is not None and str(self.model).startswith("hill")
-        entries = np.count_nonzero(wiring.prior_scale) if wiring and sparse else genes**2 / 20
-        seconds = 3 + 1e-4 * points * (genes + entries) * (1 + len(self.wirings)) / 2
-        memory = 8 * (60 * points * genes + 1000 * entries + 4 * len(self.wirings) * genes**2)
-        return Cost(float(seconds), float(memory))
+        genes, series, wiring = len(self.plan.genes), problem.data.series, self.plan.wirings[0]
+        rows = len(series) * max((len(np.unique(s.times)) for s in series), default=0)
+        rows += len(problem.data.steady)
+        inputs = np.count_nonzero(wiring.prior_scale, axis=0) if wiring else np.full(genes, 4)
+        models, kinds = 1 + len(self.plan.wirings), len(self.plan.candidates)
+        seconds = 3 * kinds + 6e-5 * rows * (genes + inputs.sum()) * (models + kinds / 3)
+        floats = rows * genes * (12 * inputs.max() + 120) + (20 * rows + 1000) * inputs.sum()
+        return Cost(float(seconds), 8.0 * (floats + (8 + 4 * models) * genes**2 * bool(wiring)))
 
-    def prepare(self, problem: TrainingProblem) -> tuple[Shared, Sequence[int]]:
-        model = self.model
-        chosen = problem.data.select(self.genes)
-        units = model.units if isinstance(model, AbstractModel) else working_units(chosen, model)
-        data = in_model_units(problem.data, self.genes, self.stimuli, units)
-        courses, rows = arrange(data, units)
-        held = held_out(courses, self.holdout, problem.seed)
-        slopes = [_slopes(data, held[rows]), _slopes(data, np.zeros(len(rows), bool))]
-        if isinstance(model, AbstractModel):
-            prior = vague_prior(model)
-            require(
-                prior.spread.any(),
-                "The model has no parameters to fit. Hold them as float arrays, such as "
-                "jnp.array(1.0): a Python number counts as a constant.",
-            )
-            setups = [blind := Setup.of([prior], courses)] * len(self.wirings)
+    def prepare(self, problem: TrainingProblem) -> tuple[Shared, Sequence[Task]]:
+        settings = self.settings
+        prepared = Setups.of(self.plan, settings, problem.data, problem.seed)
+        first, optimizer = prepared.setups[0][0], settings.optimizer
+        if optimizer == "auto":
+            most = _MOST_PARAMETERS if built_in(first.model) else _MOST_OWN
+            optimizer = "adam" if np.count_nonzero(first.prior.spread) > most else "lbfgs"
+        if optimizer == "lbfgs":
+            optimizer = None
         else:
-            wirings, pace = [wiring for wiring in self.wirings if wiring], _pace(*slopes[0])
-            counts = [int(np.count_nonzero(wiring.prior_scale)) for wiring in wirings]
+            optimizer = optimizers.transformation(
+                optimizer, settings.learning_rate, settings.updates
+            )
+            if not isinstance(settings.optimizer, str):
+                optimizers.digest(optimizer, first.model)  # which refuses one that cannot serve
+        shared, count = Shared(prepared, optimizer, problem.seed), len(prepared.setups)
+        if count == 1 and not (settings.unreported_stimuli and self._guides(first)):
+            return shared, self._members(prepared, 0, False)
+        return shared, [
+            Task(number, BLIND, TRIAL, settings.unreported_stimuli) for number in range(count)
+        ]
 
-            def setup(wiring: Wiring, edges: int) -> Setup:
-                guess = partial(first_guess, model, wiring, courses, edges)
-                return Setup.of([guess(pace * a, b) for a, b in _GUESSES], courses)
+    def _members(self, prepared: Setups, candidate: int, seek: bool) -> list[Task]:
+        members = [*range(len(self.plan.wirings)), *[BLIND] * bool(prepared.held.any())]
+        return [Task(candidate, member, GUIDED, seek) for member in members]
 
-            setups = [setup(wirings[0], counts[0]), *(setup(w, max(counts)) for w in wirings[1:])]
-            informed = held.any() and wirings[0].effects is not None
-            blind = setup(wirings[0]._replace(effects=None), counts[0]) if informed else setups[0]
-        return Shared(setups, blind, units, held, slopes), range(len(setups))
+    def _guides(self, setup: Setup) -> bool:
+        return self.plan.wirings[0] is not None or slots_of(setup).shape[1] <= MOST_SLOTS
 
-    def init(self, shared: Shared, task: int, key: PRNGKeyArray) -> State:
-        seed = host_seed(key)
-        setup = shared.setups[task] if task else shared.blind
-        estimate = Estimate(setup.guesses[0], setup.guesses[0], np.zeros(0))
-        if task:
+    def init(self, shared: Shared, task: Task, key: PRNGKeyArray | None) -> State:
+        candidate, member = task[:2]
+        setup = shared.prepared.setups[candidate][member]
+        estimate, prior = setup.first_estimate(), setup.prior
+        if member > 0:
             # The optimum for a jittered prior and jittered data is a rough draw from the posterior.
-            shift = setup.spread * np.random.default_rng(seed).normal(size=len(setup.spread))
-            estimate = estimate._replace(centre=estimate.centre + shift + setup.led(shift))
-        return State(task, seed, estimate)
+            shift = prior.spread * _generator(shared, member, TRIAL).normal(size=len(prior.spread))
+            estimate = estimate._replace(centre=estimate.centre + shift + prior.led(shift))
+        return State(*task, estimate)
 
     @np.errstate(all="ignore")  # a trial step may blow up, and is then refused
     def step(self, shared: Shared, state: State) -> State:
-        drawn = state.member > 0
-        setup = shared.setups[state.member] if drawn or state.stage == ALL_ROWS else shared.blind
-        rng = np.random.default_rng([state.seed, state.stage, state.round])
-        used = ~shared.held | (state.stage == ALL_ROWS)
-        if state.stage == SLOPES:
-            slopes = shared.slopes[drawn]
-            estimate, done = training.match_slopes(setup, state.estimate.centre, *slopes, rng), True
+        setup, estimate = shared.prepared.setups[state.candidate][state.member], state.estimate
+        used, drawn = ~shared.prepared.held | (state.member != BLIND), state.member > 0
+        if state.stage == TRIAL:
+            cost, seek = choosing.trial(setup, used, state.seek)
+            return state._replace(stage=DONE, trial=cost, seek=seek)
+        if state.stage == GUIDED:
+            if self._guides(setup):
+                estimate = regress(setup, estimate, used, used, state.seek, drawn).estimate
+            estimate = estimate._replace(gain=GAINS[-1])
+            return state._replace(estimate=training.solvable(setup, estimate, used), stage=BROKEN)
+        rng, shape = (
+            _generator(shared, state.member, state.stage, state.round),
+            setup.courses.levels.shape,
+        )
+        jitter = _generator(shared, state.member, DONE).normal(size=shape) if drawn else None
+        if shared.optimizer is None:
+            state = self._descended(setup, state, used, jitter, rng)
         else:
-            shape = setup.courses.levels.shape
-            jitter = np.random.default_rng([state.seed, DONE]).normal(size=shape) if drawn else None
-            tolerance = self.tolerance * (3 if drawn or state.stage == TRAINING_ROWS else 1)
-            # The first round of all keeps the highest gain, as the slopes give a rough model.
-            rough = state.round == 0 and state.forecast is None
-            adapt = not rough and state.round <= _ADAPTING_ROUNDS
-            estimate, done = training.shoot(
-                setup, state.estimate, used, jitter, rng, tolerance, adapt
-            )
-            done &= not rough
-        state = state._replace(estimate=estimate, round=state.round + 1)
-        if not done and state.round < self.rounds:
-            return state
-        if state.stage == TRAINING_ROWS:
-            forecast = Forecast.of(setup, estimate, shared.held, self.genes)
-            centre = estimate.centre + shared.setups[0].guesses[0] - setup.guesses[0]
-            state = state._replace(estimate=estimate._replace(centre=centre), forecast=forecast)
-        skip = state.stage == SLOPES and (drawn or not shared.held.any())
-        return state._replace(stage=state.stage + 1 + skip, round=0, converged=done)
+            state = self._updated(setup, state, used, jitter, rng, shared.optimizer)
+        return state._replace(loss=training.loss(setup, state.estimate, used))
+
+    def _descended(
+        self, setup: Setup, state: State, used: Used, jitter: Rows | None, rng: np.random.Generator
+    ) -> State:
+        estimate, stage, count = state.estimate, state.stage, state.round
+        # Only where decay is simple do guided runs leave more than a rough model.
+        if stage == BROKEN and (count or decays_simply(setup.model)):
+            estimate = training.loosened(setup, estimate, used, count > 0 and state.converged)
+        if stage == BROKEN and (not estimate.gain or count >= self.settings.rounds):
+            stage, count = UNBROKEN, 0
+            for _ in GAINS:
+                estimate = training.loosened(setup, estimate, used, True)
+        looseness = 10 if stage == BROKEN else 3 if state.member else 1
+        tolerance = self.settings.tolerance * looseness
+        estimate, done = training.shoot(setup, estimate, used, jitter, rng, tolerance)
+        ends = stage == UNBROKEN and (done or count + 1 >= self.settings.rounds)
+        return state._replace(
+            estimate=estimate, stage=stage + ends, round=count + 1, converged=done
+        )
+
+    def _updated(
+        self,
+        setup: Setup,
+        state: State,
+        used: Used,
+        jitter: Rows | None,
+        rng: np.random.Generator,
+        optimizer: Any,
+    ) -> State:
+        estimate, total, done = state.estimate, self.settings.updates, self._updates(state)
+        count = min(UPDATES_PER_ROUND, total - done)
+        if done >= _ADAPTING_SHARE * total or decays_simply(setup.model):
+            estimate = training.loosened(setup, estimate, used, done >= _UNBROKEN_SHARE * total)
+        for _ in GAINS if done + count == total else ():
+            estimate = training.loosened(setup, estimate, used, True)
+        options = optimizer, state.moments, count, self.settings.batch
+        estimate, moments = minibatches.train(setup, estimate, used, jitter, rng, *options)
+        state = state._replace(estimate=estimate, round=state.round + 1, moments=moments)
+        return state if done + count < total else state._replace(stage=DONE, moments=None)
+
+    def _updates(self, state: State) -> int:
+        return min(state.round * UPDATES_PER_ROUND, self.settings.updates)
 
     def progress(self, shared: Shared, state: State) -> float:
-        begin, end = (0, 0.3, 0.8, 1, 1)[state.stage : state.stage + 2]
+        if shared.optimizer is not None and state.stage == BROKEN:
+            return 0.1 + 0.9 * self._updates(state) / self.settings.updates
+        begin, end = (0, 0, 0.2, 0.5, 1, 1)[state.stage : state.stage + 2]
         return begin + (end - begin) * state.round / (state.round + 3)
 
+    def figures(self, states: list[State]) -> dict[str, float]:
+        """The loss of the model that is in training, or else was last."""
+        losses = {s.stage == DONE: s.loss for s in states[::-1] if s.loss is not None}
+        loss = losses.get(False, losses.get(True))
+        return {"loss": loss} if loss is not None and np.isfinite(loss) else {}
+
     @np.errstate(all="ignore")
-    def finish(self, problem: TrainingProblem, shared: Shared, states: list[State]) -> Fit:
-        models = []
-        for setup, state, wiring in zip(shared.setups, states, self.wirings, strict=True):
-            model = setup.like.filled(state.estimate.vector).model
+    def finish(
+        self, problem: TrainingProblem, shared: Shared, states: list[State]
+    ) -> Fit | list[State]:
+        prepared, plan, main = shared.prepared, self.plan, states[0]
+        if main.member == BLIND:
+            winner = choosing.best([state.trial for state in states])
+            tasks = self._members(prepared, winner, states[winner].seek)
+            return [self.init(shared, task, None) for task in tasks]
+        setups, models = prepared.setups[main.candidate], []
+        for setup, state, wiring in zip(setups, states, plan.wirings, strict=False):
+            model = setup.unknowns(state.estimate).model
             if wiring is not None:
-                names = self.genes, self.stimuli
-                model = in_user_units(model, wiring.prior_scale > 0, shared.units, *names)
+                names = plan.genes, plan.stimuli
+                model = in_user_units(model, wiring.prior_scale > 0, prepared.units, names)
             models.append(model)
-        main, setup = states[0], shared.setups[0]
-        table = error_table(
-            self.genes, setup, main.estimate, shared.units, shared.held, main.forecast
+        setup, estimate = setups[0], main.estimate
+        blind = states[-1].estimate if states[-1].member == BLIND else None
+        errors = checks.error_table(plan.genes, setup, estimate, blind, *prepared[1:])
+        tables = {"fit": errors}
+        if estimate.stimuli.ends.any():
+            series = [series.name for series in problem.data.series]
+            tables[checks.STIMULI] = checks.stimulus_table(
+                plan.genes, series, setup, estimate, prepared.units
+            )
+        doubts = (
+            *checks.about_edges(plan, setup, estimate),
+            *checks.doubts(errors, main.converged),
         )
-        return Fit(models[0], tuple(models[1:]), table, tuple(doubts(table, main.converged)))
+        return Fit(models[0], tuple(models[1:]), tables, doubts)
 
 
-def _slopes(data: Expression, hidden: Bool[np.ndarray, " sample"]) -> tuple[Points, Rows]:
-    shown = replace(data, levels=np.where(hidden[:, None], np.nan, data.levels))
-    pooled = pooled_slopes(shown, "smoothing-spline", fewest=1)
-    # A series' first sample was taken before its treatment began.
-    follows = np.append(pooled.series[1:] == pooled.series[:-1], False)
-    first = follows & np.append(True, ~follows[:-1])
-    samples = pooled.samples[np.arange(len(first)) + first]
-    return Points(pooled.times, pooled.levels, conditions_of(data, samples)), pooled.slopes
-
-
-def _pace(points: Points, slopes: Rows) -> float:
-    """A first guess at the decay rate: how fast the genes move, for how far they move."""
-    ratios = np.sqrt((pd.DataFrame(slopes) ** 2).mean()) / pd.DataFrame(points.levels).std()
-    return float(np.clip(np.median(ratios[ratios > 0]) if (ratios > 0).any() else 0.5, 0.01, 1))
+def _generator(shared: Shared, member: int, *purpose: int) -> np.random.Generator:
+    return np.random.default_rng([shared.seed, member - BLIND, *purpose])

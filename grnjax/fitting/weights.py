@@ -3,18 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float
-from scipy.ndimage import gaussian_filter1d
 
-from grnjax.fitting.courses import Courses, mean_where
-from grnjax.fitting.shooting import Rows
+from grnjax.fitting.courses import Courses, Rows, mean_where
+from grnjax.fitting.penalties import LossName, influence
 
 PRECISION = 5e-6
 """Errors below this share of a gene's size count as none."""
 _TEMPER = 10
-# A stretch is disturbed once its mean square error is this many times the gene's usual one.
-_DISTURBED = 2
-_STRETCH_POINTS = 2
+_POOL = 0.5
+_LASTING, _MOST_CORRELATION = 0.3, 0.9
+# Errors, as shares of half a size.
+_SMALL, _LARGE = 0.01, 0.1
 
 
 class Weights(NamedTuple):
@@ -22,46 +21,45 @@ class Weights(NamedTuple):
 
     Attributes:
         noise: the standard deviation that a row is taken to have, outliers aside.
-        trust: below 1 where something that the data do not report seems to act on the gene.
         exact: whether no error is left.
+        sound: whether the errors are small, or look like noise and not like faults of the model.
     """
 
     weight: Rows
     noise: Rows
-    trust: Rows
     exact: bool
+    sound: bool
 
     @classmethod
     def of(
-        cls, courses: Courses, errors: Rows, counts: Rows, gain: Float[np.ndarray, " gene"]
+        cls,
+        courses: Courses,
+        loss: LossName,
+        errors: Rows,
+        counts: Rows,
+        gain: float,
     ) -> "Weights":
-        trust = _trust(courses, errors, counts)
-        noise = _noise(courses, errors * np.sqrt(trust), counts)
-        exact = bool((noise[0] < 2 * PRECISION * courses.half_size()).all())
-        variance, temper = noise**2 / trust, _temper(courses, noise[0], gain)
-        # Beyond three standard deviations, a measurement's pull fades.
-        weight = counts / np.maximum(variance, counts * errors**2 / 9) / temper
-        return cls(weight, np.sqrt(variance * temper / np.maximum(counts, 1)), trust, exact)
+        noise = noise_of(courses, errors, counts)
+        # Or the other genes would be bent into hidden causes of the one that is fitted best.
+        unit = courses.half_size()
+        usual = np.median((noise / unit)[:, counts.any(0)], axis=1, keepdims=True)
+        noise = np.hypot(noise, _POOL * usual * unit) / np.hypot(1, _POOL)
+        exact = bool((noise[0] < 2 * PRECISION * courses.half_size())[counts.any(0)].all())
+        # Large errors that last, or that need a high gain, are the model's own. Counted in full,
+        # they would overrule the prior and be explained by strong false feedback.
+        lasting = _lasting(courses, errors * (counts > 0) / noise)
+        recurring = _TEMPER * gain + 2 * lasting / (1 - lasting)
+        temper = 1 + recurring * min(usual[0, 0] / _LARGE, 1) ** 2
+        weight = counts * influence(loss, counts * (errors / noise) ** 2) / noise**2 / temper
+        return cls(
+            weight,
+            noise * np.sqrt(temper / np.maximum(counts, 1)),
+            exact,
+            lasting < _LASTING or usual[0, 0] < _SMALL,
+        )
 
 
-def _trust(courses: Courses, errors: Rows, counts: Rows) -> Rows:
-    """Low along the stretches of a series in which a gene errs far more than it usually does."""
-    known = counts > 0
-    known[courses.timed :] = False
-    squares = np.where(known, counts * (errors / courses.half_size()) ** 2, 0)
-
-    def nearby(rows: Rows) -> Rows:
-        series = gaussian_filter1d(courses.by_series(rows), _STRETCH_POINTS, 0, mode="constant")
-        return np.vstack([*series, rows[courses.timed :]])
-
-    local, trust = nearby(squares) / np.maximum(nearby(1.0 * known), 1e-9), np.ones_like(errors)
-    for _ in range(4):
-        usual = mean_where(trust * squares, known) + PRECISION**2
-        trust = 1 / np.maximum(local / (_DISTURBED * usual), 1)
-    return trust
-
-
-def _noise(courses: Courses, errors: Rows, counts: Rows) -> Rows:
+def noise_of(courses: Courses, errors: Rows, counts: Rows) -> Rows:
     """The standard deviation of one measurement's error: per gene, and apart for steady states."""
     unit = courses.half_size()
     squares, noise = counts * (errors / unit) ** 2, np.empty_like(errors)
@@ -76,12 +74,8 @@ def _noise(courses: Courses, errors: Rows, counts: Rows) -> Rows:
     return noise
 
 
-def _temper(
-    courses: Courses, noise: Float[np.ndarray, " gene"], gain: Float[np.ndarray, " gene"]
-) -> Float[np.ndarray, " gene"]:
-    """How many of a gene's measurements count as one.
-
-    Large errors that need a high gain are the model's own, and they recur from point to point.
-    Counted in full, they would overrule the prior and be explained by strong false feedback.
-    """
-    return 1 + _TEMPER * gain * np.minimum(noise / (0.1 * courses.half_size()), 1) ** 2
+def _lasting(courses: Courses, errors: Rows) -> float:
+    """The correlation between neighbouring errors."""
+    timed = courses.by_series(errors)
+    correlation = (timed[1:] * timed[:-1]).sum() / ((timed**2).sum() + 1e-300)
+    return float(np.clip(correlation, 0, _MOST_CORRELATION))

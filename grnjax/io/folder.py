@@ -1,10 +1,12 @@
 """The folder that holds a run: what is in it, and who may write there."""
 
 import json
+import math
 import platform
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import is_dataclass
 from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
@@ -85,7 +87,7 @@ def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = Fal
 
 def update(network: Network, folder: Path) -> None:
     """Store additions, such as a fitted model, to the result in a `locked` folder."""
-    record = _record(folder) | {"format_version": FORMAT_VERSION}
+    record = _record(folder) | {"format_version": FORMAT_VERSION} | _about_fit(network)
     _write_files(network, _tables_of(network), folder, record)
 
 
@@ -99,7 +101,7 @@ def write(
         "seed": network.seed,
         "inputs": network.data.files,
         "comparison": comparison or {},
-    }
+    } | _about_fit(network)
     _replace_result(network, _tables_of(network), folder, identity, asked)
 
 
@@ -181,6 +183,21 @@ def claim(
     return same and not overwrite and {EDGES, ARRAYS} <= names
 
 
+def _about_fit(network: Network) -> dict[str, Any]:
+    """The settings of the fit, if there is one. Only the arrays' file holds models and edges."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {key: plain(each) for key, each in value.items()}
+        if isinstance(value, tuple):
+            return list(map(plain, value))
+        if isinstance(value, float) and not math.isfinite(value):
+            return None  # an open bound, which JSON has no number for
+        return f"a given {type(value).__name__}" if is_dataclass(value) else value
+
+    return {"fit": plain(network.fit_settings)} if network.fit_settings else {}
+
+
 def _tables_of(network: Network) -> dict[str, pd.DataFrame]:
     return {Path(EDGES).stem: network.edges, **network.tables}
 
@@ -200,7 +217,7 @@ def _replace_result(
         "versions": {
             "grnjax": __version__,
             "python": platform.python_version(),
-            **{name: version(name) for name in ("jax", "numpy", "equinox", "diffrax")},
+            **{name: version(name) for name in ("jax", "numpy", "equinox", "diffrax", "optax")},
         },
         "files": _record(folder).get("files", []),
         "finished": False,

@@ -22,6 +22,7 @@ class Snapshot(NamedTuple):
 
 def identity(method: AbstractComputation, problem: Runnable) -> str:
     """What two runs share if and only if they have the same data, settings and seed."""
+    method = method.identified(problem)
     # Notes and sources name files, and a file that has moved is still the same data.
     data = replace(problem.data, notes=(), files=())
     # No step reads these.

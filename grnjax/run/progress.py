@@ -3,15 +3,15 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal, get_args
 
 from grnjax.errors import unknown_name
 
 Style = Literal["auto", "bar", "json", "off"]
-Report = Callable[[int, float], None]
-"""Takes the round, counted from 1, and the share of it that is done."""
+Report = Callable[[int, float, Mapping[str, float]], None]
+"""Takes the round, counted from 1, the share of it that is done, and any figures by name."""
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -44,8 +44,9 @@ def reporting(style: Style, name: str) -> Iterator[Report]:
     """A function to call as the work advances."""
     start = round_start = time.monotonic()
     current, first, shown = 0, 0.0, -float("inf")
+    named: set[str] = set()  # a figure's first value is always shown
 
-    def report(round_: int, done: float) -> None:
+    def report(round_: int, done: float, figures: Mapping[str, float]) -> None:
         nonlocal current, first, round_start, shown
         now = time.monotonic()
         if round_ != current:
@@ -53,14 +54,16 @@ def reporting(style: Style, name: str) -> Iterator[Report]:
         left = (now - round_start) * (1 - done) / (done - first) if done > first else None
         label = name if round_ == 1 else f"{name}, round {round_}"
         text = f"{label}: {done:.0%}" + ("" if left is None else f", {duration(left)} left")
+        text += "".join(f", {key} {value:.3g}" for key, value in figures.items())
         if style == "bar":
             filled = round(30 * done)
             line = f"\r{'━' * filled}{'·' * (30 - filled)} {text}"
-            print(line.ljust(72), end="", file=sys.stderr, flush=True)
-        elif now - shown >= _SECONDS_BETWEEN_LINES:
+            print(line.ljust(79), end="", file=sys.stderr, flush=True)
+        elif now - shown >= _SECONDS_BETWEEN_LINES or figures.keys() - named:
             shown = now
+            named.update(figures)
             times = {"elapsed_s": round(now - start, 1), "left_s": left and round(left, 1)}
-            tell(style, text, "progress", round=round_, done=round(done, 4), **times)
+            tell(style, text, "progress", round=round_, done=round(done, 4), **times, **figures)
 
     if style == "bar":
         print(f"\r{name}: preparing", end="", file=sys.stderr, flush=True)
@@ -68,4 +71,4 @@ def reporting(style: Style, name: str) -> Iterator[Report]:
         yield report
     finally:
         if style == "bar":
-            print("\r".ljust(72), end="\r", file=sys.stderr, flush=True)
+            print("\r".ljust(79), end="\r", file=sys.stderr, flush=True)

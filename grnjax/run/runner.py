@@ -64,7 +64,8 @@ def _run_rounds(
     try:
         while True:
             for done in _advance_all(snapshot.jobs, pool):
-                report(snapshot.round, done)
+                started = [job.value for job in snapshot.jobs if job.done is not None]
+                report(snapshot.round, done, work.method.figures(started))
                 if store:
                     store.save_if_due(snapshot)
             result = work.method.finish(problem, work.shared, [job.value for job in snapshot.jobs])

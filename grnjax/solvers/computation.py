@@ -55,6 +55,14 @@ class AbstractComputation(eqx.Module, Generic[Input, Shared, State, Result]):
     def finish(self, problem: Input, shared: Shared, states: list[State]) -> Result | list[State]:
         """The result, or states to run further."""
 
+    def figures(self, states: list[State]) -> dict[str, float]:
+        """What the progress events show of the tasks that have started, such as a loss."""
+        return {}
+
+    def identified(self, problem: Input) -> "AbstractComputation":
+        """An equal value without functions among its settings, by which a checkpoint knows it."""
+        return self
+
     def completed(self, result: Result) -> Result:
         """The result as the caller gets it."""
         return result

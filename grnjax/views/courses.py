@@ -1,5 +1,6 @@
 """The fit that is drawn against the data."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ def fit_of(network: Network) -> Prediction | None:
     """The fitted model's trajectories, else the method's own fit, else its model's trajectories."""
     data = network.data
     if network.fitted is not None:
-        return trajectories(network.fitted, data, "the fitted model")
+        return trajectories(network.fitted, data, "the fitted model", network.inputs)
     if network.predicted is not None:
         levels = np.full(data.levels.shape, np.nan)
         levels[:, data.index(network.targets)] = network.predicted
@@ -37,7 +38,7 @@ def fit_of(network: Network) -> Prediction | None:
 
 
 def trajectories(
-    model: "AbstractModel", data: Expression, name: str = "the model"
+    model: "AbstractModel", data: Expression, name: str = "the model", inputs: Sequence[str] = ()
 ) -> Prediction | None:
     # Imported here, since it loads JAX, which a report without a model does not need.
     from grnjax.fitting.prediction import predict
@@ -45,7 +46,7 @@ def trajectories(
     if not data.series:
         return None
     return Prediction(
-        predict(model, data),
+        predict(model, data, inputs),
         f"{name}, run from the start of each series as far as it can be solved",
     )
 

@@ -76,7 +76,12 @@ LEGENDS = {
         "Each gene's root mean square error under the trained model, beside its typical size. "
         "The held-out error is on samples that the model had not seen, and should be below the "
         "baseline error, which is that of the gene's mean. The guided error is the same, given "
-        "the regulators' measured levels, so unreported stimuli disturb it less.",
+        "the regulators' measured levels, so one gene's error does not spread to others.",
+    ),
+    "unreported_stimuli": Legend(
+        "Unreported stimuli",
+        "What seems to have acted on a series from its start, and is no part of the fitted model. "
+        "The effect is the lasting change that it would make in the gene if no other gene moved.",
     ),
     "edits": Legend(
         "Edits",

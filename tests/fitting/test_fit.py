@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from typing import get_args
 
 import equinox as eqx
 import jax
@@ -9,48 +10,20 @@ import jax.numpy as jnp
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.integrate import solve_ivp
 from scipy.special import expit
 from typer.testing import CliRunner
 
 import grnjax as gj
 from grnjax.cli.app import app
 from grnjax.fitting.courses import Courses
-from grnjax.fitting.families import Wiring, first_guess
+from grnjax.fitting.families import Kind, Wiring, first_guess
 from grnjax.fitting.prediction import predict
 from grnjax.fitting.quasi_newton import Whitening, descend, group
 from grnjax.fitting.scaling import in_user_units
 from grnjax.fitting.trainer import Trainer
 from grnjax.fitting.wiring import layout
 from grnjax.models.conditions import Conditions
-
-WEIGHT = np.array([[0, 3.0, 0], [0, 0, -2.5], [2.0, -1.5, 0]])
-BIAS, RATE, DECAY = np.array([-1, -1, 2.0]), np.array([2, 1.5, 2.5]), np.array([1, 0.7, 1.3])
-GENES = ("G1", "G2", "G3")
-EDGES = gj.KnownEdges.from_matrix(WEIGHT, GENES)
-
-
-def integrated(field, starts, times):
-    solve = lambda x: solve_ivp(field, times[[0, -1]], x, t_eval=times, rtol=1e-10, atol=1e-12)  # noqa: E731
-    return gj.Expression.from_series((times, solve(start).y.T) for start in starts)
-
-
-def measured(data, noise=0.03):
-    rng = np.random.default_rng(1)
-    return replace(data, levels=data.levels + noise * rng.normal(size=data.levels.shape))
-
-
-@pytest.fixture(scope="module")
-def clean():
-    field = lambda t, x: RATE * expit(x @ WEIGHT + BIAS) - DECAY * x  # noqa: E731
-    starts = np.random.default_rng(0).uniform(0, 2, (5, 3))
-    return integrated(field, starts, np.array([0, 0.1, 0.25, 0.5, 0.8, 1.1, 1.5, 2, 2.5, 3.5]))
-
-
-@pytest.fixture(scope="module")
-def network(clean):
-    problem = gj.Problem.of(measured(clean))
-    return problem.network(np.abs(WEIGHT), called=WEIGHT != 0, signs=WEIGHT)
+from tests.fitting.circuit import BIAS, DECAY, EDGES, GENES, RATE, WEIGHT, integrated, measured
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +43,7 @@ def test_held_out_errors_are_near_the_noise_and_never_see_their_data(fitted, net
     errors = fitted.tables["fit"]
     assert errors["held_out_error"].between(0.01, 0.08).all()
     assert (errors["baseline_error"] > errors["held_out_error"]).all() and not fitted.warnings
+    assert "unreported_stimuli" not in fitted.tables
     noise = np.random.default_rng(3).uniform(size=network.data.levels.shape)
     hopeless = gj.fit_network(replace(network, data=replace(network.data, levels=noise)))
     assert (hopeless.tables["fit"][["held_out_error", "guided_error"]] > 0.15).all(axis=None)
@@ -90,6 +64,11 @@ def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(cl
     result = gj.fit_network(measured(gj.Expression.from_series(parts), 0.01), edges=EDGES)
     np.testing.assert_allclose(predict(result.fitted, clean), clean.levels, atol=0.15)
     assert not result.warnings
+    found = result.tables["unreported_stimuli"].query("probability > 0.5")
+    assert list(zip(found["series"], found["gene"], found["until"].round(6), strict=True)) == [
+        (f"series{number + 1}", gene, 0.8) for number, gene in enumerate(GENES)
+    ]
+    np.testing.assert_allclose(found["effect"], 2 / DECAY, rtol=0.1)
 
 
 @pytest.mark.parametrize("kind", ["hill", "vohradsky", "s-system", "linear"])
@@ -97,7 +76,7 @@ def test_a_first_guess_rests_at_the_mean_with_the_networks_effects(kind, x64):
     levels = np.random.default_rng(0).uniform(0.9, 1, (9, 3)) * [1, 0.6, 0.8]
     courses = Courses(np.zeros((9, 1)), levels, np.ones((9, 3)), Conditions(), *np.ones((2, 3)))
     wiring = Wiring(WEIGHT != 0, np.sign(WEIGHT), WEIGHT / 30)
-    guess, mean = first_guess(kind, wiring, courses, 4, 0.5, 2).model, levels.mean(0)
+    guess, mean = first_guess(kind, wiring, courses, 4, 0.5)[0], levels.mean(0)
     np.testing.assert_allclose(guess(0, mean), 0, atol=1e-12)
     slopes = np.array([guess(0, mean + step) for step in 1e-6 * np.eye(3)]) / 1e-6
     lasting = (slopes / 0.5 + np.eye(3)) * levels.std(0)[:, None] / levels.std(0)
@@ -111,14 +90,14 @@ def test_effects_are_used_unless_their_feedback_would_run_away(effect, used, cle
     assert (wiring.effects is not None) == used
 
 
-@pytest.mark.parametrize("step", [2, 6])
+@pytest.mark.parametrize("step", [2, 9])
 def test_an_interrupted_fit_resumes_to_the_same_models(step, network, fitted, tmp_path, interrupt):
     network.save(tmp_path)
     begun = interrupt(Trainer, step)
     with pytest.raises(KeyboardInterrupt):
         gj.fit(tmp_path, ensemble=3, workers=1)
     resumed = gj.fit_network(tmp_path, ensemble=3, workers=1)
-    assert begun[step].stage > 0
+    assert begun[step].stage > 0 or step < 3  # the first three steps are the kinds' trials
     assert eqx.tree_equal((resumed.fitted, resumed.ensemble), (fitted.fitted, fitted.ensemble))
     pd.testing.assert_frame_equal(resumed.tables["fit"], fitted.tables["fit"], check_exact=True)
 
@@ -184,15 +163,15 @@ def test_a_users_oscillator_is_fitted_to_one_long_noisy_series_from_a_poor_guess
     np.testing.assert_allclose(model.rates, [1, 2.5], rtol=0.01)
 
 
-@pytest.mark.parametrize("kind", ["hill", "hill-protein", "vohradsky", "s-system", "linear"])
+@pytest.mark.parametrize("kind", get_args(Kind))
 def test_a_model_in_the_users_units_has_the_same_dynamics(kind, x64):
     rng = np.random.default_rng(0)
     prior_scale = np.vstack([WEIGHT != 0, np.ones(3)])
     levels, doses = rng.uniform(0.2, 1, (4, 3)), Conditions(stimuli=np.ones((4, 1)))
     courses = Courses(np.zeros((4, 1)), levels, np.ones((4, 3)), doses, np.ones(3), np.ones(3))
-    guess = first_guess(kind, Wiring(prior_scale, -prior_scale), courses, 9, 0.5, 2).model
+    guess = first_guess(kind, Wiring(prior_scale, -prior_scale), courses, 9, 0.5)[0]
     units = gj.Units(scale=[0.01, 30, 4], time=7)
-    model = in_user_units(guess, prior_scale > 0, units, GENES, ("uv",))
+    model = in_user_units(guess, prior_scale > 0, units, (GENES, ("uv",)))
     state, dose = guess.initial_state(levels[0]), Conditions(stimuli=[0.4])
     scale = np.resize(units.scale, len(state))
     assert model.units == gj.Units()
