@@ -5,7 +5,7 @@ A model keeps its parameters apart from its edges, and passes them in as `values
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import equinox as eqx
 import jax
@@ -23,13 +23,26 @@ PerGene = Float[Array, " gene"]
 
 # The positions are checked once, when a list is made.
 _IN_RANGE: Any = {"mode": "promise_in_bounds", "wrap_negative_indices": False}
+_NO_MATRIX = (
+    "A gradient or a stack of models has no matrices. Read the parameters themselves, such as "
+    "free_weight or log_fold."
+)
 
 
 class AbstractEdges(eqx.Module):
     """The regulators are the genes, then the stimuli."""
 
-    shape: eqx.AbstractVar[tuple[int, int]]
-    mask: eqx.AbstractVar[Bool[Array, "regulator gene"]]
+    if TYPE_CHECKING:  # which would take an `AbstractVar` for an argument of the constructor
+        shape: ClassVar[Any]
+        mask: ClassVar[Any]
+    else:
+        shape: eqx.AbstractVar[tuple[int, int]]
+        mask: eqx.AbstractVar[Bool[Array, "regulator gene"]]
+
+    @property
+    @abstractmethod
+    def single(self) -> bool:
+        """False in a stack of models, and in a gradient, which holds None for its edges."""
 
     @abstractmethod
     def matrix(self, values: Matrix | PerEdge) -> Matrix:
@@ -49,9 +62,9 @@ class AbstractEdges(eqx.Module):
 
     def by_target(self, values: Matrix | PerEdge) -> list[list[tuple[int, float]]]:
         """Each gene's regulators whose values are not zero, with those values."""
-        *ends, values = np.broadcast_arrays(*self.entries(np.asarray(values)))  # pyright: ignore[reportArgumentType]
+        *ends, entries = np.broadcast_arrays(*self.entries(jax.device_get(values)))
         found: list[list[tuple[int, float]]] = [[] for _ in range(self.shape[1])]
-        acting = (part[values != 0].tolist() for part in (*ends, values))
+        acting = (part[entries != 0].tolist() for part in (*ends, entries))
         for regulator, target, value in sorted(zip(*acting, strict=True)):
             found[target].append((regulator, value))
         return found
@@ -74,7 +87,12 @@ class EdgeMask(AbstractEdges):
     def shape(self) -> tuple[int, int]:
         return self.mask.shape[-2], self.mask.shape[-1]
 
+    @property
+    def single(self) -> bool:
+        return np.ndim(self.mask) == 2
+
     def matrix(self, values: Matrix) -> Matrix:
+        require(self.mask is not None, _NO_MATRIX)
         return values * self.mask
 
     def compact(self, values: Matrix) -> Matrix:
@@ -99,7 +117,12 @@ class EdgeList(AbstractEdges):
     def mask(self) -> Bool[Array, "regulator gene"]:
         return self.matrix(np.ones(len(self.target), bool))  # pyright: ignore[reportArgumentType]
 
+    @property
+    def single(self) -> bool:
+        return np.ndim(self.target) == 1
+
     def matrix(self, values: Matrix | PerEdge) -> Matrix:
+        require(self.single, _NO_MATRIX)
         regulator, target, values = parts = self.entries(values)
         if any(isinstance(part, Tracer) for part in parts):
             return (
