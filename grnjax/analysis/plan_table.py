@@ -1,10 +1,11 @@
 """Plans as a table, judged by every member of an ensemble."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
+from grnjax.analysis.plausibility import plausibility
 from grnjax.analysis.screen import bounds
 from grnjax.analysis.steering import Lever, Plan, Steering
 from grnjax.models.status import Status
@@ -18,8 +19,12 @@ def plan_table(
     names: Sequence[str],
     interval: float,
     top: int,
+    targets_of: Callable[[int], np.ndarray] | None,
 ) -> pd.DataFrame:
-    """A row per intervention of the `top` plans. `names` has the states, then the stimuli."""
+    """A row per intervention of the `top` plans. `names` has the states, then the stimuli.
+
+    With `targets_of`, which gives a state's direct targets, plans are ranked by `plausibility`.
+    """
     tried = list(dict.fromkeys([(), *plans, *((part,) for plan in plans for part in plan)]))
     levels, status = map(np.array, zip(*(one.outcomes(tried) for one in steerings), strict=True))
     squares = steerings[0].goal.gaps(levels) ** 2
@@ -28,13 +33,21 @@ def plan_table(
     whole = np.nansum(squares[:, :1], axis=-1)
     shares = gains.sum(-1) / np.where(whole > 0, whole, np.inf)
     closed = dict(zip(tried, shares.mean(0), strict=True))
-    listed = sorted((plan for plan in plans if closed[plan] > 0), key=lambda p: -closed[p])[:top]
+    listed, scores = [plan for plan in plans if closed[plan] > 0], closed
+    if targets_of and listed:
+        mean = np.ma.masked_invalid(levels).mean(0).filled(np.nan)
+        reached = mean[[tried.index(plan) for plan in listed]]
+        likely = plausibility(steerings[0], listed, mean[0], reached, targets_of)
+        scores = dict(zip(listed, likely, strict=True))
+    listed = sorted(listed, key=lambda plan: -scores[plan])[:top]
     places = [tried.index(plan) for plan in listed]
-    spreads = {}
+    extras = {}
     if len(steerings) > 1:
-        spreads["lower"], spreads["upper"] = bounds(shares[:, places], interval)
+        extras["lower"], extras["upper"] = bounds(shares[:, places], interval)
         best = shares[:, places] == shares[:, places].max(1, keepdims=True, initial=-np.inf)
-        spreads["wins"] = (best / best.sum(1, keepdims=True)).mean(0)
+        extras["wins"] = (best / best.sum(1, keepdims=True)).mean(0)
+    if targets_of:
+        extras["score"] = [scores[plan] for plan in listed]
     rows = []
     for rank, (plan, place) in enumerate(zip(listed, places, strict=True)):
         for lever, value in sorted(plan, key=lambda part: -closed[part,]):
@@ -42,10 +55,10 @@ def plan_table(
             order = np.argsort(-gain, kind="stable")[:_MOST_MOVED].tolist()
             moved = ", ".join(names[gene] for gene in order if gain[gene] > 0.02 * gain.max() > 0)
             action = _action(lever, value, len(steerings[0].cell.state))
-            figures = closed[plan], *(spread[rank] for spread in spreads.values())
+            figures = closed[plan], *(extra[rank] for extra in extras.values())
             rest = closed[(lever, value),], moved, Status(int(status[:, place].max())).text
             rows.append((names[lever.place], action, value, rank + 1, *figures, *rest))
-    columns = "gene", "action", "value", "rank", "closed", *spreads, "alone", "moves", "status"
+    columns = "gene", "action", "value", "rank", "closed", *extras, "alone", "moves", "status"
     return pd.DataFrame(rows, columns=pd.Index(columns))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import equinox as eqx
 import jax
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from grnjax.models.base import AbstractModel
 from grnjax.models.conditions import Conditions
@@ -20,18 +20,25 @@ def without_targets(
     model: AbstractModel, start: Float[np.ndarray, " gene"], states: Sequence[int]
 ) -> list[int]:
     """Those of `states` on which no other gene depends, even by way of hidden states."""
+    targets = target_finder(model, start)
+    return [state for state in states if not len(targets(state))]
+
+
+def target_finder(
+    model: AbstractModel, start: Float[np.ndarray, " gene"]
+) -> Callable[[int], Int[np.ndarray, " target"]]:
+    """From a state to the other genes that read it, directly or through hidden states."""
     genes, readers = len(start), _readers(model, start)
-    count = max(len(model.states), genes)
+    places = np.arange(max(len(model.states), genes))
 
-    def acts(state: int) -> bool:
-        reached = np.arange(count) == state
-        while (new := readers(reached) & ~reached).any():
-            if new[:genes].any():
-                return True
-            reached |= new
-        return False
+    def targets(state: int) -> Int[np.ndarray, " target"]:
+        reached = new = places == state
+        while new.any():
+            new = readers(new) & ~reached
+            reached, new = reached | new, new & (places >= genes)
+        return np.flatnonzero(reached & (places < genes) & (places != state))
 
-    return [state for state in states if not acts(state)]
+    return targets
 
 
 def _readers(model: AbstractModel, start: Float[np.ndarray, " gene"]) -> Callable[[Mask], Mask]:

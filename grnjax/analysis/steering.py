@@ -22,7 +22,7 @@ from grnjax.models.steady import steady_state
 from grnjax.models.units import Units
 
 # How many levers are solved alone, and how many pairs of a plan and a further lever in each round.
-_SINGLES, _EXTENSIONS = 256, 128
+_SINGLES, _EXTENSIONS = 256, 96
 _FEWEST_PLANS_EXTENDED, _PLANS_PER_SIZE = 3, 3
 _TUNING_STEPS = 12
 # A further lever must remove this share of the distance that is left without it.
@@ -55,6 +55,7 @@ class Steering(NamedTuple):
     cell: Cell
     goal: Goal
     resting: Float[np.ndarray, " place"]
+    solved: dict[bytes, tuple[Float[np.ndarray, " gene"], int]]
 
     def settings(self, plan: Plan) -> Float[np.ndarray, " place"]:
         settings = self.resting.copy()
@@ -62,7 +63,12 @@ class Steering(NamedTuple):
         return settings
 
     def outcomes(self, plans: Sequence[Plan]) -> tuple[Float[np.ndarray, "plan gene"], np.ndarray]:
-        return self.cell.outcomes(np.array([self.settings(plan) for plan in plans]))
+        rows = [self.settings(plan) for plan in plans]
+        if new := {row.tobytes(): row for row in rows if row.tobytes() not in self.solved}:
+            levels, status = self.cell.outcomes(np.array([*new.values()]))
+            self.solved.update(zip(new, zip(levels, status, strict=True), strict=True))
+        levels, status = zip(*(self.solved[row.tobytes()] for row in rows), strict=True)
+        return np.array(levels), np.array(status)
 
     def distances(self, plans: Sequence[Plan]) -> Float[np.ndarray, " plan"]:
         return self.goal.distance(self.outcomes(plans)[0])
@@ -147,7 +153,7 @@ def _tuned(steering: Steering, plan: Plan, whole: float) -> Plan:
 
     first = (np.array([value for _, value in plan]) - low) / span
     bounds = [(0, end) for end in (high - low) / span]
-    options = {"maxfun": _TUNING_STEPS * len(plan), "ftol": 1e-6, "gtol": 1e-5}
+    options = {"maxfun": _TUNING_STEPS * len(plan), "ftol": 1e-5, "gtol": 1e-4}
     result = minimize(cost, first, jac=True, bounds=bounds, method="L-BFGS-B", options=options)
     (plan,) = _distinct(steering, [plan, at(result.x)])
     (best,) = steering.distances([plan])
@@ -161,12 +167,16 @@ def _tuned(steering: Steering, plan: Plan, whole: float) -> Plan:
 def _earns_its_parts(steering: Steering, plan: Plan, whole: float) -> bool:
     if len(plan) == 1:
         return bool(steering.distances([plan])[0] < whole * (1 - 1e-5))
-    rests = [_tuned(steering, (*plan[:n], *plan[n + 1 :]), whole) for n in range(len(plan))]
-    distance, *without = steering.distances([plan, *rests])
-    without = min(*without, whole)
-    # If noise is most of what is left, a lever counts by what the others gain instead.
-    needed = min(_WORTH * without, (whole - without) / (len(plan) - 1) / 2)
-    return bool(without - distance > max(needed, _SLIGHT * whole))
+
+    def beats(rests: list[Plan]) -> bool:
+        distance, *without = steering.distances([plan, *rests])
+        without = min(*without, whole)
+        # If noise is most of what is left, a lever counts by what the others gain instead.
+        needed = min(_WORTH * without, (whole - without) / (len(plan) - 1) / 2)
+        return bool(without - distance > max(needed, _SLIGHT * whole))
+
+    rests = [(*plan[:number], *plan[number + 1 :]) for number in range(len(plan))]
+    return beats(rests) and beats([_tuned(steering, rest, whole) for rest in rests])
 
 
 @eqx.filter_jit

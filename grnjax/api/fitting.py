@@ -27,6 +27,7 @@ from grnjax.io.networks.reading import read_network
 from grnjax.models.base import AbstractModel
 from grnjax.models.hill import Hill
 from grnjax.models.linear import Linear
+from grnjax.models.reactions import ReactionModel
 from grnjax.models.s_system import SSystem
 from grnjax.models.vohradsky import Vohradsky
 from grnjax.run.progress import Style
@@ -200,6 +201,10 @@ def _plan(
             edges is None and threshold is None,
             "A model that you give has its own edges. Leave out edges and threshold.",
         )
+        if isinstance(model, ReactionModel) and not {*model.genes} <= {*data.genes}:
+            measured = [state for state in model.states if state in data.genes]
+            require(measured, f"The data have none of the species {listing(model.states)}.")
+            model = model.observing(measured)
         return Plan((model,), model.genes or data.genes, model.stimuli, (), (None,) * (1 + members))
     drawn = None
     if edges is not None:

@@ -11,6 +11,7 @@ from jaxtyping import Float
 from grnjax.analysis.cell import Cell
 from grnjax.analysis.goal import Goal
 from grnjax.analysis.plan_table import plan_table
+from grnjax.analysis.reach import target_finder
 from grnjax.analysis.steering import Lever, Steering, best_plans
 from grnjax.api.imported import adjusted, renamed, resting_dose
 from grnjax.api.scenarios import constant_doses, numbers, one_start, positions
@@ -29,6 +30,8 @@ from grnjax.solvers.hardware import Hardware
 ACTIONS = ("knockout", "knockdown", "overexpress", "dose")
 # A target this many standard deviations from the cell is probably in other units.
 _FAR = 20
+# This many single interventions are tuned and judged, however few are listed.
+_CONTENDERS = 16
 
 
 def steer(
@@ -54,7 +57,8 @@ def steer(
     dose), `rank` (of the plan), `closed` (the share of the squared distance to the target that the
     plan removes), `alone` (that of this intervention by itself), `moves` (the genes that it brings
     nearest) and `status`. An ensemble adds `lower` and `upper` for `closed`, and `wins`, the share
-    of its members in which the plan is the best of those listed.
+    of its members in which the plan is the best of those listed. A network's plans are ranked by
+    a further column, `score`, which allows for errors in the sizes of its fitted effects.
 
     Args:
         model: a model, an ensemble of them, a `Network`, the folder of a run, or an SBML file.
@@ -107,10 +111,11 @@ def steer(
     measured = None if data is None else data.select(list(observed))
     goal = Goal.of(target, control, first.units, measured)
     _warn_of_goal(goal, control, Status(int(status)))
-    steerings = [Steering(cell, goal, resting) for cell in cells]
+    steerings = [Steering(cell, goal, resting, {}) for cell in cells]
     there = goal.distance(control) < 1e-10
-    plans = [] if there else best_plans(steerings[0], levers, most, top * min(len(models), 2))
-    table = plan_table(steerings, plans, (*states, *first.stimuli), interval, top)
+    plans = [] if there else best_plans(steerings[0], levers, most, max(top, _CONTENDERS))
+    targets_of = None if data is None else target_finder(first, levels)
+    table = plan_table(steerings, plans, (*states, *first.stimuli), interval, top, targets_of)
     if table.empty:
         text = "The cell is at the target already." if there else "Nothing brings the cell closer."
         warnings.warn(text, RuntimeWarning, stacklevel=2)

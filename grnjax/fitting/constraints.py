@@ -12,6 +12,7 @@ from grnjax.fitting.entries import Parameter, Vector, filled, flattened, paramet
 from grnjax.fitting.prior import Prior
 from grnjax.models.base import AbstractModel
 from grnjax.models.linear import Linear
+from grnjax.models.reactions import ReactionModel
 
 Pairs = Mapping[str, tuple[float, float]]
 """Two numbers for each key, such as `decay`, `decay[lexA]` or `weight[lexA, recA]`."""
@@ -74,6 +75,8 @@ def name_of(key: str) -> str:
 
 def names_of(model: AbstractModel) -> dict[str, tuple[str, bool]]:
     """Each parameter's array, and whether that holds its logarithm, by the name that users know."""
+    if isinstance(model, ReactionModel):
+        return {path.split("'")[1]: (path, False) for path in parameters(model)}
     names = {}
     for path in parameters(model):
         prefix, name = re.fullmatch(r"(log_|free_|)(.*)", path).groups()  # pyright: ignore[reportOptionalMemberAccess]

@@ -10,6 +10,7 @@ from grnjax.fitting.entries import Vector, flattened, parameters
 from grnjax.models.base import AbstractModel
 from grnjax.models.hill import Hill
 from grnjax.models.linear import Linear
+from grnjax.models.reactions import ReactionModel
 from grnjax.models.s_system import SSystem
 from grnjax.models.vohradsky import Vohradsky
 
@@ -68,6 +69,11 @@ class Prior(NamedTuple):
     @classmethod
     def vague(cls, model: AbstractModel) -> "Prior":
         """For a user's model: each entry may move by a few times its array's typical size."""
+        if isinstance(model, ReactionModel):  # its constants keep their signs, and a 0 stays
+            centre = flattened(model)
+            lower = np.where(centre > 0, 1e-6 * centre, -np.inf)
+            upper = np.where(centre < 0, 1e-6 * centre, np.inf)
+            return cls.plain(centre, 3 * abs(centre))._replace(lower=lower, upper=upper)
         spreads = {}
         for name, (values, *_) in parameters(model).items():
             spread = 3 * np.maximum(abs(values), np.sqrt(np.mean(values**2)) or 1.0)
