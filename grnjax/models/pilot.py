@@ -14,8 +14,9 @@ from grnjax.models.units import Units
 
 _LONGEST, _MOST_STEPS, _MOST_SWITCHES = 1e9, 1500, 24
 _TURNS, _SETTLED = 10, 0.01
-# The solvers' tolerances suit levels in this range. Others are scaled.
-_SMALL, _LARGE = 1e-3, 1e6
+# Smaller levels are scaled up to suit the solvers' tolerances, but one that starts at 0 by no more
+# than `_RANGE` times the largest, since a perturbation may raise it.
+_SMALL, _RANGE = 1e-3, 1e6
 _NOTHING = 1e-15
 
 Times = Float[np.ndarray, " time"]
@@ -33,10 +34,10 @@ def piloted(model: ReactionModel) -> ReactionModel:
     peaks = np.abs(course[times <= 2 * duration]).max(0)
     # A run from nothing may have seen only the far tail of a pulse.
     largest = peaks.max() if course[0].any() or peaks.max() > _NOTHING else 1.0
-    least = np.where(course[0] == 0, min(largest, 1) / _LARGE, 0)
+    least = np.where(course[0] == 0, min(largest, 1) / _RANGE, 0)
     peaks = np.where(peaks > 0, np.maximum(peaks, least), min(largest, 1))
     sizes = 10 ** np.ceil(np.log10(peaks))
-    sizes[(sizes > _SMALL) & (sizes <= _LARGE)] = 1
+    sizes[sizes > _SMALL] = 1
     scales = dict(zip(model.states, sizes.tolist(), strict=True))
     variables = tuple((name, scales[name], *nodes) for name, _, *nodes in model.variables)
     genes = [scales[gene] for gene in model.genes]

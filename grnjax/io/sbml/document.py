@@ -13,7 +13,7 @@ REMEDY = "Simulate it with libRoadRunner or COPASI, or remove that from the file
 _DRAWINGS = ("layout", "render", "groups", "l3v2extendedmath")
 # libSBML's numbers for faults in the XML declaration, annotations, notes, units and SBO terms.
 _HARMLESS = (
-    *(1001, 1002, 10101, 10307, 10308, 10309, 10311, 20421),
+    *(1001, 1002, 1003, 10101, 10307, 10308, 10309, 10311, 20421),
     *range(10401, 10405),
     *range(10801, 10806),
 )

@@ -112,6 +112,11 @@ def test_the_default_duration_shows_the_settling_or_five_cycles(tmp_path, option
     assert gj.load(saved(tmp_path, sbml(**options))).duration == duration
 
 
+def test_a_file_without_a_declaration_keeps_its_units_though_it_explodes(tmp_path):
+    text = sbml({"A": 1}, rules={"A'": "A^2"}).partition("\n")[2]
+    assert gj.load(saved(tmp_path, text)).units == gj.Units()
+
+
 def test_a_model_is_saved_as_data_and_exported_with_its_new_values(tmp_path):
     path = saved(tmp_path, sbml(**FEATURES["local parameters and functions"]))
     model = gj.load(path).with_parameters({"k": 0.9, "R0.k": 1.5})
