@@ -37,7 +37,7 @@ def true_changes():
 
 def row(noise, true):
     network = gj.infer(data_folder() / "millar10" / f"timeseries_{noise}noise.tsv", progress="off")
-    fitted, mean = gj.fit_network(network, progress="off"), network.data.levels.mean(0)
+    fitted, mean = gj.fit_network(network, holdout=0, progress="off"), network.data.levels.mean(0)
     predicted = gj.screen(fitted)["change"].to_numpy().reshape(true.shape)
     return {
         "data": f"{noise}noise",

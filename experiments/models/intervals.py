@@ -6,6 +6,8 @@ import grnjax as gj
 from experiments.common import show
 from experiments.models.systems import edges_of, measure, random_model
 
+OPTIONS = {"model": "vohradsky", "ensemble": 9, "holdout": 0}
+
 
 def row(label, fit):
     held, widths = [], []
@@ -22,7 +24,7 @@ def row(label, fit):
 
 if __name__ == "__main__":
     rows = [
-        row("known", lambda truth, data: gj.fit_network(data, edges=edges_of(truth), ensemble=9)),
-        row("inferred", lambda truth, data: gj.fit_network(gj.infer(data), ensemble=9)),
+        row("known", lambda truth, data: gj.fit_network(data, edges=edges_of(truth), **OPTIONS)),
+        row("inferred", lambda truth, data: gj.fit_network(gj.infer(data), **OPTIONS)),
     ]
     show("80% intervals of knockout effects above 0.02", rows)

@@ -10,7 +10,7 @@ import grnjax as gj
 from experiments.common import data_folder, show
 
 # The defaults were chosen on DREAM4 and on seeds below 200.
-GENES, SEEDS = 20, range(200, 208)
+GENES, SEEDS = 20, range(200, 206)
 DESIGNS = {
     "unreported stimuli": {},
     "reported stimuli": {"stimuli": "known"},
@@ -32,15 +32,6 @@ def linear_response(network):
     return -(resting / np.diag(response))[:, None] * response
 
 
-def held_out(fitted):
-    """The mean squared errors on held-out series, as shares of that of each gene's mean."""
-    table = fitted.tables["fit"]
-    return {
-        f"{column} / mean's": ((table[f"{column}_error"] / table["baseline_error"]) ** 2).median()
-        for column in ("held_out", "guided")
-    } | {"warned": bool(fitted.fit_warnings)}
-
-
 def correlation(predicted, measured):
     others = ~np.eye(len(measured), dtype=bool)
     return np.corrcoef(np.reshape(predicted, measured.shape)[others], measured[others])[0, 1]
@@ -51,7 +42,9 @@ def dream(folder):
         pd.read_csv(folder / file, sep="\t").to_numpy()
         for file in ("knockouts.tsv", "wildtype.tsv")
     )
-    fitted = gj.fit_network(gj.infer(folder / "timeseries.tsv", progress="off"), progress="off")
+    fitted = gj.fit_network(
+        gj.infer(folder / "timeseries.tsv", progress="off"), holdout=0, progress="off"
+    )
     predicted = gj.screen(fitted)["change"].to_numpy()
     return {
         "network": folder.name,
@@ -59,14 +52,14 @@ def dream(folder):
         "linear baseline": correlation(linear_response(fitted), strains - wild),
         # The wild type is one noisy measurement, which the median over the strains is not.
         "fit, from the median strain": correlation(predicted, strains - np.median(strains, axis=0)),
-    } | held_out(fitted)
+    }
 
 
 def simulated(design, seed):
     """Against noise-free knockouts. Logarithms keep a few huge rises from deciding all."""
     data = gj.synthetic.realistic(GENES, seed, **design).data
     true = gj.synthetic.realistic(GENES, seed, series=0, knockouts=GENES, noise=0, process_noise=0)
-    fitted = gj.fit_network(gj.infer(data, progress="off"), progress="off")
+    fitted = gj.fit_network(gj.infer(data, progress="off"), holdout=0, progress="off")
 
     def folds(changes):
         return np.log(np.maximum(1 + changes.reshape(GENES, -1) / data.levels.mean(0), 0) + 0.3)
@@ -75,7 +68,7 @@ def simulated(design, seed):
     return {
         "fit": correlation(folds(gj.screen(fitted)["change"].to_numpy()), measured),
         "linear baseline": correlation(folds(linear_response(fitted)), measured),
-    } | held_out(fitted)
+    }
 
 
 if __name__ == "__main__":

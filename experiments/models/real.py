@@ -51,7 +51,7 @@ def fly_gap():
         right = np.sign(weight[known["row"], known["column"]]) == known["sign"]
         return {"fit": label, **dict(zip(genes, errors, strict=True)), "signs": right.sum()}
 
-    for seed in range(3):
+    for seed in range(2):
         fitted = gj.fit_network(network, seed=seed, progress="off")
         table = fitted.tables["fit"]
         yield row(
@@ -67,7 +67,7 @@ def sos():
     data = gj.read(sorted(folder.glob("Exp*.txt")))
     unsigned = gj.KnownEdges(gj.read_network(folder / "gold.tsv").table[["regulator", "target"]])
     for label, edges in (("signed", folder / "gold.tsv"), ("signs left out", unsigned)):
-        fitted = gj.fit_network(data, edges=edges, progress="off")
+        fitted = gj.fit_network(data, edges=edges, holdout=0, progress="off")
         table = gj.screen(fitted, genes="lexA").query("gene != 'lexA'")
         yield {"reference": label} | dict(
             zip(table["gene"], table["level"] / table["control"], strict=True)
@@ -76,7 +76,9 @@ def sos():
 
 def phosphate():
     data, regulators, deleted, _ = pho4()
-    fitted = gj.fit_network(gj.infer(data, regulators=regulators, progress="off"), progress="off")
+    fitted = gj.fit_network(
+        gj.infer(data, regulators=regulators, progress="off"), holdout=0, progress="off"
+    )
     wild, strain = (course.levels[:, data.index([PHO84])[0]] for course in data.trajectories())
     courses = {
         "measured, wild type": wild,

@@ -14,7 +14,7 @@ def row(system, cases):
     """Each case is the true model, noise-free data, the data to fit, and the edges."""
     trajectories, parameters = [], []
     for truth, clean, data, edges in cases:
-        model = gj.fit(data, edges=edges, progress="off")
+        model = gj.fit(data, "vohradsky", edges=edges, holdout=0, progress="off")
         trajectories.append(np.abs(predict(model, clean) - clean.levels).max())
         true, found = (np.concatenate([*map(np.ravel, parameters_of(m))]) for m in (truth, model))
         parameters.append(np.abs(found[true != 0] / true[true != 0] - 1))

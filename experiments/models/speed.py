@@ -50,7 +50,7 @@ def fitting(genes, against_scipy):
     data = measure(truth, 10, 0.02, 0)
 
     def fit():
-        return gj.fit(data, edges=edges_of(truth), holdout=0, progress="off")
+        return gj.fit(data, "vohradsky", edges=edges_of(truth), holdout=0, progress="off")
 
     (_, first), (model, again) = timed(fit), timed(fit)
     loss = np.mean(residuals(parameters_of(model), data) ** 2)

@@ -114,7 +114,7 @@ def fixed_grid():
 
 def fitting():
     model = random_model(30, 0)
-    fit = partial(gj.fit, measure(model, 10, 0.02, 0), edges=edges_of(model), progress="off")
+    fit = partial(gj.fit, measure(model, 10, 0.02, 0), "vohradsky", edges=edges_of(model))
     given = first_call(shooting, "pull_back", fit)
     forms = {
         "diffeqsolve": (shooting, "advance", diffrax_advance),

@@ -17,7 +17,7 @@ Pairs = Mapping[str, tuple[float, float]]
 """Two numbers for each key, such as `decay`, `decay[lexA]` or `weight[lexA, recA]`."""
 
 # An edge that is known to act has at least this share of the strength that its prior expects.
-_WEAKEST = 0.025
+_WEAKEST = 0.125
 _STRENGTHS = ("free_weight", "log_fold", "free_g")
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from jaxtyping import Float
 
-from grnjax.fitting.courses import Courses
+from grnjax.fitting.courses import Courses, mean_where
 from grnjax.fitting.prior import Prior
 from grnjax.models.base import AbstractModel
 from grnjax.models.hill import Hill
@@ -21,7 +21,7 @@ _WEIGHT, _LOG_FOLD, _LOG_CEILING, _LOG_DECAY = 4.0, 1.5, 0.3, 0.7
 # A gene's highest possible level is taken to lie a little above its highest measured ones.
 _CEILING = 1.1
 # A prior that is centred on a method's estimate of an effect is this much narrower.
-_INFORMED = 0.3
+_INFORMED, _LIKELY = 0.3, 0.8
 _LARGEST_ELASTICITY = 3.0
 # A protein is first taken to last one time step.
 _PROTEIN_DECAY = 1.0
@@ -68,8 +68,10 @@ def first_guess(
     if effects is not None:
         spread = courses.spread()
         response[:genes] = effects * spread / np.where(spread > 1e-9, spread, np.inf)[:, None]
-        width[:genes] *= _INFORMED
-        signs = 0 * signs
+        # A likely edge of unknown size is left as open as if no effect were known.
+        informed = (effects != 0) | (prior_scale[:genes] < _LIKELY)
+        width[:genes] *= np.where(informed, _INFORMED, 1)
+        signs = signs * np.vstack([~informed, np.zeros((len(stimuli), genes))])
     elasticity = np.clip(response * usual / mean, -_LARGEST_ELASTICITY, _LARGEST_ELASTICITY)
     match kind:
         case "hill" | "hill-protein":
@@ -80,8 +82,13 @@ def first_guess(
             lag = _PROTEIN_DECAY if kind == "hill-protein" else None
             threshold = np.broadcast_to(usual, mask.shape)
             model = Hill(fold, threshold, 2, rate, decay, lag, stimuli=stimuli, mask=padded)
+            # A gene that spans orders of magnitude needs folds to match.
+            linked, known = courses.linked(courses.levels), courses.counts > 0
+            span = (
+                np.maximum(mean_where((linked - mean_where(linked, known)) ** 2, known), 1) ** 0.5
+            )
             spreads = {
-                "log_fold": _LOG_FOLD * width[padded],
+                "log_fold": _LOG_FOLD * (width * span)[padded],
                 "log_threshold": 0.7 * mask[padded],
                 "log_cooperativity": 0.3 * mask[padded],
                 "log_rate": 4,

@@ -34,8 +34,10 @@ def shoot(
     """
     estimate = solvable(setup, estimate, used)
     weights, target = weighed(setup, estimate, used, jitter)
-    # A faulty model would bend the starts to fit its runs, and then forecast badly from true ones.
-    unknowns, prior = setup.unknowns(estimate), setup.prior_of_all(estimate, weights.sound)
+    # A faulty model, or one whose genes amplify themselves, would bend the starts to fit its runs,
+    # and then forecast badly from measured ones.
+    starts_too = weights.sound and not np.any(setup.courses.looped)
+    unknowns, prior = setup.unknowns(estimate), setup.prior_of_all(estimate, starts_too)
     problem = shots(setup, estimate, used), estimate.steps, target, weights.weight
     vector, done = lower_cost(unknowns, prior, *problem, rng, tolerance)
     vector, effect = np.split(vector, [len(estimate.vector)])

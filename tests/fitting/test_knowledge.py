@@ -36,7 +36,7 @@ def test_bounds_and_priors_refer_to_the_parameters_that_come_back(network):
 
 def test_a_regulator_that_is_no_target_follows_its_measurements(clean):
     # G3 answers to G1 and G2, so without those edges no equation could give its course.
-    problem = gj.Problem.of(clean, targets=["G1", "G2"])
+    problem = replace(gj.Problem.of(clean), targets=np.arange(2))
     weight = WEIGHT[:, :2]
     result = gj.fit_network(problem.network(abs(weight), called=weight != 0, signs=weight), **QUICK)
     assert result.inputs == ("G3",) and list(result.tables["fit"]["gene"]) == ["G1", "G2"]
