@@ -51,14 +51,15 @@ def test_no_pulse_is_stepped_over_and_its_time_has_a_gradient(tmp_path, x64):
         "C'": "exp(-(time - 700)^2)",
     }
     model = gj.load(saved(tmp_path, sbml(dict.fromkeys("ABC", 1), (), {"on": 300}, rules)))
-
-    def ends(on):
-        moved = model.with_parameters({"on": on})
-        return gj.integrate(moved, moved.start, np.array([0, 1e3]), autodiff="forward").levels[-1]
-
-    levels, slopes = jax.jvp(ends, (300.0,), (1.0,))
+    span = np.array([0, 1e3])
+    levels = gj.integrate(model, model.start, span, autodiff="forward").levels[-1]
     np.testing.assert_allclose(levels - 1, [0.01, 0.42, np.sqrt(np.pi)], rtol=1e-6)
-    np.testing.assert_allclose(slopes, [-1, 0, 0], atol=1e-6)
+
+    def switches(on):
+        return model.with_parameters({"on": on}).switches(*(span * 0.02 + 290), 3)
+
+    found = jax.jit(lambda on: jax.jvp(switches, (on,), (1.0,)))(300.0)
+    np.testing.assert_allclose(np.array(found)[:, :2], [[300, 300.01], [1, 0]])
     with pytest.raises(gj.InputError, match="no steady state"):
         gj.screen(model)
 

@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
 
 import grnjax as gj
 from grnjax.analysis import steering
+from tests.views.examples import ring
 
 GENES = ["a", "b", "c", "x", "y", "z"]
 
@@ -58,6 +61,15 @@ def test_an_ensemble_gives_the_spread_of_its_members():
     np.testing.assert_allclose(
         table.loc[0, ["lower", "closed", "upper", "wins"]].tolist(), expected, 1e-5
     )
+
+
+def test_a_networks_regulator_is_found_though_its_effect_was_fitted_too_weak():
+    levels = 1 + np.random.default_rng(0).normal(0, 0.2, (20, 6))
+    data = gj.Expression.from_series([(np.arange(20), levels)], GENES)
+    fitted = replace(ring(), data=data, fitted=network())
+    target = {"x": 0.1, "y": 0.6, "b": 1.02, "c": 0.97, "z": 1.5}
+    table = gj.steer(fitted, target, most=1, actions="knockout").set_index("gene")
+    assert table.index[0] == "a" and table["closed"].idxmax() == "x"
 
 
 def test_a_target_that_nothing_approaches_says_so():
