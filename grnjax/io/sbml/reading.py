@@ -90,7 +90,12 @@ def _aliases(symbols: Symbols, variables: dict[str, int]) -> tuple[tuple[str, st
 
 
 def _equations(symbols: Symbols) -> tuple[str, ...]:
-    model, text = symbols.model, library().formulaToL3String
+    model, settings = symbols.model, library().L3ParserSettings()
+    settings.setParseUnits(False)
+
+    def text(math: Any) -> str:
+        return library().formulaToL3StringWithSettings(math, settings)
+
     lines = [
         f"{one.getId()} = {text(one.getMath())}" for one in model.getListOfFunctionDefinitions()
     ]
