@@ -52,7 +52,7 @@ def plan_table(
     for rank, (plan, place) in enumerate(zip(listed, places, strict=True)):
         for lever, value in sorted(plan, key=lambda part: -closed[part,]):
             gain = gains[:, tried.index(((lever, value),))].mean(0)
-            order = np.argsort(-gain, kind="stable")[:_MOST_MOVED].tolist()
+            order: list[int] = np.argsort(-gain, kind="stable")[:_MOST_MOVED].tolist()
             moved = ", ".join(names[gene] for gene in order if gain[gene] > 0.02 * gain.max() > 0)
             action = _action(lever, value, len(steerings[0].cell.state))
             figures = closed[plan], *(extra[rank] for extra in extras.values())
