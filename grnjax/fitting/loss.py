@@ -116,6 +116,6 @@ def _roughness(courses: Courses) -> Float[np.ndarray, " gene"]:
     share = spans[1:] / (spans[:-1] + spans[1:])
     off = levels[1:-1] - share * levels[:-2] - (1 - share) * levels[2:]
     off *= np.sqrt(counts[1:-1] / (1 + share**2 + (1 - share) ** 2))
-    median = pd.DataFrame(abs(off).reshape(-1, len(courses.size))).median().to_numpy(float)
+    median = np.asarray(pd.DataFrame(abs(off).reshape(-1, len(courses.size))).median(), float)
     unit = courses.half_size()
     return np.maximum(np.where(np.isnan(median), 0.1 * unit, median / 0.6745), _LEAST_NOISE * unit)

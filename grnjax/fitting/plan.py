@@ -96,9 +96,11 @@ def _built_in(
         mask, names = getattr(model, "mask", None), (plan.genes, plan.stimuli)
         as_returned = partial(in_user_units, mask=mask, units=units, names=names)
         knowledge = with_knowledge(prior, model, as_returned, *settings.knowledge, drawn)
-        return Setup.of(courses, model, knowledge, settings.loss)
+        scales = wiring.prior_scale[: len(plan.genes)]
+        unsure = bool(((scales > 0) & (scales < 1)).any())
+        return Setup.of(courses, model, knowledge, settings.loss)._replace(unsure=unsure)
 
-    kinds: list[Kind] = [kind for kind in plan.candidates if isinstance(kind, str)]
+    kinds: list[Any] = [kind for kind in plan.candidates if isinstance(kind, str)]
     if named:
         guesses = (first_guess(kind, wirings[0], courses, counts[0], pace)[0] for kind in kinds)
         suit = [k for k, guess in zip(kinds, guesses, strict=True) if named <= {*names_of(guess)}]
@@ -120,7 +122,7 @@ def _pace(courses: Courses) -> float:
     """A first guess at the decay rate: how fast the genes move, for how far they move."""
     known, levels = (
         courses.by_series(courses.counts) > 0,
-        courses.without_gaps(courses.counts.any(1)),
+        courses.without_gaps(courses.counts.sum(1) > 0),
     )
     levels, spans = courses.by_series(levels), np.diff(courses.times, axis=0)[..., None]
     slopes = np.diff(levels, axis=0) / np.where(spans > 0, spans, np.inf)

@@ -92,7 +92,7 @@ def regress(
         parts = [guided.linearised(vector, setup.model, *inputs, some) for some in moves]
         levels, rates, *slopes = zip(*jax.device_get(parts), strict=True)
         slopes = (np.concatenate(each)[: slots.shape[1]] for each in slopes)
-        return Linearised(levels[0], rates[0], *slopes)
+        return Linearised._make((levels[0], rates[0], *slopes))
 
     def errors_of(at: Linearised, found: Stimuli) -> Rows:
         return target - courses.linked(at.levels + _caused(courses, at.rates, found))

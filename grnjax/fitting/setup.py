@@ -21,6 +21,7 @@ class Estimate(NamedTuple):
         vector: the model's entries, then each series' start. `centre` and `spread` lack the starts.
         gain: how far a run is moved to each measurement that it passes: one number, or `Rows`.
         steps: Runge-Kutta steps between two points.
+        anchored: the prior is about the result of guided runs, which is only to be refined.
     """
 
     vector: Vector
@@ -29,15 +30,21 @@ class Estimate(NamedTuple):
     stimuli: Stimuli
     gain: Any
     steps: int = 2
+    anchored: bool = False
 
 
 class Setup(NamedTuple):
-    """`model` is the first guess, and `prior` is about its entries."""
+    """`model` is the first guess, and `prior` is about its entries.
+
+    Attributes:
+        unsure: some edges are only probable.
+    """
 
     courses: Courses
     model: AbstractModel
     prior: Prior
     loss: LossName
+    unsure: bool = False
 
     @classmethod
     def of(cls, courses: Courses, model: AbstractModel, prior: Prior, loss: LossName) -> "Setup":

@@ -140,9 +140,8 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
         shared, count = Shared(prepared, optimizer, problem.seed), len(prepared.setups)
         if count == 1 and not (settings.unreported_stimuli and self._guides(first)):
             return shared, self._members(prepared, 0, False)
-        return shared, [
-            Task(number, BLIND, TRIAL, settings.unreported_stimuli) for number in range(count)
-        ]
+        seek = settings.unreported_stimuli
+        return shared, [Task(number, BLIND, TRIAL, seek) for number in range(count)]
 
     def _members(self, prepared: Setups, candidate: int, seek: bool) -> list[Task]:
         members = [*range(len(self.plan.wirings)), *[BLIND] * bool(prepared.held.any())]
@@ -171,12 +170,12 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
         if state.stage == GUIDED:
             if self._guides(setup):
                 estimate = regress(setup, estimate, used, used, state.seek, drawn).estimate
-            estimate = estimate._replace(gain=GAINS[-1])
-            return state._replace(estimate=training.solvable(setup, estimate, used), stage=BROKEN)
-        rng, shape = (
-            _generator(shared, state.member, state.stage, state.round),
-            setup.courses.levels.shape,
-        )
+            estimate = training.solvable(setup, estimate._replace(gain=GAINS[-1]), used)
+            if setup.unsure and not self.settings.priors:
+                estimate = training.anchored(setup, estimate, used)
+            return state._replace(estimate=estimate, stage=BROKEN)
+        rng = _generator(shared, state.member, state.stage, state.round)
+        shape = setup.courses.levels.shape
         jitter = _generator(shared, state.member, DONE).normal(size=shape) if drawn else None
         if shared.optimizer is None:
             state = self._descended(setup, state, used, jitter, rng)

@@ -15,6 +15,8 @@ GAINS = (0.0, 0.05, 0.15, 0.3, 0.5, 0.8)
 MOST_STEPS = 64
 _MOST_WORSENING = 2
 _BLOWN_UP = 1e3
+# A prior about the result of guided runs is this much narrower than the first.
+_REFINING = 0.4
 
 Used = Bool[np.ndarray, " row"]
 
@@ -55,7 +57,7 @@ def weighed(
     courses = setup.courses
     target, counts = courses.linked(courses.levels), courses.scored(used)
     wrong = courses.linked(run(setup, estimate, used)) - target
-    weights = Weights.of(courses, setup.loss, wrong, counts, estimate.gain)
+    weights = Weights.of(courses, setup.loss, wrong, counts, estimate.gain, estimate.anchored)
     return weights, target if jitter is None else target + jitter * weights.noise
 
 
@@ -127,3 +129,15 @@ def loosened(setup: Setup, estimate: Estimate, used: Used, forced: bool) -> Esti
         if loss(setup, looser, used) < (np.inf if forced and looser is lower[-1] else allowed):
             return looser
     return estimate
+
+
+def anchored(setup: Setup, estimate: Estimate, used: Used) -> Estimate:
+    """Held near the result of guided runs, if that already runs well unbroken.
+
+    Guided runs judge a doubtful edge better: in an unbroken one, a false edge gains by standing in
+    for whatever moved a regulator. A model that loses its way unbroken, like a clock, is free.
+    """
+    if loosened(setup, estimate, used, False).gain:
+        return estimate
+    centre, spread = setup.split(estimate.vector)[0], _REFINING * estimate.spread
+    return estimate._replace(centre=centre, spread=spread, anchored=True)

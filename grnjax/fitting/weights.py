@@ -9,7 +9,8 @@ from grnjax.fitting.penalties import LossName, influence
 
 PRECISION = 5e-6
 """Errors below this share of a gene's size count as none."""
-_TEMPER = 10
+_TEMPER, _ANCHORED = 10, 5
+# Each gene's noise takes in this share of the usual gene's.
 _POOL = 0.5
 _LASTING, _MOST_CORRELATION = 0.3, 0.9
 # Errors, as shares of half a size.
@@ -38,6 +39,7 @@ class Weights(NamedTuple):
         errors: Rows,
         counts: Rows,
         gain: float,
+        anchored: bool,
     ) -> "Weights":
         noise = noise_of(courses, errors, counts)
         # Or the other genes would be bent into hidden causes of the one that is fitted best.
@@ -48,7 +50,7 @@ class Weights(NamedTuple):
         # Large errors that last, or that need a high gain, are the model's own. Counted in full,
         # they would overrule the prior and be explained by strong false feedback.
         lasting = _lasting(courses, errors * (counts > 0) / noise)
-        recurring = _TEMPER * gain + 2 * lasting / (1 - lasting)
+        recurring = _TEMPER * gain + _ANCHORED * anchored + 2 * lasting / (1 - lasting)
         temper = 1 + recurring * min(usual[0, 0] / _LARGE, 1) ** 2
         weight = counts * influence(loss, counts * (errors / noise) ** 2) / noise**2 / temper
         return cls(

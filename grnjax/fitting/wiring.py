@@ -110,7 +110,7 @@ def _with_self_edges(network: Network, edges: pd.DataFrame) -> pd.DataFrame:
 
 def _with_known_signs(network: Network, edges: pd.DataFrame) -> pd.DataFrame:
     """The signs that the user gave `infer`: of regulators, and of edges in a prior."""
-    known = edges["regulator"].map(dict(network.regulator_signs)).fillna(0).to_numpy()
+    known = np.array([network.regulator_signs.get(name, 0) for name in edges["regulator"]])
     if network.prior is not None:
         pairs = ["regulator", "target"]
         listed = edges.loc[:, pairs].merge(network.prior.table, "left", pairs)["sign"].fillna(0)
