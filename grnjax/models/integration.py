@@ -20,6 +20,7 @@ from grnjax.models.jacobians import probes
 from grnjax.models.meshes import explaining_shard_map, on_mesh
 from grnjax.models.status import Solution, Status, guarded
 from grnjax.models.stepping import Controller, Probed, equation, untied
+from grnjax.models.switches import sharpened
 from grnjax.models.wiring import compacted
 
 Autodiff = Literal["reverse", "forward"]
@@ -181,13 +182,19 @@ def adaptive_states(
     """The whole state at each time, and a `Status`. Derivatives need it `probed`."""
     # Near a singularity the steps shrink without end: stop when they no longer move the clock.
     shortest = jax.lax.stop_gradient(jnp.finfo(times.dtype).eps * jnp.abs(times[-1] - times[0]))
+    # A model with stops may also jump with its state, and only the shortest step crosses that.
+    stops = model.solver_stops(times.min(), times.max(), max_steps)
+    forced = stops is not None
     # The default norm, a mean, would let one gene's error grow with the number of quiet ones.
     controller: Any = Controller(
-        rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=False, norm=optx.max_norm
+        rtol=tolerance, atol=tolerance / 100, dtmin=shortest, force_dtmin=forced, norm=optx.max_norm
     )
     conditions = untied(conditions, times)
     jumps = [signal.times for signal in conditions if isinstance(signal, Schedule)]
     jumps = [part for part in jumps if len(part)]
+    field: Any = model
+    if stops is not None and len(stops):
+        field, *jumps = sharpened(model, jnp.concatenate([stops, *jumps]), times)
     # A long step could pass over a pulse in a plain function, so stop at every requested time.
     opaque = any(callable(signal) and not isinstance(signal, Schedule) for signal in conditions)
     jump_ts = jnp.sort(jnp.concatenate(jumps)) if jumps else None
@@ -195,9 +202,9 @@ def adaptive_states(
         controller = diffrax.ClipStepSizeController(
             controller, step_ts=times if opaque else None, jump_ts=jump_ts
         )
-    field, first = model, state
+    first = state
     if probed:
-        field, first = Probed(model, probes(1, state)[0], jump_ts), (state, jnp.zeros_like(state))
+        field, first = Probed(field, probes(1, state)[0], jump_ts), (state, jnp.zeros_like(state))
     term, solver, args = equation(field, first, times, conditions, jump_ts, stiff=stiff)
     solution = diffrax.diffeqsolve(
         term,
