@@ -10,6 +10,8 @@ from .api.exporting import export as export
 from .api.fitting import fit as fit
 from .api.fitting import fit_network as fit_network
 from .api.inferring import infer as infer
+from .api.loading import load as load
+from .api.loading import read_sbml as read_sbml
 from .api.reading import read as read
 from .api.reporting import report as report
 from .api.reproducing import repeat as repeat
@@ -17,6 +19,7 @@ from .api.reproducing import reproducibility as reproducibility
 from .api.scoring import score as score
 from .api.simulating import screen as screen
 from .api.simulating import simulate as simulate
+from .api.steering import steer as steer
 from .api.suggesting import suggest as suggest
 from .data.draws import Draws as Draws
 from .data.expression import Expression as Expression
@@ -24,7 +27,7 @@ from .data.expression import Series as Series
 from .data.known_edges import KnownEdges as KnownEdges
 from .data.network import Network as Network
 from .errors import InputError as InputError
-from .io.folder import load as load
+from .fitting.loss import Loss as Loss
 from .io.networks.reading import read_network as read_network
 from .methods.association.aracne import ARACNE as ARACNE
 from .methods.association.genenet import GeneNet as GeneNet
@@ -51,6 +54,7 @@ from .models.integration import integrate as integrate
 from .models.layer import Layer as Layer
 from .models.linear import Linear as Linear
 from .models.polynomial import Polynomial as Polynomial
+from .models.reactions import ReactionModel as ReactionModel
 from .models.s_system import SSystem as SSystem
 from .models.status import Status as Status
 from .models.steady import steady_state as steady_state

@@ -21,7 +21,7 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "network": Kind("grnjax:Network", 2),
+    "network": Kind("grnjax:Network", 3),
     "expression": Kind("grnjax:Expression", 2),
     "series": Kind("grnjax:Series"),
     "known-edges": Kind("grnjax:KnownEdges"),
@@ -31,6 +31,7 @@ KINDS = {
     "model/hill": Kind("grnjax:Hill", 2),
     "model/linear": Kind("grnjax:Linear", 2),
     "model/polynomial": Kind("grnjax:Polynomial"),
+    "model/reactions": Kind("grnjax:ReactionModel"),
     "model/s-system": Kind("grnjax:SSystem", 2),
     "model/vohradsky": Kind("grnjax:Vohradsky", 2),
     "edges/list": Kind("grnjax.models.edges:EdgeList"),

@@ -53,6 +53,7 @@ def _hill_2(fields: Fields) -> Fields:
 
 MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("network", 1): _network_2,
+    ("network", 2): lambda fields: fields | {"fit_settings": None},
     ("expression", 1): _expression_2,
     ("method/bayes", 1): _bayes_2,
     ("layer", 1): lambda fields: fields | {"tolerance": None, "max_steps": None},
