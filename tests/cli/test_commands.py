@@ -155,3 +155,19 @@ def test_bad_input_gets_one_message_and_writes_nothing(line, words, grnjax, tmp_
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert all(word in err for word in ["Error: ", *words])
     assert set(tmp_path.iterdir()) == before
+
+
+def test_an_sbml_file_is_simulated_and_steered(grnjax):
+    """A makes B, and both rest at 1 with a decay of 1: without A, A = exp(-t)."""
+    pytest.importorskip("libsbml")
+    model = gj.SSystem(1, [[0, 1], [0, 0]], 1, [[1, 0], [0, 1]], genes=["A", "B"])
+    gj.export(model, "model.xml", start=[1, 1])
+    status, out, _ = grnjax("simulate model.xml --knockout A --until 2")
+    assert status == 0
+    assert table(out).iloc[-1].to_dict() == pytest.approx({"A": 0.13534, "B": 0.40601}, abs=1e-4)
+    status, out, _ = grnjax("steer model.xml --to B=3 --genes A --most 1")
+    best = table(out).reset_index().iloc[0]
+    assert (status, best["gene"], best["action"]) == (0, "A", "overexpress")
+    assert best["value"] == pytest.approx(3, rel=0.02)
+    status, _, errors = grnjax("steer model.xml --to C=3")
+    assert status == 2 and "C" in errors
