@@ -47,8 +47,10 @@ def contradicted(
 ) -> Int[np.ndarray, "edge 2"]:
     """The edges that only their known sign keeps from vanishing."""
     sign, places, *ends = _signed(model, signs)
-    bound = np.where(sign > 0, prior.lower[places], prior.upper[places])
-    return np.transpose(ends)[np.isclose(flattened(model)[places], bound, rtol=0.05, atol=0)]
+    least = _WEAKEST * prior.spread[places]
+    # A bound of the user's own says nothing against the sign.
+    ours = np.isclose(np.where(sign > 0, prior.lower[places], -prior.upper[places]), least)
+    return np.transpose(ends)[ours & (sign * flattened(model)[places] < 1.05 * least)]
 
 
 def checked(what: str, pairs: Any) -> Pairs:

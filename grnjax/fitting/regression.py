@@ -85,11 +85,11 @@ def regress(
     moves[np.nonzero(there)[1], slots[there]] = prior.spread[slots[there]]
     lag = getattr(setup.unknowns(estimate).model, "protein_decay", None)
     path = Path.of(courses, courses.without_gaps(seen), lag if built_in(setup.model) else None)
-    inputs = jax.device_put((starts, path))
+    first, path = jax.device_put((starts, path))
     moves = jax.device_put(np.split(moves + prior.led(moves), len(moves) // _MOVES))
 
     def linearise(vector: Vector) -> Linearised:
-        parts = [guided.linearised(vector, setup.model, *inputs, some) for some in moves]
+        parts = [guided.linearised(vector, setup.model, first, path, some) for some in moves]
         levels, rates, *slopes = zip(*jax.device_get(parts), strict=True)
         slopes = (np.concatenate(each)[: slots.shape[1]] for each in slopes)
         return Linearised._make((levels[0], rates[0], *slopes))

@@ -26,8 +26,10 @@ def test_a_known_sign_holds_against_the_data_and_is_reported(given, network):
 
 def test_bounds_and_priors_refer_to_the_parameters_that_come_back(network):
     bounds = {"decay": (0.9, None), "weight[G3, G1]": (1.25, 1.25)}
-    model = gj.fit(network, bounds=bounds, priors={"max_rate[G3]": (2.7, 1e-4)}, **QUICK)
-    assert DECAY[1] < 0.9
+    priors = {"max_rate[G3]": (2.7, 1e-4)}
+    result = gj.fit_network(network, edges=EDGES, bounds=bounds, priors=priors, **QUICK)
+    model = result.fitted
+    assert DECAY[1] < 0.9 and not result.warnings
     np.testing.assert_allclose([model.decay[1], model.weight[2, 0]], [0.9, 1.25], rtol=1e-9)
     np.testing.assert_allclose(model.max_rate[2], 2.7, rtol=1e-3)
     assert model.decay.min() > 0.9 - 1e-9
