@@ -52,7 +52,7 @@ def compare_designs(
                 )
                 scores = score(found, study.truth)
                 rows.append((scores.aupr, scores.recall * scores.true_edges, scores.chance))
-            report(1, (repeat + 1) / repeats)
+            report(1, (repeat + 1) / repeats, {})
     require(
         len(rows) >= 2 * len(designs),
         "The network is too small to simulate. Infer one with more genes.",

@@ -153,7 +153,8 @@ def fit_network(
 def _with_fit(source: Network | Expression, fit: Fit, asked: Mapping[str, Any]) -> Network:
     """The network with this fit in place of any earlier one. Data alone give no scored edges."""
     if isinstance(source, Expression):
-        source = Network((), (), pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))), source)
+        none = pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))).astype({"called": bool})
+        source = Network((), (), none, source)
     others = [text for text in source.warnings if text not in source.fit_warnings]
     return replace(
         source,
