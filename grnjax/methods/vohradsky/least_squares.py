@@ -87,7 +87,8 @@ class LeastSquares(AbstractRexMethod):
             self.steps_of(_seconds_per_generation(problem)),
             (observed.units, regressors),
         )
-        return searches, blocks_of(problem, _bytes_per_gene(problem))
+        widest = problem.hardware.batch_size(len(problem.targets), _bytes_per_gene(problem))
+        return searches, blocks_of(problem, widest)
 
     def finish(self, problem: Problem, shared: Searches, states: list[State]) -> Network:
         (points, values), (units, regressors) = self.best(shared, states), shared.context

@@ -1,7 +1,8 @@
 """Searches that run side by side, as members of a block: the first axis of every array."""
 
 import zlib
-from typing import TypeVar
+from operator import itemgetter
+from typing import Any, TypeVar
 
 import jax
 import numpy as np
@@ -12,10 +13,10 @@ from grnjax.methods.problem import Problem
 Tree = TypeVar("Tree")
 
 
-def blocks_of(problem: Problem, bytes_each: int) -> list[Int[np.ndarray, " member"]]:
+def blocks_of(problem: Problem, widest: int) -> list[Int[np.ndarray, " member"]]:
     """The targets in blocks of one size. The last is filled up with repeats."""
     count = len(problem.targets)
-    width = problem.hardware.batch_size(count, bytes_each)
+    width = -(-count // -(-count // widest))
     return list(np.minimum(np.arange(-(-count // width) * width), count - 1).reshape(-1, width))
 
 
@@ -26,6 +27,15 @@ def random_stream(seed: int, gene: str, *counts: int) -> np.random.Generator:
 
 def stack(trees: list[Tree]) -> Tree:
     return jax.tree.map(lambda *leaves: np.stack(leaves), *trees)
+
+
+def rows_of(tree: Tree, index: Any) -> Tree:
+    return jax.tree.map(itemgetter(index), tree)
+
+
+def padded(tree: Tree, count: int) -> Tree:
+    """With the last row repeated, up to `count` rows."""
+    return jax.tree.map(lambda leaf: leaf[np.arange(count).clip(max=len(leaf) - 1)], tree)
 
 
 def choose(members: Bool[np.ndarray, " member"], chosen: Tree, other: Tree) -> Tree:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float
 
-from grnjax.solvers.l1.basis import FREE, Basis, Design, Program, block, invert
+from grnjax.solvers.l1.basis import Basis, Design, Program, block, invert, ranked_basis
 from grnjax.solvers.l1.pivot import pull
 from grnjax.solvers.slots import among, dot, spread, take
 
@@ -46,11 +46,7 @@ def admm_basis(design: Design, program: Program, start: Basis) -> Basis:
     use = jnp.where(jnp.abs(column_dual) >= penalty, jnp.abs(w), 0)
     inside = jnp.minimum(over - row_dual, row_dual + under) / weight.mean()
     miss = jnp.abs(dot(design.rows, w) - y) + jnp.where(weight > 0, 0, jnp.inf)
-    miss = jnp.where(inside > 0, -inside, miss)
-    slots = len(start.rows)
-    columns, rows = jnp.argsort(-use)[:slots], jnp.resize(jnp.argsort(miss), (slots,))
-    kept = (use[columns] > 0) & (jnp.arange(slots) < len(y))
-    return Basis(*(jnp.where(kept, index, FREE).astype(jnp.int32) for index in (rows, columns)))
+    return ranked_basis(use, jnp.where(inside > 0, -inside, miss))
 
 
 def _at_vertex(design: Design, program: Program, basis: Basis) -> tuple[Float[Array, " _"], ...]:

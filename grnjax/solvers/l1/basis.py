@@ -74,6 +74,14 @@ class Basis(NamedTuple):
         return cls(*np.full((2, min(rows + 1, columns)), FREE, np.int32))
 
 
+def ranked_basis(use: Float[Array, " column"], miss: Float[Array, " row"]) -> Basis:
+    """The columns whose `use` is positive, with as many of the rows that `miss` least."""
+    slots = len(Basis.empty(len(miss), len(use)).rows)
+    columns, rows = jnp.argsort(-use)[:slots], jnp.resize(jnp.argsort(miss), (slots,))
+    kept = (use[columns] > 0) & (jnp.arange(slots) < len(miss))
+    return Basis(*(jnp.where(kept, index, FREE).astype(jnp.int32) for index in (rows, columns)))
+
+
 def block(matrix: Float[Array, "row column"], basis: Basis) -> Float[Array, "slot slot"]:
     """The basis's square part of the matrix, with zeros in unused slots."""
     used = (basis.rows >= 0)[:, None] & (basis.columns >= 0)
@@ -91,6 +99,18 @@ def invert(
     kept = source >= 0
     rows = jnp.where(kept, gather(basis.rows, source), FREE)
     return Basis(rows, jnp.where(kept, basis.columns, FREE)), inverse
+
+
+def invert_at_once(
+    matrix: Float[Array, "row column"], basis: Basis
+) -> tuple[Basis, Float[Array, "slot slot"]]:
+    """As `invert`, in a few launches for a whole batch. A singular basis becomes the empty one."""
+    basis = Basis(*-jnp.sort(-jnp.stack(basis)))
+    used = basis.columns >= 0
+    inverse = jnp.linalg.inv(block(matrix, basis) + jnp.diag(~used))
+    used &= (jnp.abs(inverse) < jnp.finfo(inverse.dtype).eps ** -0.6).all()
+    basis = Basis(*(jnp.where(used, index, FREE) for index in basis))
+    return basis, jnp.where(used[:, None] & used, inverse, 0)
 
 
 def refined(

@@ -139,7 +139,7 @@ def pivot(
         sides * jnp.where(distance > 0, distance, hair),
         gradient,
     )
-    moved = step < jnp.inf
+    moved = (step < jnp.inf) & (edge.fall > 0)
     return jax.tree.map(partial(jnp.where, moved), following, vertex), moved
 
 

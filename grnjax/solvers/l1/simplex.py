@@ -11,7 +11,16 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
-from grnjax.solvers.l1.basis import FREE, Basis, Design, Program, block, invert, refined
+from grnjax.solvers.l1.basis import (
+    FREE,
+    Basis,
+    Design,
+    Program,
+    block,
+    invert,
+    invert_at_once,
+    refined,
+)
 from grnjax.solvers.l1.pivot import Edge, Vertex, best_edge, pivot, pull
 from grnjax.solvers.slots import among, dot, extent, spread, take
 
@@ -41,8 +50,7 @@ def simplex(
     slots = len(start.rows)
     if max_pivots is None:
         max_pivots = 1000 + 5 * len(program.y) + 100 * slots  # many times what a cold start needs
-    value, zero = jnp.zeros_like(program.penalty), jnp.int32(0)
-    outcome = Outcome(start, value, -program.y, zero, jnp.array(False))
+    outcome = _unsolved(program, start)
     for width in (width for width in (32, 128) if 2 * width < slots):
         outcome = _descend(design, program, outcome, width, max_pivots)
     if shortcut is not None:
@@ -51,10 +59,29 @@ def simplex(
     return _descend(design, program, outcome, slots, max_pivots)
 
 
+def few_pivots(design: Design, program: Program, start: Basis, count: int) -> Outcome:
+    """Up to `count` pivots, in a fixed number of launches: for a GPU's batch of good guesses."""
+    return _descend(design, program, _unsolved(program, start), len(start.rows), count, fixed=True)
+
+
+def _unsolved(program: Program, start: Basis) -> Outcome:
+    value = jnp.zeros_like(program.penalty)
+    return Outcome(start, value, -program.y, jnp.int32(0), jnp.array(False))
+
+
 def _descend(
-    design: Design, program: Program, start: Outcome, width: int, max_pivots: int
+    design: Design,
+    program: Program,
+    start: Outcome,
+    width: int,
+    max_pivots: int,
+    fixed: bool = False,
 ) -> Outcome:
-    """Go on from `start` in the first `width` slots, until it is optimal or they are all in use."""
+    """Go on from `start` in the first `width` slots, until it is optimal or they are all in use.
+
+    Args:
+        fixed: make one run of `max_pivots` turns, in which an optimal vertex stays as it is.
+    """
     y, over, under, penalty = program
     rows, slots = len(y), len(start.basis.rows)
     eps, size = jnp.finfo(y.dtype).eps, jnp.abs(y).mean()
@@ -74,12 +101,15 @@ def _descend(
     def run(state: tuple[Outcome, Array, Array]) -> tuple[Outcome, Array, Array]:
         outcome, sides, drift = state
         guess = Basis(*(index[:width] for index in outcome.basis))
-        basis, inverse = invert(block(design.rows, guess), guess)
+        if fixed:
+            basis, inverse = invert_at_once(design.rows, guess)
+        else:
+            basis, inverse = invert(block(design.rows, guess), guess)
         offsets, terms = offsets_of(basis, inverse)
         tied = jnp.abs(offsets) <= 4 * eps * terms
         offsets = jnp.where(tied, jnp.where(sides < 0, -hair, hair), offsets)
-        fixed = jnp.concatenate([among(basis.rows, rows), basis.columns < 0])
-        offsets = jnp.where(fixed, 0, offsets)
+        held = jnp.concatenate([among(basis.rows, rows), basis.columns < 0])
+        offsets = jnp.where(held, 0, offsets)
         pulls = pull(offsets[:rows], over, under)
         vertex = Vertex(basis, inverse, offsets, dot(design.columns, pulls))
         load = jnp.abs(pulls).sum()
@@ -89,12 +119,15 @@ def _descend(
             edge = best_edge(design, program, vertex, load)
             return vertex, edge._replace(fall=edge.fall * moved), state[2] + moved
 
+        def falling(state: tuple[Vertex, Edge, Array]) -> Bool[Array, ""]:
+            return (state[1].fall > 0) & (state[2] < limit) & has_room(state[0].basis)
+
         limit = jnp.minimum(200 + 2 * width, max_pivots - outcome.pivots)
-        vertex, edge, pivots = lax.while_loop(
-            lambda state: (state[1].fall > 0) & (state[2] < limit) & has_room(state[0].basis),
-            move,
-            (vertex, best_edge(design, program, vertex, load), jnp.int32(0)),
-        )
+        first = vertex, best_edge(design, program, vertex, load), jnp.int32(0)
+        if fixed:
+            vertex, edge, pivots = lax.fori_loop(0, max_pivots, lambda _, state: move(state), first)
+        else:
+            vertex, edge, pivots = lax.while_loop(falling, move, first)
         offsets, terms = offsets_of(vertex.basis, vertex.inverse)
         # Rounding builds up in the updates, and heavy rows that are now fitted hid the light ones.
         trusted = (jnp.abs(offsets - vertex.offsets) <= drift * terms).all()
@@ -115,4 +148,5 @@ def _descend(
         fits = has_room(basis) & (extent(jnp.maximum(*basis)) <= width)
         return ~state[0].optimal & (state[0].pivots < max_pivots) & fits
 
-    return lax.while_loop(unfinished, run, (start, hair, jnp.array(eps**0.75, y.dtype)))[0]
+    state = start, hair, jnp.array(eps**0.75, y.dtype)
+    return (run(state) if fixed else lax.while_loop(unfinished, run, state))[0]

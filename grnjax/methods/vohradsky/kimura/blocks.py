@@ -1,7 +1,7 @@
 """The host's side of the search: a block of targets, and the calls that advance it together."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import jax
@@ -9,6 +9,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from grnjax.methods.problem import Problem
+from grnjax.methods.vohradsky.kimura.batches import solve_trials
 from grnjax.methods.vohradsky.kimura.search import (
     Gene,
     Memory,
@@ -17,8 +18,10 @@ from grnjax.methods.vohradsky.kimura.search import (
     Search,
     TrialResult,
     advance,
+    converged,
 )
-from grnjax.methods.vohradsky.members import choose, random_stream, stack
+from grnjax.methods.vohradsky.kimura.waves import evolve_in_waves
+from grnjax.methods.vohradsky.members import choose, random_stream, rows_of, stack
 from grnjax.methods.vohradsky.observations import Observations, Regressors, time_scales
 from grnjax.solvers import rex
 from grnjax.solvers.l1.basis import Design
@@ -30,7 +33,12 @@ FOLDS = 4
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """What all blocks share. `columns` and `names` are those of the targets."""
+    """What all blocks share.
+
+    Attributes:
+        columns: those of the targets; `names` likewise.
+        most_trials: how many a GPU solves in one call.
+    """
 
     observed: Observations
     regressors: Regressors
@@ -41,6 +49,7 @@ class Setup:
     population: int
     children: int
     keep_parents: bool
+    most_trials: int
 
     @classmethod
     def of(
@@ -134,13 +143,37 @@ class Block:
         return search._replace(population=choose(active, fresh, search.population))
 
     def evolve(
-        self, search: Search, generations: Int[np.ndarray, " member"], *clock: int
+        self, search: Search, generations: Int[np.ndarray, " member"], attempt: int, starts: range
     ) -> Search:
-        """Run each member's generations, or fewer if its search converges."""
+        """Run each member's generations, or fewer if its search converges.
+
+        Args:
+            starts: the generations at which new random numbers are drawn. A CPU takes one stretch.
+        """
         sizes = GENERATIONS, self.setup.population, self.setup.children, 2
-        draws = stack([rex.Draws.sample(rng, *sizes) for rng in self._streams(*clock)])
-        orders = self._no_orders._replace(draws=draws, generations=generations)
-        return advance(self.setup.rules, self.genes, search, orders, self.setup.keep_parents)[0]
+        stretches = [
+            stack([rex.Draws.sample(rng, *sizes) for rng in self._streams(attempt, start + 1)])
+            for start in starts
+        ]
+        rules, keep_parents = self.setup.rules, self.setup.keep_parents
+        if not rules.design.wide:
+            orders = self._no_orders._replace(draws=stretches[0], generations=generations)
+            return advance(rules, self.genes, search, orders, keep_parents)[0]
+
+        def errors(owners: np.ndarray, points: np.ndarray) -> np.ndarray:
+            nonlocal search
+            wanted = trials(points, search.log_c[owners, None])
+            search, fits = self._solve_together(search, owners, wanted)
+            return fits.error
+
+        draws = jax.tree.map(
+            lambda *parts: np.hstack([part[:, : starts.step] for part in parts]), *stretches
+        )
+        done = partial(converged, gene=self.genes, tolerance=float(rules.tolerance))
+        population = evolve_in_waves(
+            errors, done, search.population, draws, generations, rules.box, keep_parents
+        )
+        return search._replace(population=population)
 
     def solve(
         self,
@@ -149,6 +182,10 @@ class Block:
         active: Bool[np.ndarray, " member"],
     ) -> tuple[Search, TrialResult]:
         """The fit for each trial of the active members."""
+        if self.setup.rules.design.wide:
+            search, fits = self._solve_together(search, np.flatnonzero(active), wanted[active])
+            # An idle member gets a neighbour's fit, which nothing reads.
+            return search, rows_of(fits, np.maximum(active.cumsum() - 1, 0))
         count, width, parts = len(self.targets), self.setup.children, []
         for first in range(0, wanted.shape[1], BATCHES * width):
             chunk = wanted[:, first : first + BATCHES * width]
@@ -162,6 +199,28 @@ class Block:
             )
             parts.append([part.reshape(count, -1, *part.shape[3:])[:, :size] for part in fits])
         return search, TrialResult(*(np.concatenate(part, 1) for part in zip(*parts, strict=True)))
+
+    def _solve_together(
+        self,
+        search: Search,
+        owners: Int[np.ndarray, " row"],
+        wanted: Float[np.ndarray, "row trial 4"],
+    ) -> tuple[Search, TrialResult]:
+        """Rows of trials, each row of one member, as a GPU's batch."""
+        setup, memory, owners = self.setup, search.memory, owners.repeat(wanted.shape[1])
+        fits, _, optimal = solve_trials(
+            setup.rules, self._genes_on_device, owners, wanted.reshape(-1, 4), setup.most_trials
+        )
+        tally = partial(np.bincount, minlength=len(self.targets))
+        memory = memory._replace(
+            solved=memory.solved + tally(owners), unsolved=memory.unsolved + tally(owners[~optimal])
+        )
+        fits = TrialResult(*(part.reshape(*wanted.shape[:2], *part.shape[1:]) for part in fits))
+        return search._replace(memory=memory), fits
+
+    @cached_property
+    def _genes_on_device(self) -> Gene:
+        return jax.device_put(self.genes)
 
     @cached_property
     def _no_orders(self) -> Orders:

@@ -11,6 +11,7 @@ from grnjax.data.network import Network
 from grnjax.errors import listing, require
 from grnjax.methods.base import AbstractMethod
 from grnjax.methods.problem import Problem
+from grnjax.methods.vohradsky.kimura.batches import bytes_per_trial
 from grnjax.methods.vohradsky.kimura.blocks import GENERATIONS, Block, Setup, trials
 from grnjax.methods.vohradsky.kimura.evidence import Evidence, cross_validate
 from grnjax.methods.vohradsky.kimura.search import (
@@ -31,6 +32,9 @@ RETRIES = 3
 """How many of them may go to looking again for an exact fit."""
 EXACT_SLOPES = 64
 """How much larger C starts where the slopes are known, and so hold no noise to guard against."""
+WIDE_STRETCHES = 4
+"""A GPU's step is this much longer, since at its end all genes wait for the slowest."""
+FULL_BATCH_BYTES = 4 * 10**9
 CONVINCING_T = 3.0
 """Regulators are chosen from many, so this is above the usual 2."""
 
@@ -136,7 +140,9 @@ class Kimura(AbstractMethod[Setup, State]):
         return Cost(targets * programs * _seconds_per_program(points, regulators), 5e8 + memory)
 
     def prepare(self, problem: Problem) -> tuple[Setup, list[np.ndarray]]:
-        return self.setup(problem), blocks_of(problem, self._bytes_per_gene(problem))
+        # A gene has about three generations' children in a wave.
+        widest = _most_trials(problem) // (5 * self.children // 2) if problem.hardware.wide else 1
+        return self.setup(problem), blocks_of(problem, max(widest, 1))
 
     def setup(self, problem: Problem) -> Setup:
         return Setup.of(
@@ -148,6 +154,7 @@ class Kimura(AbstractMethod[Setup, State]):
             population=self.population,
             children=self.children,
             keep_parents=self.survivors == "best",
+            most_trials=_most_trials(problem),
         )
 
     def init(self, shared: Setup, task: np.ndarray, key: PRNGKeyArray) -> State:
@@ -166,8 +173,11 @@ class Kimura(AbstractMethod[Setup, State]):
         if done >= self.generations or not moving.any():
             return self._conclude(block, state, search)
         affordable = 0.3 / _seconds_per_program(*shared.regressors.levels.shape) / self.children
-        count = min(int(np.clip(affordable, 1, GENERATIONS)), self.generations - done)
-        search = block.evolve(search, moving * count, state.attempt, done + 1)
+        stretch = int(np.clip(affordable, 1, GENERATIONS))
+        stretches = WIDE_STRETCHES if shared.rules.design.wide else 1
+        count = min(stretches * stretch, self.generations - done)
+        starts = range(done, done + count, stretch)
+        search = block.evolve(search, moving * count, state.attempt, starts)
         return replace(state, search=search, generation=done + count)
 
     def _conclude(self, block: Block, state: State, search: Search) -> State:
@@ -258,6 +268,13 @@ class Kimura(AbstractMethod[Setup, State]):
 
 def _sizes(problem: Problem) -> tuple[int, int, int]:
     return len(problem.data.samples), len(problem.regulators), len(problem.targets)
+
+
+def _most_trials(problem: Problem) -> int:
+    """A power of two. More than fill a GPU would only leave fewer tasks for other GPUs."""
+    each = bytes_per_trial(*_sizes(problem)[:2])
+    most = problem.hardware.batch_size(max(FULL_BATCH_BYTES // each, 1), each)
+    return 1 << most.bit_length() - 1
 
 
 def _seconds_per_program(points: int, regulators: int) -> float:

@@ -1,8 +1,9 @@
-"""The jitted part of Kimura's method: for each gene, trials of (α, β) and generations of them.
+"""Trials of (α, β), and a CPU's jitted loop over a gene's trials and generations of them.
 
 The records hold NumPy arrays on the host, and JAX arrays inside `jit`.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from jaxtyping import Array, Bool, Float, Int
 from grnjax.methods.vohradsky.kimura.single_kernel import single_kernel
 from grnjax.solvers import rex
 from grnjax.solvers.l1.basis import Basis, Design, Program
-from grnjax.solvers.l1.simplex import simplex
+from grnjax.solvers.l1.simplex import Outcome, simplex
 from grnjax.solvers.slots import argmax, at
 
 CLIP = 1e-10
@@ -70,8 +71,9 @@ class Memory(NamedTuple):
     @classmethod
     def empty(cls, design: Design) -> "Memory":
         basis = Basis.empty(*design.rows.shape)
-        bases = jax.tree.map(lambda index: np.tile(index, (REMEMBERED, 1)), basis)
-        return cls(np.full((REMEMBERED, 4), 1e3), bases, np.int32(0), np.int32(0))
+        count = 0 if design.wide else REMEMBERED  # a GPU's ADMM gains nothing from a warm start
+        bases = jax.tree.map(lambda index: np.tile(index, (count, 1)), basis)
+        return cls(np.full((count, 4), 1e3), bases, np.int32(0), np.int32(0))
 
 
 class Search(NamedTuple):
@@ -107,10 +109,10 @@ def converged(population: rex.Population, gene: Gene, tolerance: Array | float) 
     return (2 * near.sum(-1) >= near.shape[-1]) & (tolerance > 0)
 
 
-def solve_trial(
-    rules: Rules, gene: Gene, trial: Float[Array, "4"], memory: Memory
-) -> tuple[TrialResult, Basis, Bool[Array, ""]]:
-    """Find the weights by the inner L1 program, from the basis of the nearest trial solved."""
+def pose(
+    rules: Rules, gene: Gene, trial: Float[Array, "4"]
+) -> tuple[Program, Callable[[Outcome], TrialResult]]:
+    """The inner L1 program for the weights, and what judges its solution."""
     beta, weight = jnp.exp(trial[1]), gene.known * at(rules.subsets, trial[3].astype(jnp.int32))
     alpha = jnp.exp(trial[0]) * jnp.where(rules.relative, peak_production(gene, beta), 1)
     production = gene.slope + beta * gene.level
@@ -120,41 +122,29 @@ def solve_trial(
     under = weight * jnp.where(share <= 0.5, trust, jnp.sqrt(trust))
     factor = 2 * jnp.exp(trial[2]) / jnp.maximum((over + under).sum(), CLIP)
     logit, penalty = jnp.log(share / (1 - share)), gene.penalty / rules.design.scale
-    program = Program(logit, factor * over, factor * under, penalty)
 
-    offset = memory.trials - trial
-    nearest = argmax(1 / ((offset[:, :3] ** 2).sum(1) + (offset[:, 3] != 0) + 1e-300))
-    start = jax.tree.map(partial(at, index=nearest), memory.bases)
-    outcome = simplex(rules.design, program, start)
+    def judge(outcome: Outcome) -> TrialResult:
+        squares = (production - alpha * jax.nn.sigmoid(outcome.residual + logit)) ** 2
+        errors = (weight * squares).sum(), ((gene.known - weight) * squares).sum()
+        return TrialResult(*errors, alpha, outcome.value / rules.design.scale)
 
-    squares = (production - alpha * jax.nn.sigmoid(outcome.residual + logit)) ** 2
-    errors = (weight * squares).sum(), ((gene.known - weight) * squares).sum()
-    return (
-        TrialResult(*errors, alpha, outcome.value / rules.design.scale),
-        outcome.basis,
-        outcome.optimal,
-    )
+    return Program(logit, factor * over, factor * under, penalty), judge
 
 
 def _solve_batch(
     rules: Rules, gene: Gene, trials: Float[Array, "member 4"], count: Array, memory: Memory
 ) -> tuple[TrialResult, Memory]:
-    """The first `count` trials: side by side on a GPU, and each from the last on a CPU."""
-
-    def keep(memory: Memory, trial: Array, basis: Basis, optimal: Array) -> Memory:
-        place = memory.solved % REMEMBERED
-        trials, bases = _put((memory.trials, memory.bases), (trial, basis), place)
-        return Memory(trials, bases, memory.solved + 1, memory.unsolved + ~optimal)
-
-    if rules.design.wide:
-        fits, *solved = jax.vmap(partial(solve_trial, rules, gene, memory=memory))(trials)
-        return fits, lax.fori_loop(
-            0, count, lambda i, memory: keep(memory, *_get((trials, *solved), i)), memory
-        )
+    """The first `count` trials in turn, each from the basis of the nearest one solved."""
 
     def solve(i: Array, state: tuple[TrialResult, Memory]) -> tuple[TrialResult, Memory]:
-        fit, basis, optimal = solve_trial(rules, gene, at(trials, i), state[1])
-        return _put(state[0], fit, i), keep(state[1], at(trials, i), basis, optimal)
+        (fits, memory), trial = state, at(trials, i)
+        program, judge = pose(rules, gene, trial)
+        offset = memory.trials - trial
+        nearest = argmax(1 / ((offset[:, :3] ** 2).sum(1) + (offset[:, 3] != 0) + 1e-300))
+        outcome = simplex(rules.design, program, _get(memory.bases, nearest))
+        kept = _put(memory[:2], (trial, outcome.basis), memory.solved % REMEMBERED)
+        counts = memory.solved + 1, memory.unsolved + ~outcome.optimal
+        return _put(fits, judge(outcome), i), Memory(*kept, *counts)
 
     return lax.fori_loop(0, count, solve, (_blank_fits(gene, trials), memory))
 
@@ -199,12 +189,9 @@ def _advance(
     def one(member: tuple[Gene, Search, Orders]) -> tuple[Search, TrialResult]:
         return _advance_gene(rules, *member, keep_parents)
 
-    if rules.design.wide:
-        return jax.vmap(one)((genes, searches, orders))
     return lax.map(one, (genes, searches, orders))
 
 
-_advance_wide = jax.jit(_advance, static_argnames="keep_parents")
 _advance_narrow = single_kernel(_advance, static_argnames=("keep_parents",))
 
 
@@ -212,8 +199,9 @@ def advance(
     rules: Rules, genes: Gene, searches: Search, orders: Orders, keep_parents: bool
 ) -> tuple[Search, TrialResult]:
     """Carry out the orders for a block of genes, in one jitted call."""
-    function = _advance_wide if rules.design.wide else _advance_narrow
-    return jax.device_get(function(rules, genes, searches, orders, keep_parents=keep_parents))
+    return jax.device_get(
+        _advance_narrow(rules, genes, searches, orders, keep_parents=keep_parents)
+    )
 
 
 def _blank_fits(gene: Gene, trials: Float[Array, "*batch 4"]) -> TrialResult:

@@ -1,6 +1,6 @@
 """The tests and the benchmarks on a GPU, from a bare checkout and on simulated data.
 
-python -m experiments.gpu [tests | methods | growth | kimura | dplsq | gfa | stree | models ...]
+python -m experiments.gpu.benchmarks [tests | methods | growth | kimura | dplsq | gfa | stree ...]
 """
 
 import os

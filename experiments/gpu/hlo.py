@@ -1,0 +1,46 @@
+"""Launches and waits, read from the text of a program that XLA compiled for a GPU."""
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+FREE = {"parameter", "constant", "tuple", "get-tuple-element", "bitcast", "async-done", "copy-done"}
+LABEL = "open_loop_"
+
+
+def read(text):
+    """[launches, waits] of one call, and by its label those of one turn of each open loop.
+
+    A loop is open if XLA does not know its length: the host then waits to learn whether it goes on.
+    A branch waits too, and counts as its dearest side. The label is None where a loop has none.
+    """
+    computations = dict(re.findall(r"^(?:ENTRY )?%(\S+) [^\n]*\{\n(.*?)^\}", text, re.M | re.S))
+    turns = defaultdict(list)
+
+    def called(line, role):
+        return total(re.search(rf"\b{role}=%([\w.-]+)", line)[1])
+
+    def cost(line):
+        operation = re.search(r" = .*? ([a-z][a-z-]*)\(", line)
+        if not operation or operation[1] in FREE:
+            return np.array([0, 0])
+        if operation[1] == "call":
+            return called(line, "to_apply")
+        if operation[1] == "conditional":
+            sides = re.search(r"branch_computations=\{(.*?)\}", line)[1]
+            return np.max([total(side) for side in re.findall(r"%([\w.-]+)", sides)], 0) + (0, 1)
+        if operation[1] != "while":
+            return np.array([1, 0])
+        if known := re.search(r'"known_trip_count":\{"n":"(\d+)"', line):
+            return int(known[1]) * called(line, "body")
+        check = called(line, "condition") + np.array([0, 1])
+        label = re.search(rf'op_name="[^"]*{LABEL}(\d+)\)*/while"', line)
+        turns[label and int(label[1])].append(called(line, "body") + check)
+        return check
+
+    def total(name):
+        return sum(map(cost, computations[name].splitlines()))
+
+    once = total(re.search(r"^ENTRY %(\S+)", text, re.M)[1])
+    return once, {label: np.mean(costs, 0) for label, costs in turns.items()}
