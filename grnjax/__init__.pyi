@@ -60,6 +60,7 @@ from .models.status import Status as Status
 from .models.steady import steady_state as steady_state
 from .models.units import Units as Units
 from .models.vohradsky import Vohradsky as Vohradsky
+from .solvers.computation import Cost as Cost
 from .solvers.l1.solve import l1_solve as l1_solve
 from .views import plot as plot
 

@@ -34,7 +34,7 @@ class Tally:
     def row(self):
         """A call counts as one wait, as if the host read its result at once."""
         compiled = {program: _for_card(*program) for program in self.calls}
-        total = sum((n * (compiled[p][0] + (0, 1)) for p, n in self.calls.items()), np.zeros(2))
+        total = sum((n * (compiled[p][0] + hlo.WAIT) for p, n in self.calls.items()), np.zeros(2))
         loops = {}
         for program, (_, turns, _) in compiled.items():
             loops |= {label: (program, cost) for label, cost in turns.items()}

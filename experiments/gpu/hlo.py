@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 FREE = {"parameter", "constant", "tuple", "get-tuple-element", "bitcast", "async-done", "copy-done"}
+WAIT = np.array([0, 1])
 LABEL = "open_loop_"
 
 
@@ -29,12 +30,12 @@ def read(text):
             return called(line, "to_apply")
         if operation[1] == "conditional":
             sides = re.search(r"branch_computations=\{(.*?)\}", line)[1]
-            return np.max([total(side) for side in re.findall(r"%([\w.-]+)", sides)], 0) + (0, 1)
+            return np.max([total(side) for side in re.findall(r"%([\w.-]+)", sides)], 0) + WAIT
         if operation[1] != "while":
             return np.array([1, 0])
         if known := re.search(r'"known_trip_count":\{"n":"(\d+)"', line):
             return int(known[1]) * called(line, "body")
-        check = called(line, "condition") + np.array([0, 1])
+        check = called(line, "condition") + WAIT
         label = re.search(rf'op_name="[^"]*{LABEL}(\d+)\)*/while"', line)
         turns[label and int(label[1])].append(called(line, "body") + check)
         return check

@@ -19,7 +19,7 @@ import grnjax as gj
 from experiments.common import show, timed
 from experiments.kimura.dream3 import yeast1
 from grnjax.preprocess.slopes import pooled_slopes
-from grnjax.run.workers import local_workers
+from grnjax.solvers.devices import usable_cores
 from grnjax.solvers.hardware import Hardware
 from grnjax.solvers.l1.basis import Basis
 
@@ -42,7 +42,7 @@ def peer():
         return
     from experiments.kimura.highs import objective, search
 
-    rows, cores = [], min(local_workers(), 2)
+    rows, cores = [], min(usable_cores(), 2)
     with ProcessPoolExecutor(cores, get_context("spawn")) as pool:
         list(pool.map(search, *zip(*[(np.eye(3), 0, np.ones(3), 1)] * cores, strict=True)))
         for name, (data, _, C, count) in cases().items():

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import equinox as eqx
-import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
@@ -20,6 +19,7 @@ from grnjax.models.base import AbstractModel
 from grnjax.models.integration import integrate
 from grnjax.models.steady import steady_state
 from grnjax.models.units import Units
+from grnjax.solvers.hardware import computing
 
 # How many levers are solved alone, and how many pairs of a plan and a further lever in each round.
 _SINGLES, _EXTENSIONS = 256, 96
@@ -77,7 +77,7 @@ class Steering(NamedTuple):
         """The distance and its gradient, by one solve and one backward pass."""
         cell = self.cell
         times = None if cell.time is None else np.array([0, cell.time])
-        with jax.enable_x64(True):
+        with computing(cell.hardware.wide):
             arguments = cell.model, cell.units, cell.state, times, self.goal
             distance, gradient = _slope(self.settings(plan), *arguments)
             return float(distance), np.nan_to_num(gradient)

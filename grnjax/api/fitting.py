@@ -30,9 +30,10 @@ from grnjax.models.linear import Linear
 from grnjax.models.reactions import ReactionModel
 from grnjax.models.s_system import SSystem
 from grnjax.models.vohradsky import Vohradsky
+from grnjax.run.placement import hardware_within
 from grnjax.run.progress import Style
 from grnjax.run.runner import run
-from grnjax.run.workers import hardware_within
+from grnjax.solvers.devices import Device
 
 Source = Network | Expression | str | PathLike[str]
 Model = Kind | type[AbstractModel] | AbstractModel | None
@@ -83,6 +84,7 @@ def fit_network(
     batch: int = Settings.batch,
     seed: int = 0,
     workers: int | None = None,
+    device: Device = "auto",
     memory: float | None = None,
     progress: Style = "auto",
 ) -> Network:
@@ -115,20 +117,22 @@ def fit_network(
             "auto" is "adam" for a large model.
         learning_rate: at which a named optax optimiser begins.
         updates: how many an optax optimiser makes, each on `batch` series.
-        workers: as for `infer`; `memory` and `progress` likewise.
+        workers: as for `infer`; `device`, `memory` and `progress` likewise.
     """
     require(ensemble >= 0, f"ensemble must be 0 or more, not {ensemble}.")
     require(0 <= seed < 2**32, f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
     descent = tolerance, rounds, optimizer, learning_rate, updates, batch
     settings = Settings(holdout, unreported_stimuli, loss, bounds, priors, *descent)
     hardware, model = hardware_within(memory), _named(model)
+    devices: list[str] = []
+    running: Any = {"workers": workers, "device": device, "on_device": devices.append}
 
     def train(source: Network | Expression, checkpoint: Path | None = None) -> Network:
         data = source.data if isinstance(source, Network) else source
         known = None if edges is None else read_network(edges, genes=data.genes)
         plan = _with_inputs(_plan(source, model, known, threshold, ensemble), inputs)
         trainer, problem = Trainer(plan, settings), TrainingProblem(data, seed, hardware)
-        result = run(trainer, problem, checkpoint=checkpoint, workers=workers, progress=progress)
+        result = run(trainer, problem, checkpoint=checkpoint, progress=progress, **running)
         asked = {"model": model, "edges": known, "threshold": threshold, "inputs": plan.inputs}
         asked |= {"ensemble": ensemble, **vars(settings), "seed": seed}
         asked["optimizer"] = optimizer if isinstance(optimizer, str) else OWN_OPTIMIZER
@@ -144,7 +148,7 @@ def fit_network(
 
     with folders.locked(source) as folder:
         network = train(as_network(folder), folder / folders.FIT_CHECKPOINT)
-        folders.update(network, folder)
+        folders.update(network, folder, fit_device=devices[-1])
         (folder / folders.FIT_CHECKPOINT).unlink(missing_ok=True)
         write_report(network, folder / folders.REPORT)
     return network

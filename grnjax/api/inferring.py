@@ -29,8 +29,9 @@ from grnjax.methods.registry import DEFAULT_METHOD, method_class
 from grnjax.preprocess.samples.screening import sample_warnings
 from grnjax.regulons.findings import find
 from grnjax.run.checkpoint import identity
+from grnjax.run.placement import hardware_within
 from grnjax.run.progress import Style, resolve, tell
-from grnjax.run.workers import hardware_within
+from grnjax.solvers.devices import Device
 from grnjax.views.report import write_report
 
 Compared = tuple[Mapping[str, pd.DataFrame], tuple[str, ...]]
@@ -52,6 +53,7 @@ def infer(
     overwrite: bool = False,
     workers: int | None = None,
     client: Any = None,
+    device: Device = "auto",
     memory: float | None = None,
     progress: Style = "auto",
 ) -> Network:
@@ -74,7 +76,8 @@ def infer(
         overwrite: replace another run in `out`.
         workers: how many cores or GPUs of this machine to use. The default is all.
         client: a Dask `Client`, or a scheduler's address, to run on instead.
-        memory: the budget in GB. The default is three quarters of the device's memory.
+        device: "cpu" or "gpu". The default is the GPU only for a job that should end sooner there.
+        memory: the budget in GB. The default is three quarters of the machine's memory.
         progress: a "bar", "json" lines or "off"; "auto" is a bar in a terminal or notebook.
     """
     method = method_class(method)() if isinstance(method, str) else method
@@ -107,7 +110,7 @@ def infer(
 
     about = whole.replicates, whole.symbols, whole.snapshots
     comparison = {"control": control, "labels": fingerprint(about)}
-    options = {"workers": workers, "client": client, "progress": progress}
+    options = {"workers": workers, "client": client, "device": device, "progress": progress}
     return solve(method, problem, compare, comparison, out=out, overwrite=overwrite, **options)
 
 
@@ -122,10 +125,11 @@ def solve(
     **options: Any,
 ) -> Network:
     """The network, with the tables of `compare`, from `out` if it is there already."""
+    devices: list[str] = []
 
     def afresh(checkpoint: Path | None = None) -> Network:
         tables, notes = compare()  # first, so that a wrong control does not cost a long run
-        network = network_of(method, problem, checkpoint, **options)
+        network = network_of(method, problem, checkpoint, on_device=devices.append, **options)
         network = replace(
             network,
             edges=_with_symbols(network.edges, problem.data),
@@ -148,7 +152,7 @@ def solve(
             network = folders.load(folder)
         else:
             network = afresh(folder / folders.CHECKPOINT)
-            folders.write(network, folder, name, comparison)
+            folders.write(network, folder, name, comparison, devices[-1])
         if not (folder / folders.REPORT).exists():
             write_report(network, folder / folders.REPORT)
         return network

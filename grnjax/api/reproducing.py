@@ -16,6 +16,7 @@ from grnjax.errors import InputError, require
 from grnjax.io import folder as folders
 from grnjax.regulons.findings import TABLES
 from grnjax.run.progress import Style
+from grnjax.solvers.devices import Device
 from grnjax.views.report import write_report
 
 _NO_METHOD = "This network names no method. Make it with `infer`."
@@ -53,7 +54,7 @@ def repeat(
     if not settings:
         return again  # pyright: ignore[reportReturnType]
     settings |= {} if seed is None else {"seed": seed}
-    settings |= {key: options[key] for key in ("workers", "memory", "progress") if key in options}
+    settings |= {k: options[k] for k in ("workers", "device", "memory", "progress") if k in options}
     out = options.get("out")
     if network.method and out:
         return fit_network(out, **settings)
@@ -81,6 +82,7 @@ def reproducibility(
     folds: int = 5,
     workers: int | None = None,
     client: Any = None,
+    device: Device = "auto",
     progress: Style = "auto",
 ) -> Network:
     """The network with the tables "reproducibility" and "hub_reproducibility" added.
@@ -91,9 +93,9 @@ def reproducibility(
     Args:
         network: a `Network`, or the folder of a run, whose files and report then gain the tables.
         folds: the most times to run the method again. Further experiments share a fold.
-        workers: as for `infer`; `client` and `progress` likewise.
+        workers: as for `infer`; `client`, `device` and `progress` likewise.
     """
-    options = {"workers": workers, "client": client, "progress": progress}
+    options = {"workers": workers, "client": client, "device": device, "progress": progress}
     if not isinstance(network, str | PathLike):
         return _with_support(as_network(network), folds, options)
     with folders.locked(network) as folder:

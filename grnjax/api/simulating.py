@@ -37,13 +37,13 @@ from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
 from grnjax.models.base import AbstractModel
-from grnjax.models.batches import noisy_courses, time_courses
+from grnjax.models.batches import hardware_for, noisy_courses, time_courses
 from grnjax.models.conditions import Conditions, Curve, Schedule
 from grnjax.models.parameters import numbered
 from grnjax.models.reactions import ReactionModel
 from grnjax.models.revealed import hidden_states, hidden_units, in_user_units, revealed
 from grnjax.models.status import Status
-from grnjax.solvers.hardware import Hardware
+from grnjax.solvers.devices import Device
 
 Source = AbstractModel | Sequence[AbstractModel] | Network | str | PathLike[str]
 Settings = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
@@ -68,6 +68,7 @@ def simulate(
     runs: int = 1,
     interval: float | None = None,
     seed: int = 0,
+    device: Device = "auto",
 ) -> pd.DataFrame:
     """Time courses: a row per time and a column per gene.
 
@@ -92,6 +93,7 @@ def simulate(
         noise: the strength of the noise in a stochastic simulation, of which there are `runs`.
         interval: a probability. The result then has the columns `time`, `gene`, `level` (the
             median), `lower` and `upper`, over the ensemble's members and the stochastic runs.
+        device: "cpu" or "gpu". The default is the GPU only for very many runs.
     """
     require(noise >= 0 and runs >= 1, "noise must be 0 or more, and runs 1 or more.")
     require(noise or runs == 1, "Without noise every run is the same. Give noise too, such as 1.")
@@ -151,7 +153,7 @@ def simulate(
         if name in named
     }
     genes = columns_of(first, states, hidden)
-    solving = np.array(each(starts)), preset, grid, conditions, noise, seed
+    solving = np.array(each(starts)), preset, grid, conditions, noise, seed, device
     levels = _solve(models, states, genes, *solving)
     if interval is not None:
         draws = levels.reshape(len(models), cases, runs, len(grid), -1).swapaxes(1, 2)
@@ -172,6 +174,7 @@ def screen(
     stimuli: Mapping[str, float] | None = None,
     time: float | None = None,
     interval: float | None = None,
+    device: Device = "auto",
 ) -> pd.DataFrame:
     """Knock out each gene in turn, and tabulate how every gene's steady state changes.
 
@@ -189,6 +192,7 @@ def screen(
         time: compare at this time after `start`, instead of at the steady state.
         interval: the probability of the range from `lower` to `upper`, which an ensemble adds for
             the change: 0.8 by default. Giving it selects a network's ensemble.
+        device: as for `simulate`.
     """
     require(numbers("factor", factor) >= 0, f"factor must be 0 or more, not {factor}.")
     require(time is None or numbers("time", time) > 0, f"time must be positive, not {time}.")
@@ -202,7 +206,8 @@ def screen(
     perturbed = positions("gene", chosen, names)
     require(len(perturbed), "Name at least one gene to perturb.")
     settings = factor, constant_doses(first, stimuli), time, interval or 0.8
-    table = screen_table(models, names, levels, perturbed, *settings, Hardware.detect())
+    hardware = hardware_for(device, len(perturbed), len(names))
+    table = screen_table(models, names, levels, perturbed, *settings, hardware)
     warn_of_dead_ends(models, levels, perturbed.tolist(), names)
     return table
 
@@ -250,9 +255,10 @@ def _solve(
     conditions: Conditions,
     noise: float,
     seed: int,
+    device: Device,
 ) -> np.ndarray:
     """Levels `[member, run, time, column]` in the user's units. `preset` starts hidden states."""
-    hardware, levels, statuses = Hardware.detect(), [], []
+    hardware, levels, statuses = hardware_for(device, *starts.shape), [], []
     for member, model in enumerate(models):
         units = model.units
         scaled = Conditions(

@@ -22,10 +22,11 @@ from grnjax.errors import require, unknown_name
 from grnjax.io.tables.name_lists import read_names
 from grnjax.io.tables.target import read_target
 from grnjax.models.base import AbstractModel
+from grnjax.models.batches import hardware_for
 from grnjax.models.parameters import numbered
 from grnjax.models.reactions import ReactionModel
 from grnjax.models.status import Status
-from grnjax.solvers.hardware import Hardware
+from grnjax.solvers.devices import Device
 
 ACTIONS = ("knockout", "knockdown", "overexpress", "dose")
 # A target this many standard deviations from the cell is probably in other units.
@@ -50,6 +51,7 @@ def steer(
     interval: float = 0.8,
     column: str | None = None,
     decimal: str | None = None,
+    device: Device = "auto",
 ) -> pd.DataFrame:
     """The plans that bring the cell closest to a target, best first, with a row per intervention.
 
@@ -75,6 +77,7 @@ def steer(
         stimuli: the constant doses under which the cell lives.
         time: compare at this time after `start`, instead of at the steady state.
         interval: the probability of the range from `lower` to `upper`.
+        device: as for `simulate`.
     """
     require(most >= 1 and top >= 1, "most and top must be 1 or more.")
     require(numbers("limit", limit) > 1, f"limit must be above 1, not {limit}.")
@@ -100,7 +103,8 @@ def steer(
 
     given = constant_doses(first, stimuli)
     given = np.full(len(first.stimuli), resting_dose(first)) if given is None else given
-    resting, hardware = np.concatenate([np.ones(len(states)), given]), Hardware.detect()
+    resting = np.concatenate([np.ones(len(states)), given])
+    hardware = hardware_for(device, len(levers), len(states))
     cells = [Cell.of(one, levels, given if given.size else None, time, hardware) for one in models]
     (control,), (status,) = cells[0].outcomes(resting[None])
     require(

@@ -16,7 +16,7 @@ from grnjax.methods.bayes.method import Bayes
 from grnjax.methods.problem import Problem
 from grnjax.preprocess.selection import most_changing
 from grnjax.run.runner import run
-from grnjax.run.workers import local_workers
+from grnjax.solvers.devices import usable_cores
 
 WHOLE_GENOME = 1000
 """A table with this many genes is no panel that the user chose."""
@@ -60,7 +60,7 @@ def network_of(
     from grnjax.regulons.extension.weighing import CLEAR_SKILL, Weights
 
     assert problem.prior is not None and isinstance(method, Bayes)
-    workers = max(options.get("workers") or local_workers(), 1)  # `run` refuses fewer
+    workers = max(options.get("workers") or usable_cores(), 1)  # `run` refuses fewer
     association = Association.learn(problem.data, problem.prior, workers)
 
     def lead(network: Network, pilot: Problem, association: Association) -> float:

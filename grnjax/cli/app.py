@@ -8,6 +8,7 @@ import sys
 import warnings
 from importlib import import_module
 from io import TextIOWrapper
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -16,7 +17,7 @@ from grnjax import __version__
 from grnjax.cli.console import say
 from grnjax.cli.groups import ungrouped
 from grnjax.errors import InputError
-from grnjax.io.cache import cache_folder
+from grnjax.io.cache import cache_folder, drop_unreadable, trim_compiled
 
 COMMANDS = (
     "demo",
@@ -63,7 +64,7 @@ def main() -> None:
     if isinstance(sys.stdout, TextIOWrapper) and not sys.stdout.isatty():
         sys.stdout.reconfigure(encoding="utf-8")  # as in the files, whatever the locale
     signal.signal(signal.SIGTERM, _stop)
-    warnings.showwarning = lambda message, *_, **__: say(str(message), "warning")
+    warnings.showwarning = _show_warning
     try:
         app()
     except InputError as error:
@@ -80,8 +81,16 @@ def _speed_up_process() -> None:
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder()))
+    atexit.register(trim_compiled, cache_folder())
     os.environ.setdefault("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
     os.environ.setdefault("EQX_ON_ERROR", "nan")  # an error callback keeps code out of the cache
+    if not os.environ.get("JAX_PLATFORMS"):
+        os.environ.setdefault("JAX_DEFAULT_DEVICE", "cpu")  # work that gains asks for the GPU
+
+
+def _show_warning(message: Any, *_: Any, **__: Any) -> None:
+    if not drop_unreadable(Path(os.environ["JAX_COMPILATION_CACHE_DIR"]), str(message)):
+        say(str(message), "warning")
 
 
 def _stop(number: int, _frame: Any) -> None:

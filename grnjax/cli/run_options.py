@@ -1,8 +1,9 @@
 """The options that say where a run goes and what it may use."""
 
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -28,10 +29,28 @@ Workers = Annotated[
     int | None,
     Option(help="How many cores or GPUs to use; all by default.", rich_help_panel=_PANEL),
 ]
+
+
+def _spare_the_gpu(device: str) -> str:
+    """A run on the CPU need not wake a GPU, nor fail because one is busy."""
+    if device == "cpu":
+        os.environ.setdefault("JAX_PLATFORMS", "cpu")
+    return device
+
+
+Device = Annotated[
+    Literal["auto", "cpu", "gpu"],
+    Option(
+        help="cpu or gpu; by default the GPU only for a job that should end sooner there.",
+        metavar="KIND",
+        callback=_spare_the_gpu,
+        rich_help_panel=_PANEL,
+    ),
+]
 Memory = Annotated[
     float | None,
     Option(
-        help="The memory budget; three quarters of the device's by default.",
+        help="The memory budget; three quarters of the machine's by default.",
         metavar="GB",
         rich_help_panel=_PANEL,
     ),
@@ -50,6 +69,7 @@ class Running:
     overwrite: Overwrite = False
     workers: Workers = None
     scheduler: Scheduler = None
+    device: Device = "auto"
     memory: Memory = None
 
     def keywords(self) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import grnjax as gj
 from grnjax.cli.console import show_table
-from grnjax.cli.run_options import Seed
+from grnjax.cli.run_options import Device, Seed
 from grnjax.errors import InputError, require
 
 _ALWAYS = -1e300
@@ -66,6 +66,7 @@ def simulate(
         Option(help="A range of this probability, over the ensemble.", rich_help_panel=_SPREAD),
     ] = None,
     seed: Seed = 0,
+    device: Device = "auto",
 ) -> None:
     """Run a model's time course, with any genes perturbed. The fitted model comes first."""
     if screen:
@@ -74,7 +75,7 @@ def simulate(
             and not (parameter or start or hidden),
             "--screen goes only with --until and --interval.",
         )
-        show_table(gj.screen(model, time=until, interval=interval))
+        show_table(gj.screen(model, time=until, interval=interval, device=device))
         return
     table = gj.simulate(
         model,
@@ -92,6 +93,7 @@ def simulate(
         runs=runs,
         interval=interval,
         seed=seed,
+        device=device,
     )
     show_table(table if interval else table.reset_index(allow_duplicates=True))
 

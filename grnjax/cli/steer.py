@@ -6,6 +6,7 @@ from typer import Option
 
 import grnjax as gj
 from grnjax.cli.console import say, show_table
+from grnjax.cli.run_options import Device
 from grnjax.cli.simulate import Model, values
 
 _PLANS, _CELL, _TABLE = "What may be done", "The cell", "Reading the target"
@@ -73,6 +74,7 @@ def steer(
             rich_help_panel=_TABLE,
         ),
     ] = None,
+    device: Device = "auto",
 ) -> None:
     """Find the few knockouts, overexpressions or doses that bring the cell closest to a state."""
     table = gj.steer(
@@ -80,6 +82,7 @@ def steer(
         to,
         most=most,
         top=top,
+        device=device,
         genes=genes,
         limit=limit,
         doses=values(dose),

@@ -120,7 +120,8 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
         models, kinds = 1 + len(self.plan.wirings), len(self.plan.candidates)
         seconds = 3 * kinds + 6e-5 * rows * (genes + inputs.sum()) * (models + kinds / 3)
         floats = rows * genes * (12 * inputs.max() + 120) + (20 * rows + 1000) * inputs.sum()
-        return Cost(float(seconds), 8.0 * (floats + (8 + 4 * models) * genes**2 * bool(wiring)))
+        memory = 8.0 * (floats + (8 + 4 * models) * genes**2 * bool(wiring))
+        return Cost(float(seconds), memory, tasks=models)
 
     def prepare(self, problem: TrainingProblem) -> tuple[Shared, Sequence[Task]]:
         settings = self.settings

@@ -85,20 +85,25 @@ def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = Fal
         write(network, path, "")
 
 
-def update(network: Network, folder: Path) -> None:
+def update(network: Network, folder: Path, **facts: str) -> None:
     """Store additions, such as a fitted model, to the result in a `locked` folder."""
-    record = _record(folder) | {"format_version": FORMAT_VERSION} | _about_fit(network)
+    record = _record(folder) | {"format_version": FORMAT_VERSION} | _about_fit(network) | facts
     _write_files(network, _tables_of(network), folder, record)
 
 
 def write(
-    network: Network, folder: Path, identity: str, comparison: Mapping[str, Any] | None = None
+    network: Network,
+    folder: Path,
+    identity: str,
+    comparison: Mapping[str, Any] | None = None,
+    device: str | None = None,
 ) -> None:
     """Store a new result in a `locked` and claimed folder, in place of any earlier one."""
     asked = {
         "method": network.made_by.name,
         "settings": dict(network.made_by.settings),
         "seed": network.seed,
+        "device": device,
         "inputs": network.data.files,
         "comparison": comparison or {},
     } | _about_fit(network)

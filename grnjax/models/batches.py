@@ -18,13 +18,23 @@ from grnjax.models.jacobians import fastest_rate
 from grnjax.models.status import Solution, Status
 from grnjax.models.steady import steady_state
 from grnjax.models.wiring import compacted
-from grnjax.solvers.hardware import Hardware, usable_cores
+from grnjax.solvers.computation import Cost
+from grnjax.solvers.devices import Device, Machine, host_memory, usable_cores
+from grnjax.solvers.hardware import Hardware, computing
 
 _MOST_STEPS = 50_000
 _FEWEST_NOISY_STEPS = 2_000
 _THEN_STIFF = False, True
 
 Starts = Float[np.ndarray, "run gene"]
+
+
+def hardware_for(device: Device, runs: int, genes: int) -> Hardware:
+    """A solve is a long chain of small steps, so a GPU gains only on very many at once."""
+    seconds, machine = runs * (1e-3 + 2e-5 * genes), Machine.here()
+    if machine.takes_gpu(device, Cost(seconds, 0, runs, machine.gpus * seconds / 100)):
+        return Hardware(True, machine.gpu_memory)
+    return Hardware(False, host_memory())
 
 
 def time_courses(
@@ -55,7 +65,7 @@ def noisy_courses(
     seed: tuple[int, ...],
 ) -> Solution:
     """Stochastic `time_courses`, on a grid that resolves the fastest rate at the start."""
-    with jax.enable_x64(True):
+    with computing(hardware.wide):
         fastest = np.nan_to_num(_fastest_rate(model, times[0], starts[0]), posinf=0)
     span = times[-1] - times[0]
     count = np.clip(20 * fastest * span, _FEWEST_NOISY_STEPS, 10 * _MOST_STEPS)
@@ -113,11 +123,11 @@ def _solve(
     points = max([64, *(leaf.size for leaf in jax.tree.leaves(shared))])
     size = hardware.batch_size(count, 64 * points * genes)
     batches = np.resize(np.arange(count), (-(-count // size), size))
-    with jax.enable_x64(True):
+    with computing(hardware.wide):
         model = jax.tree.map(lambda x: jax.device_put(x) if eqx.is_array(x) else x, model)
 
     def solved(batch: np.ndarray) -> Solution:
-        with jax.enable_x64(True):
+        with computing(hardware.wide):
             chosen = jax.tree.map(itemgetter(batch), runs)
             return jax.device_get(_batch(solve, setting, model, shared, chosen))
 

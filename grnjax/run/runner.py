@@ -1,7 +1,7 @@
 """The loop over the steps of an inference method, a fit or any other computation."""
 
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -9,14 +9,14 @@ from typing import Any
 
 import jax
 
-from grnjax.errors import import_extra, require
+from grnjax.errors import InputError, import_extra, require
 from grnjax.run.checkpoint import Checkpoint, Snapshot, identity
-from grnjax.run.progress import Report, Style, duration, reporting, resolve, tell
-from grnjax.run.workers import Job, Pool, Runnable, Work, local_pool, local_workers
+from grnjax.run.placement import Placement, affordable_cost
+from grnjax.run.progress import Report, Style, reporting, resolve, tell
+from grnjax.run.workers import Job, Pool, Runnable, ThisMachine, Work
 from grnjax.solvers.computation import AbstractComputation, Result
-
-_LONG_RUN_SECONDS = 10
-_VERY_LONG_RUN_SECONDS = 120
+from grnjax.solvers.devices import Device
+from grnjax.solvers.hardware import computing
 
 
 def run(
@@ -26,7 +26,9 @@ def run(
     checkpoint: Path | None = None,
     workers: int | None = None,
     client: Any = None,
+    device: Device = "auto",
     progress: Style = "auto",
+    on_device: Callable[[str], Any] | None = None,
 ) -> Result:
     """Run a computation to its end. The result does not depend on the workers or on interruptions.
 
@@ -34,23 +36,35 @@ def run(
         checkpoint: a file to resume from and save to. The caller deletes it afterwards.
         workers: how many local threads to use; by default one per core or GPU.
         client: a Dask client, or a scheduler's address, to use instead.
+        device: "cpu" or "gpu"; by default whichever the method's `cost` favours.
+        on_device: is given the name of the device, for the run's record.
     """
     require(workers is None or workers >= 1, f"workers must be 1 or more, not {workers}.")
-    style, workers = resolve(progress), workers or local_workers()
+    style = resolve(progress)
     store = Checkpoint(checkpoint, identity(method, problem)) if checkpoint else None
-    with jax.enable_x64(True), _explaining_a_stop(style, checkpoint):
+    with _explaining_a_stop(style, checkpoint), ExitStack() as stack:
+        site = stack.enter_context(_site(workers, client, style))
+        stack.enter_context(computing(on_gpu=False))
         snapshot = store.restore() if store else None
-        if snapshot:
-            problem = replace(problem, hardware=snapshot.hardware)
+        if resumed := snapshot.hardware if snapshot else None:
             tell(style, f"Resuming from {checkpoint}.", "resume")
-        _forecast(method, problem, style, workers)
-        with reporting(style, type(method).__name__) as report:
-            shared, tasks = method.prepare(problem)
-            jobs = [Job(number, task) for number, task in enumerate(tasks)]
-            snapshot = snapshot or Snapshot(1, jobs, problem.hardware)
-            work = Work(method, shared, problem.seed)
-            with _pool(work, workers, client) as pool:
-                return method.completed(_run_rounds(work, problem, snapshot, pool, store, report))
+        cost = affordable_cost(method, problem, resumed)
+        placement = Placement.of(problem, cost, site.machine, device, resumed)
+        placement.announce(problem, cost, device, bool(resumed), style)
+        if on_device:
+            on_device(placement.name)
+        problem = replace(problem, hardware=placement.hardware)
+        if placement.on_gpu:
+            stack.enter_context(_explaining_a_full_gpu(problem))
+            # A cluster's client leaves the card to any worker on its node.
+            stack.enter_context(computing(on_gpu=client is None))
+        report = stack.enter_context(reporting(style, type(method).__name__))
+        shared, tasks = method.prepare(problem)
+        jobs = [Job(number, task) for number, task in enumerate(tasks)]
+        snapshot = snapshot or Snapshot(1, jobs, problem.hardware)
+        work = Work(method, shared, problem.seed, problem.hardware.wide)
+        pool = stack.enter_context(site.pool(work, placement.on_gpu))
+        return method.completed(_run_rounds(work, problem, snapshot, pool, store, report))
 
 
 def _run_rounds(
@@ -96,6 +110,19 @@ def _explaining_a_stop(style: Style, checkpoint: Path | None) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def _explaining_a_full_gpu(problem: Runnable) -> Iterator[None]:
+    try:
+        yield
+    except jax.errors.JaxRuntimeError as error:
+        if "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise InputError(
+            "The GPU ran out of memory. Close other programs that use it, or start afresh with "
+            f"--device cpu or a --memory below {problem.hardware.memory / 1e9:.2g}."
+        ) from error
+
+
 def _advance_all(jobs: list[Job], pool: Pool) -> Iterator[float]:
     """Advance `jobs` in place until all have finished, yielding the share done on the way."""
     # The next job is at the end. A started one goes on first, so few unfinished states are held.
@@ -117,33 +144,10 @@ def _advance_all(jobs: list[Job], pool: Pool) -> Iterator[float]:
             waiting.append(job)
 
 
-def _pool(work: Work, workers: int, client: Any) -> AbstractContextManager[Pool]:
+def _site(workers: int | None, client: Any, style: Style) -> AbstractContextManager[Any]:
     if client is None:
-        return local_pool(work, workers)
+        return nullcontext(ThisMachine(workers))
     import_extra("distributed", "dask", "Running on a cluster")
-    from grnjax.run.cluster import cluster_pool
+    from grnjax.run.cluster import connected
 
-    return cluster_pool(work, client)
-
-
-def _forecast(method: AbstractComputation, problem: Runnable, style: Style, workers: int) -> None:
-    """Refuse a run that cannot fit, and announce a long one."""
-    cost = method.cost(problem)
-    if cost is None:
-        return
-    needed, budget = cost.memory / 1e9, problem.hardware.memory / 1e9
-    require(
-        needed <= budget,
-        f"{type(method).__name__} needs about {needed:.2g} GB for {problem.size}, but the budget "
-        f"is {budget:.2g} GB. Raise --memory to {1.1 * needed:.2g} if the machine has it. "
-        f"Otherwise {problem.remedy}.",
-    )
-    cores = 1 if problem.hardware.wide else workers
-    if (seconds := cost.seconds / cores) >= _LONG_RUN_SECONDS:
-        where = "on one CPU core" if cores == 1 else f"on {cores} CPU cores"
-        text = f"Expect about {duration(seconds)} {where}, and {needed:.2g} GB of memory."
-        if seconds >= _VERY_LONG_RUN_SECONDS:
-            text += f" For a quicker look, stop with Ctrl-C and {problem.remedy}."
-        for note in problem.data.notes:  # a misread should not come to light only afterwards
-            tell(style, note)
-        tell(style, text, "estimate", seconds=round(seconds), gigabytes=round(needed, 2))
+    return connected(client, style)

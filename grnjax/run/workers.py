@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from concurrent import futures
 from contextlib import contextmanager
+from itertools import cycle, islice
 from queue import SimpleQueue
 from typing import Any, ClassVar, NamedTuple, Protocol
 
 import jax
 
 from grnjax.data.expression import Expression
-from grnjax.errors import require
+from grnjax.solvers import devices
 from grnjax.solvers.computation import AbstractComputation
-from grnjax.solvers.hardware import Hardware, usable_cores
+from grnjax.solvers.hardware import Hardware
 
 
 class Runnable(Protocol):
@@ -48,6 +49,7 @@ class Work(NamedTuple):
     method: AbstractComputation
     shared: Any
     seed: int
+    wide: bool = False
 
     def advance(self, job: Job) -> Job:
         """Start the job, or take one step of it."""
@@ -75,33 +77,20 @@ class Pool(Protocol):
     def collect(self, future: Any) -> Job: ...
 
 
-def hardware_within(memory: float | None) -> Hardware:
-    """This machine, with a budget in GB if the user gave one."""
-    require(memory is None or memory > 0, f"memory must be a positive number of GB, not {memory}.")
-    return Hardware.detect(int(memory * 1e9) if memory else None)
+class Slots:
+    """The devices of this process, each with its copy of the work, lent to one step at a time."""
 
-
-def local_workers() -> int:
-    """One for each GPU, or else for each core that this process may use."""
-    if jax.default_backend() != "cpu":
-        return jax.local_device_count()
-    return usable_cores()
-
-
-class _Threads:
-    """JAX releases the interpreter's lock while it computes, so threads run side by side."""
-
-    def __init__(self, work: Work, count: int) -> None:
-        devices = jax.local_devices()[:count]
-        self.count, self.several = count, len(devices) > 1
-        copies = [work._replace(shared=self._moved(work.shared, device)) for device in devices]
+    def __init__(self, work: Work, threads: int, on_gpu: bool) -> None:
+        self.devices = ((on_gpu and devices.gpus()) or devices.cpus())[:threads]
+        # A GPU's batches fill it. On a CPU, their LAPACK calls would deadlock from two threads.
+        self.count = len(self.devices) if work.wide else threads
+        copies = [work._replace(shared=self._moved(work.shared, one)) for one in self.devices]
         self.idle = SimpleQueue()
-        for slot in range(count):
-            self.idle.put((devices[slot % len(devices)], copies[slot % len(devices)]))
-        self.executor = futures.ThreadPoolExecutor(count, "grnjax")
+        for slot in islice(cycle(zip(self.devices, copies, strict=True)), self.count):
+            self.idle.put(slot)
 
     def _moved(self, tree: Any, device: Any) -> Any:
-        if not self.several:
+        if len(self.devices) == 1:
             return tree
         with jax.enable_x64(True):
             return jax.tree.map(
@@ -109,30 +98,43 @@ class _Threads:
                 tree,
             )
 
-    def _advance(self, job: Job) -> Job:
+    def advance(self, job: Job) -> Job:
         device, work = slot = self.idle.get()
         try:
-            with jax.default_device(device if self.several else None):
+            with devices.using(device):
                 job = work.advance(self._moved(job, device))
             # `finish` and the next round mix the states of all devices.
-            return self._moved(job, jax.local_devices()[0]) if job.finished else job
+            return self._moved(job, self.devices[0]) if job.finished else job
         finally:
             self.idle.put(slot)
 
+
+class _Threads:
+    """JAX releases the interpreter's lock while it computes, so threads run side by side."""
+
+    def __init__(self, slots: Slots) -> None:
+        self.slots, self.executor = slots, futures.ThreadPoolExecutor(slots.count, "grnjax")
+
     def size(self) -> int:
-        return self.count
+        return self.slots.count
 
     def submit(self, job: Job) -> futures.Future[Job]:
-        return self.executor.submit(self._advance, job)
+        return self.executor.submit(self.slots.advance, job)
 
     def collect(self, future: futures.Future[Job]) -> Job:
         return future.result()
 
 
-@contextmanager
-def local_pool(work: Work, count: int) -> Iterator[Pool]:
-    pool = _Threads(work, count)
-    try:
-        yield pool
-    finally:
-        pool.executor.shutdown(wait=False, cancel_futures=True)
+class ThisMachine:
+    """All its cores or GPUs, or only so many `workers`."""
+
+    def __init__(self, workers: int | None) -> None:
+        self.machine = devices.Machine.here(workers)
+
+    @contextmanager
+    def pool(self, work: Work, on_gpu: bool) -> Iterator[Pool]:
+        pool = _Threads(Slots(work, self.machine.gpus if on_gpu else self.machine.cores, on_gpu))
+        try:
+            yield pool
+        finally:
+            pool.executor.shutdown(wait=False, cancel_futures=True)

@@ -16,10 +16,19 @@ Result = TypeVar("Result")
 
 
 class Cost(NamedTuple):
-    """A rough forecast for a whole run: seconds on one CPU core, and peak bytes."""
+    """A rough forecast for a whole run, from which the runner also chooses the device.
+
+    Attributes:
+        seconds: on one CPU core.
+        memory: the peak, in bytes.
+        tasks: how many cores the work can keep busy.
+        gpu_seconds: on one GPU, without compiling. By default the job stays on the CPU.
+    """
 
     seconds: float
     memory: float
+    tasks: int = 1
+    gpu_seconds: float = np.inf
 
 
 class AbstractComputation(eqx.Module, Generic[Input, Shared, State, Result]):

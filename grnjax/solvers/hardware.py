@@ -1,16 +1,22 @@
 """The one place that chooses how wide a batch is."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import jax
 
+from grnjax.solvers import devices
 
-def usable_cores() -> int:
-    """The cores that this process may use, which on a cluster are few of the machine's."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+@contextmanager
+def computing(on_gpu: bool) -> Iterator[None]:
+    """Work in float64 in this thread: on a GPU if one is wanted and there, or else on the CPU."""
+    suitable = (on_gpu and devices.gpus()) or devices.cpus()
+    default = devices.default_device()
+    with jax.enable_x64(True), devices.using(default if default in suitable else suitable[0]):
+        yield
 
 
 @dataclass(frozen=True)
@@ -20,7 +26,7 @@ class Hardware:
     Attributes:
         wide: whether to `vmap` over as much as fits, as a GPU wants. A vmapped loop waits for its
             slowest member, so a CPU does better with small batches.
-        memory: the bytes that a run may use.
+        memory: the bytes that a run may use on its device.
     """
 
     wide: bool = False
@@ -29,15 +35,9 @@ class Hardware:
     @classmethod
     def detect(cls, memory: int | None = None) -> "Hardware":
         """The default device, with a budget of three quarters of its memory unless one is given."""
-        device = jax.local_devices()[0]
+        device = devices.default_device()
         wide = device.platform != "cpu"
-        if wide:
-            total = device.memory_stats()["bytes_limit"]
-        elif hasattr(os, "sysconf"):
-            total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        else:
-            total = 8 * 2**30
-        return cls(wide, memory or total * 3 // 4)
+        return cls(wide, memory or (devices.gpu_memory(device) if wide else devices.host_memory()))
 
     def batch_size(self, count: int, bytes_each: int, narrow: int = 1) -> int:
         """How many of `count` items to take at once: `narrow` on a CPU, all that fit on a GPU."""

@@ -63,6 +63,11 @@ class Draws(NamedTuple):
         return cls(parents, steps, scatter)
 
 
+def seconds_to_draw(dimension: int) -> float:
+    """What a generation's random numbers cost the host, which no GPU shortens."""
+    return 1e-8 * dimension * (2 * CHILDREN_PER_DIMENSION * dimension + POPULATION_PER_DIMENSION)
+
+
 def generation(
     objective: Callable[[Points], Values],
     population: Population,

@@ -38,7 +38,7 @@ class ARACNE(AbstractAssociation):
         genes = len(problem.involved)
         samples = len(problem.data.samples)
         seconds = genes**2 * (1e-10 * samples**2 + 1e-8 * samples + 1e-9 * genes)
-        return Cost(seconds, 80 * genes**2)
+        return Cost(seconds, 80 * genes**2, gpu_seconds=seconds / 30)
 
     def solve(self, problem: Problem) -> Network:
         samples = self.samples(problem)

@@ -63,7 +63,8 @@ class Plan(NamedTuple):
         )
         memory = 4e8 + 4 * tables + 16 * columns * rows + 128 * rows * len(data.genes)
         memory += targets * (40 * causes + (chains + blind) * (16 * causes + 1500 * slots))
-        cost = Cost(preparing + (chains + blind) * sweeps * seconds, memory)
+        sampling = (chains + blind) * sweeps * seconds
+        cost = Cost(preparing + sampling, memory, chains + blind, preparing + sampling / 100)
         stride = max(int(STEP_SECONDS / seconds), 1)
         return cls(-(-targets // blocks), offers, chains, blind, sweeps, most, stride, cost)
 

@@ -38,7 +38,7 @@ class DBN(AbstractDirectMethod):
     def cost(self, problem: Problem) -> Cost:
         pairs = len(problem.data.genes) * len(problem.targets)
         seconds = 1e-9 * pairs * self.max_regulators * (50 + len(problem.data.samples))
-        return Cost(seconds, (80 + 16 * self.max_regulators) * pairs)
+        return Cost(seconds, (80 + 16 * self.max_regulators) * pairs, gpu_seconds=seconds / 10)
 
     def solve(self, problem: Problem) -> Network:
         rows = Transitions.of(replace(problem.data, slopes=None), fewest=3).standard

@@ -128,14 +128,18 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
             f"--regulators or --top, or raise max_hours (now {self.max_hours:g}).",
         )
         draws = 64 * sparsest.STRETCH * self.population * regulators
-        return Cost(seconds, rest.memory + 8 * entries + 2 * draws)
+        blocks = families * ceil(targets / _cached_block(self.population, regulators))
+        # The decomposition and the refits are done once, on the host.
+        tasks = min(blocks, ceil(seconds / rest.seconds))
+        on_gpu = np.inf if self.search == "exact" else rest.seconds + (seconds - rest.seconds) / 30
+        return Cost(seconds, rest.memory + 8 * entries + 2 * draws, tasks, on_gpu)
 
     def prepare(self, problem: Problem) -> tuple[_Shared, Sequence[_Task]]:
         decomposition = Decomposition.of(self, problem, self.families)
         largest = max(len(group.targets) for group in decomposition.groups)
         each = 16 * self.population * len(problem.regulators)
-        # A CPU's block stays in its cache.
-        most = problem.hardware.batch_size(largest, each, narrow=max(2 * 2**20 // each, 8))
+        narrow = _cached_block(self.population, len(problem.regulators))
+        most = problem.hardware.batch_size(largest, each, narrow)
         full, tasks = ceil(largest / ceil(largest / most)), []
         for number, group in enumerate(decomposition.groups):
             count = len(group.targets)
@@ -192,3 +196,8 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
         return linear_network(
             problem, shared.decomposition, pick, weigh_evidence=True, warnings=warnings
         )
+
+
+def _cached_block(population: int, regulators: int) -> int:
+    """How many targets stay in a CPU's cache."""
+    return max(2**17 // (population * regulators), 8)

@@ -18,6 +18,7 @@ from grnjax.methods.vohradsky.observations import check_shared_settings
 from grnjax.methods.vohradsky.rex_method import AbstractRexMethod, Searches, State
 from grnjax.solvers import rex
 from grnjax.solvers.computation import Cost
+from grnjax.solvers.rex import seconds_to_draw
 
 PUBLISHED = {"normalise": False, "exponential": False}
 ITERATIONS_PER_STEP = 200
@@ -69,7 +70,7 @@ class BPTTLS(AbstractMethod[FreeRun, Descents]):
 
     def cost(self, problem: Problem) -> Cost:
         seconds = 4 * self.starts * self.iterations * _seconds_per_run(problem)
-        return Cost(seconds, 5e8 + self.starts * _bytes_per_descent(problem))
+        return Cost(seconds, 5e8 + self.starts * _bytes_per_descent(problem), -(-self.starts // 4))
 
     def prepare(self, problem: Problem) -> tuple[FreeRun, list[np.ndarray]]:
         run = FreeRun.of(problem, self.normalise, self.exponential)
@@ -134,7 +135,9 @@ class BPTTGA(AbstractRexMethod):
         genes = len(problem.involved)
         dimension = genes * (genes + 3)
         memory = 1000 * dimension**2 + 100 * dimension * genes * len(problem.data.samples)
-        return Cost(self.generations * _seconds_per_generation(problem), 4e8 + memory)
+        seconds = self.generations * _seconds_per_generation(problem)
+        drawing = self.generations * seconds_to_draw(dimension)
+        return Cost(seconds, 4e8 + memory, gpu_seconds=drawing + seconds / 30)
 
     def prepare(self, problem: Problem) -> tuple[Searches, list[np.ndarray]]:
         run = FreeRun.of(problem, self.normalise, self.exponential)

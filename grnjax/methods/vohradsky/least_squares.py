@@ -16,6 +16,7 @@ from grnjax.methods.vohradsky.result import above_threshold, network_of
 from grnjax.methods.vohradsky.rex_method import AbstractRexMethod, Searches, State
 from grnjax.solvers import rex
 from grnjax.solvers.computation import Cost
+from grnjax.solvers.rex import seconds_to_draw
 
 
 class LeastSquares(AbstractRexMethod):
@@ -62,7 +63,9 @@ class LeastSquares(AbstractRexMethod):
         generations = min(self.generations, self.patience + 200 * len(problem.regulators))
         seconds = len(problem.targets) * generations * _seconds_per_generation(problem)
         populations = len(problem.targets) * 160 * (len(problem.regulators) + 3) ** 2
-        return Cost(seconds, 4e8 + populations + 2 * _bytes_per_gene(problem))
+        memory, targets = 4e8 + populations + 2 * _bytes_per_gene(problem), len(problem.targets)
+        drawing = targets * generations * seconds_to_draw(len(problem.regulators) + 3)
+        return Cost(seconds, memory, targets, drawing + seconds / 30)
 
     def prepare(self, problem: Problem) -> tuple[Searches, list[np.ndarray]]:
         observed = Observations.of(problem.data, self.span, self.normalise)

@@ -1,8 +1,8 @@
 """ADMM for a large batch of L1 programs on a GPU: few iterations, each on a program's own inverse.
 
 Penalties count as rows, and each row is weighed by its cost over its residual, anew in each round.
-The rounds are dear in arithmetic and cheap in launches. From a cold start they leave the simplex about
-one pivot, even where most rows have almost no weight, which stalls the shared inverse of `admm`.
+The rounds are dear in arithmetic and cheap in launches. From a cold start they leave the simplex
+about one pivot, even where most rows have almost no weight, which stalls `admm`'s shared inverse.
 """
 
 import jax.numpy as jnp

@@ -52,7 +52,9 @@ class DPLSQ(AbstractSettings, AbstractMethod[Plan, Progress]):
         # The dynamic programme keeps a byte per target and pair of counts; the model is dense.
         table = len(problem.targets) * ((self.deletions or 0) + 1) * ((self.additions or 0) + 1)
         model = 26 * len(problem.data.genes) ** 2
-        return Cost(plan.search.seconds + table * 3e-8, plan.search.memory + table + model)
+        search, rest = plan.search, table * 3e-8
+        memory, tasks = search.memory + table + model, len(search.tasks())
+        return Cost(search.seconds + rest, memory, tasks, search.seconds / 30 + rest)
 
     def prepare(self, problem: Problem) -> tuple[Plan, Sequence[Task]]:
         plan = make_plan(self, problem)

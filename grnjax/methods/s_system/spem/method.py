@@ -117,7 +117,7 @@ class SPEM(AbstractMethod[_Shared, _Block]):
         step = 1e-5 + 1e-10 * width**2 * (rows + 5 * width)
         refits = len(elimination.leaf_counts(2 * genes)) if self.pruning == "evidence" else 4
         seconds = 2 + 2 * self.starts * genes * refits * 20 * step
-        return Cost(seconds, 1e8 + 400 * self.starts * genes * width * (rows + width))
+        return Cost(seconds, 1e8 + 400 * self.starts * genes * width * (rows + width), genes)
 
     def prepare(self, problem: Problem) -> tuple[_Shared, list[np.ndarray]]:
         robust = self.pruning == "evidence"

@@ -101,7 +101,7 @@ class STree(AbstractSettings, AbstractMethod[Setup, _Search]):
             each, generations = 1e-7 * values * genes**2, self.generations
         seconds = 8 + self.starts * generations * self.children * each
         pools = 100 * self.starts * self.population * genes * (genes + len(problem.data.series))
-        return Cost(seconds, 2e8 + pools + 100 * values * (genes**2 + self.children))
+        return Cost(seconds, 2e8 + pools + 100 * values * (genes**2 + self.children), self.starts)
 
     def prepare(self, problem: Problem) -> tuple[Setup, range]:
         return Setup.of(self, problem), range(self.starts)

@@ -13,7 +13,8 @@ from grnjax.methods.vohradsky.kimura.blocks import Block, trials
 from grnjax.methods.vohradsky.kimura.method import Kimura
 from grnjax.methods.vohradsky.kimura.search import peak_production
 from grnjax.methods.vohradsky.result import rate_units
-from grnjax.solvers.hardware import Hardware
+from grnjax.solvers.devices import host_memory
+from grnjax.solvers.hardware import Hardware, computing
 
 
 class Landscape(NamedTuple):
@@ -34,8 +35,9 @@ def landscape(network: Network, gene: str, points: int = 25) -> Landscape:
         raise unknown_name("target", gene, network.targets, most=8)
     found = network.tables["kinetics"].iloc[network.targets.index(gene)]
     regulators, target = data.index(network.regulators), data.index([gene])
-    problem = Problem(data, regulators, target, network.prior, hardware=Hardware.detect())
-    with jax.enable_x64(True):
+    hardware = Hardware(memory=host_memory())
+    problem = Problem(data, regulators, target, network.prior, hardware=hardware)
+    with computing(on_gpu=False):
         setup = method.setup(problem)
         block, units = Block(setup, np.array([0])), setup.observed.units
         lower, upper = jax.device_get(setup.rules.box)

@@ -11,7 +11,7 @@ from grnjax.data.network import Network
 from grnjax.errors import listing, require
 from grnjax.methods.base import AbstractMethod
 from grnjax.methods.problem import Problem
-from grnjax.methods.vohradsky.kimura.batches import bytes_per_trial
+from grnjax.methods.vohradsky.kimura.batches import admm_suits, bytes_per_trial
 from grnjax.methods.vohradsky.kimura.blocks import GENERATIONS, Block, Setup, trials
 from grnjax.methods.vohradsky.kimura.evidence import Evidence, cross_validate
 from grnjax.methods.vohradsky.kimura.search import (
@@ -137,7 +137,11 @@ class Kimura(AbstractMethod[Setup, State]):
             programs = min(programs, 700) * (2 if self.C is None else 1)
         pairs = regulators * targets
         memory = 50 * points * len(problem.data.genes) + 150 * pairs + self._bytes_per_gene(problem)
-        return Cost(targets * programs * _seconds_per_program(points, regulators), 5e8 + memory)
+        seconds, on_gpu = targets * programs * _seconds_per_program(points, regulators), np.inf
+        if admm_suits(points, regulators):
+            # Each size of batch is compiled too, and the Gram matrices are most of the arithmetic.
+            on_gpu = 20 + targets * programs * (4e-6 + 2e-12 * points * regulators**2)
+        return Cost(seconds, 5e8 + memory, targets, on_gpu)
 
     def prepare(self, problem: Problem) -> tuple[Setup, list[np.ndarray]]:
         # A gene has about three generations' children in a wave.

@@ -142,9 +142,9 @@ def _solve_batch(
         offset = memory.trials - trial
         nearest = argmax(1 / ((offset[:, :3] ** 2).sum(1) + (offset[:, 3] != 0) + 1e-300))
         outcome = simplex(rules.design, program, _get(memory.bases, nearest))
-        kept = _put(memory[:2], (trial, outcome.basis), memory.solved % REMEMBERED)
-        counts = memory.solved + 1, memory.unsolved + ~outcome.optimal
-        return _put(fits, judge(outcome), i), Memory(*kept, *counts)
+        latest, bases = _put(memory[:2], (trial, outcome.basis), memory.solved % REMEMBERED)
+        memory = Memory(latest, bases, memory.solved + 1, memory.unsolved + ~outcome.optimal)
+        return _put(fits, judge(outcome), i), memory
 
     return lax.fori_loop(0, count, solve, (_blank_fits(gene, trials), memory))
 

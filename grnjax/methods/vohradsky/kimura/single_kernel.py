@@ -7,7 +7,7 @@ import jax
 from jax.experimental.xla_metadata import set_xla_metadata
 
 # The hints below are XLA's own, with no promise of stability. Later releases get a plain `jit`.
-_FIRST_UNTESTED_JAX = (0, 12)
+_FIRST_UNTESTED_JAX = (0, 13)
 
 
 def single_kernel(function: Callable[..., Any], static_argnames: tuple[str, ...]) -> Any:

@@ -6,6 +6,7 @@ go in a wave, with the result that they would have one after another.
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import jax
 import numpy as np
@@ -27,7 +28,7 @@ _survivors = jax.jit(jax.vmap(rex.survivors, (0, 0, 0, 0, None)), static_argnums
 
 def evolve_in_waves(
     errors: Errors,
-    converged: Callable[[rex.Population], Bool[np.ndarray, " member"]],
+    converged: Callable[[rex.Population], Bool[Any, " member"]],
     population: rex.Population,
     draws: rex.Draws,
     generations: Int[np.ndarray, " member"],
