@@ -79,7 +79,8 @@ def _run_rounds(
         while True:
             for done in _advance_all(snapshot.jobs, pool):
                 started = [job.value for job in snapshot.jobs if job.done is not None]
-                report(snapshot.round, done, work.method.figures(started))
+                stage = work.method.stage(started, snapshot.round, done)
+                report(*stage, work.method.figures(started))
                 if store:
                     store.save_if_due(snapshot)
             result = work.method.finish(problem, work.shared, [job.value for job in snapshot.jobs])

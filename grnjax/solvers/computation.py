@@ -68,6 +68,10 @@ class AbstractComputation(eqx.Module, Generic[Input, Shared, State, Result]):
         """What the progress events show of the tasks that have started, such as a loss."""
         return {}
 
+    def stage(self, states: list[State], round_: int, done: float) -> tuple[int, float]:
+        """The round and the share of it that the progress events show, given the started tasks."""
+        return round_, done
+
     def identified(self, problem: Input) -> "AbstractComputation":
         """An equal value without functions among its settings, by which a checkpoint knows it."""
         return self

@@ -23,15 +23,19 @@ def sweep(
     """
     lift = (..., *[None] * floor.ndim)
 
-    def eliminate(slot: Array, state: tuple[Array, Array]) -> tuple[Array, Array]:
-        table, determinant = state
-        pivot = jnp.maximum(table[slot, slot], floor)
-        here = (jnp.arange(len(table)) == slot)[lift]
+    def pivot_row(table: Array, slot: Array | int) -> tuple[Array, ...]:
+        pivot, here = jnp.maximum(table[slot, slot], floor), (jnp.arange(len(table)) == slot)[lift]
         row = jnp.where(here, -1, table[slot])
-        others = jnp.where(here[:, None] | here[None], 0, table)
-        return others - (row / pivot)[:, None] * row[None], determinant * pivot / floor
+        return pivot, row, row / pivot, (~here).astype(table.dtype)
 
-    return jax.lax.fori_loop(0, count, eliminate, (table, jnp.ones_like(floor)))
+    # The row is carried, since XLA's CPU code does not vectorise a loop that also looks it up.
+    def eliminate(slot: Array, state: tuple) -> tuple:
+        table, determinant, (pivot, row, scaled, others) = state
+        table = table * others[:, None] * others - scaled[:, None] * row
+        return table, determinant * pivot / floor, pivot_row(table, slot + 1)
+
+    start = table, jnp.ones_like(floor), pivot_row(table, 0)
+    return jax.lax.fori_loop(0, count, eliminate, start)[:2]
 
 
 def inverse_cholesky(

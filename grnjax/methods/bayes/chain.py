@@ -1,30 +1,24 @@
-"""A Markov chain over the whole network.
+"""A Markov chain over the whole network: a sweep of each part, then a new hierarchy."""
 
-Given the hierarchy, targets are independent. So each block of them is swept on its own, with random
-numbers of its own, and hands back only a `Tally`, whose size does not depend on the block's.
-"""
-
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import jax
 import numpy as np
-from jaxtyping import Float, Float32, Int
+from jaxtyping import Array, Bool, Float32
 
+from grnjax.methods.bayes.active import ActiveSet, Block
 from grnjax.methods.bayes.columns import WITNESS
-from grnjax.methods.bayes.gibbs import ActiveSet, Block, Chance, Outcome, sweep
 from grnjax.methods.bayes.hierarchy import Hierarchy, Model
+from grnjax.methods.bayes.moves import DECAY, RIDGE
+from grnjax.methods.bayes.parts import Errand, Part, Sums
 from grnjax.methods.bayes.plan import Plan
-from grnjax.methods.bayes.regression import Regression
-
-OPTIONS = 3
-"""How many new settings a target weighs in a sweep."""
 
 
 class Draw(NamedTuple):
     """A whole network. `edge` tells the slots that hold a regulator from those of its rivals."""
 
     active: ActiveSet
-    edge: np.ndarray
+    edge: Bool[np.ndarray, "... target slot"]
     weights: Float32[np.ndarray, "... target slot"]
     errors: Float32[np.ndarray, "... target slot"]
     variance: Float32[np.ndarray, "... target"]
@@ -34,85 +28,82 @@ class Chain(NamedTuple):
     """A chain's state.
 
     Attributes:
-        sums: of `Outcome.inclusion` and `Outcome.signed`, over the sweeps since the warm-up.
+        parts: none while they are away on errands.
         blind: whether it ignores the prior network.
     """
 
-    active: ActiveSet
+    parts: tuple[Part, ...]
     hierarchy: Hierarchy
-    sums: Float32[np.ndarray, "2 target cause"]
     draws: tuple[Draw, ...]
     seed: int
     blind: bool
     done: int
     goal: int
 
-
-def start(model: Model, patterns: int, slots: int) -> ActiveSet:
-    """No edges: each target holds the patterns that serve it, which an edge must displace."""
-    end, classes = (model.family <= WITNESS).sum(), model.pairs.classes
-    cause = -np.sort(
-        -np.where(classes[:, end - patterns : end], np.arange(end - patterns, end), -1)
-    )
-    cause = np.pad(cause, ((0, 0), (0, slots)), constant_values=-1)[:, :slots].astype(np.int32)
-    kind = np.full_like(cause, len(model.priors.lags) * model.priors.kinds[1])
-    middle = np.array(model.settings, np.int32) // 2 * np.array([1, 0, 1, 0], np.int32)
-    return ActiveSet._make((cause, kind, np.tile(middle, (len(cause), 1))))
-
-
-def advance(tables: Regression, model: Model, chain: Chain, plan: Plan, end: int) -> Chain:
-    """Run the sweeps up to number `end`."""
-    active, hierarchy, sums, draws = chain.active, chain.hierarchy, chain.sums.copy(), chain.draws
-    for number in range(chain.done, end):
-        odds, offers = model.odds(hierarchy)
-        parts, total = [], None
-        for first in range(0, len(active.cause), plan.width):
-            rows = np.arange(first, first + plan.width)
-            rng = np.random.default_rng([chain.seed, number, first + 1])
-            # The last block is filled up with copies of its last target, which are then dropped.
-            rows, count = rows.clip(0, len(active.cause) - 1), len(active.cause) - first
-            block = Block._make((rows, model.pairs.classes[rows], model.pairs.lean[rows]))
-            now = ActiveSet._make(part[rows] for part in active)
-            chance = _chance(rng, hierarchy, offers, plan.offers, now.cause.shape)
-            now, outcome = _head(sweep(tables, block, now, odds, chance), count)
-            tally = model.tally(model.pairs.classes[rows[:count]], now, outcome)
-            total = tally if total is None else jax.tree.map(np.add, total, tally)
-            if number >= plan.warm_up:
-                sums[:, first : first + plan.width] += outcome[:2]
-            # One number for all slots, or several doubtful markers would add up to a sure edge.
-            edge = rng.random((len(outcome.edge), 1)) < outcome.edge
-            parts.append(Draw._make((now, edge, outcome.weights, outcome.errors, outcome.variance)))
-        assert total is not None
-        draw = jax.tree.map(lambda *blocks: np.concatenate(blocks), *parts)
-        if number >= plan.warm_up and number % plan.thinning == 0:
-            draws = (*draws, draw)[-plan.draws :]
-        rng = np.random.default_rng([chain.seed, number, 0])
-        active, hierarchy = draw.active, model.redraw(hierarchy, total, rng)
-    return chain._replace(active=active, hierarchy=hierarchy, sums=sums, draws=draws, done=end)
-
-
-def _head(swept: tuple[ActiveSet, Outcome], count: int) -> tuple[ActiveSet, Outcome]:
-    return jax.tree.map(lambda part: np.asarray(part)[:count], swept)
-
-
-def _chance(
-    rng: np.random.Generator,
-    hierarchy: Hierarchy,
-    offers: Float[np.ndarray, "cause kind"],
-    copies: int,
-    shape: tuple[int, ...],
-) -> Chance:
-    def choose(weights: np.ndarray, *size: int) -> Int[np.ndarray, "..."]:
-        running = weights.cumsum(-1)
-        return (running < rng.random((*size, 1)) * running[..., -1:]).sum(-1, dtype=np.int32)
-
-    (targets, slots), kinds = shape, choose(offers, copies + 1, len(offers))
-    settings = np.stack([choose(axis, targets, OPTIONS) for axis in hierarchy.settings], 2)
-    return Chance._make(
-        (
-            kinds[1:],
-            kinds[0],
-            settings,
-            *(1 - rng.random(s) for s in (targets, (slots, 3, targets))),
+    @classmethod
+    def start(cls, model: Model, plan: Plan, patterns: int, seed: int, blind: bool) -> "Chain":
+        """No edges: each target holds the patterns that serve it, which an edge must displace."""
+        end, classes = (model.family <= WITNESS).sum(), model.pairs.classes
+        served = np.where(
+            classes[:, end - patterns : end], np.arange(1 + end - patterns, 1 + end), 0
         )
-    )
+        cause = np.pad(-np.sort(-served), ((0, 0), (0, plan.slots)))[:, : plan.slots]
+        cause = plan.in_blocks(cause.astype(np.int32)) - 1
+        kind = np.full_like(cause, len(model.priors.lags) * model.priors.kinds[1])
+        # Fast decay makes a target follow its causes closely, so they are soon found.
+        setting = np.zeros((*cause.shape[:2], len(model.settings)), np.int32)
+        setting[..., DECAY], setting[..., RIDGE] = (
+            model.settings[DECAY] // 4,
+            model.settings[RIDGE] // 2,
+        )
+        active = cause, kind, setting
+        values = np.zeros((len(cause) // plan.parts, 2, plan.width, plan.kept), np.float32)
+        every = plan.kept == plan.regulators
+        sums = Sums._make((values, None if every else np.zeros(values[:, 0].shape, np.int32)))
+        parts = tuple(
+            Part(blocks, ActiveSet._make(each[blocks] for each in active), sums)
+            for blocks in np.split(np.arange(len(cause)), plan.parts)
+        )
+        return cls(parts, model.restrained(model.start()), (), seed, blind, 0, plan.sweeps)
+
+    def errands(self, model: Model, plan: Plan) -> list[Errand]:
+        """The next sweep."""
+        shared = *model.odds(self.hierarchy), (self.seed, self.done), self.done >= plan.warm_up
+        return [Errand(part, *shared, self.blind) for part in self.parts]
+
+    def after(self, errands: Sequence[Errand], model: Model, plan: Plan) -> "Chain":
+        """With that sweep done."""
+
+        def whole(parts: Sequence[Array | np.ndarray]) -> np.ndarray:
+            joined = np.concatenate(parts)
+            return joined.reshape(-1, *joined.shape[2:])[: plan.targets]
+
+        parts, reports = tuple(e.part for e in errands), [e.report for e in errands if e.report]
+        active = ActiveSet._make(map(whole, zip(*(part.active for part in parts), strict=True)))
+        edge, weights, errors = (whole([r.estimates[:, i] for r in reports]) for i in range(3))
+        variance, inflation = (whole([r.scalars[:, i] for r in reports]) for i in range(2))
+        signs = np.concatenate([report.signs for report in reports]).sum(0)
+        rng, draws = np.random.default_rng([self.seed, self.done, 0]), self.draws
+        if self.done >= plan.warm_up and self.done % plan.thinning == 0:
+            # One number for all slots, or several doubtful markers would add up to a sure edge.
+            is_edge = rng.random((len(edge), 1)) < edge
+            draws = (*draws, Draw(active, is_edge, weights, errors, variance))[-plan.draws :]
+        hierarchy = model.redraw(self.hierarchy, model.tally(active, edge, signs, inflation), rng)
+        if self.done < plan.opening:
+            hierarchy = model.restrained(hierarchy)
+        return self._replace(parts=parts, hierarchy=hierarchy, draws=draws, done=self.done + 1)
+
+    def sums(self, plan: Plan) -> Float32[np.ndarray, "2 target regulator"]:
+        values = np.concatenate([part.sums.values for part in self.parts]).swapaxes(0, 1)
+        values = values.reshape(2, -1, plan.kept)
+        if plan.kept < plan.regulators:
+            places = np.concatenate([np.asarray(part.sums.regulators) for part in self.parts])
+            values, kept = np.zeros((*values.shape[:2], plan.regulators), np.float32), values
+            np.put_along_axis(values, places.reshape(1, -1, plan.kept), kept, 2)
+        return values[:, : plan.targets]
+
+
+def blocks_of(model: Model, plan: Plan) -> Block:
+    """The last block is filled up with targets that no cause may explain."""
+    pairs = np.arange(plan.targets), model.pairs.classes, model.pairs.lean
+    return Block._make(map(plan.in_blocks, pairs))

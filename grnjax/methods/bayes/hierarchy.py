@@ -1,13 +1,14 @@
-"""What the targets share. It is redrawn between sweeps from sums over them, which blocks add up."""
+"""What the targets share. It is redrawn between sweeps from sums over them."""
 
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Bool, Float, Int
+from jaxtyping import Bool, Float, Float32, Int
 from scipy.special import digamma, gammaln
 
+from grnjax.methods.bayes.active import ActiveSet, Odds
 from grnjax.methods.bayes.columns import FAMILIES, REGULATOR, WITNESS, Columns
-from grnjax.methods.bayes.gibbs import ActiveSet, Odds, Outcome
+from grnjax.methods.bayes.moves import NOISE, Moves
 from grnjax.methods.bayes.pairs import Pairs
 from grnjax.methods.bayes.priors import Priors
 
@@ -16,13 +17,20 @@ TIMING_FIRMNESS, MARKER_FIRMNESS = 10, 30
 
 
 class Tally(NamedTuple):
-    """What some targets hold."""
+    """What the targets hold. `signs` sums `Outcome.inclusion` and `Outcome.signed` over them."""
 
     held: Float[np.ndarray, "cause kind"]
     edges: Float[np.ndarray, " class"]
     settings: tuple[Float[np.ndarray, " place"], ...]
     signs: Float[np.ndarray, "2 cause"]
     inflation: Float[np.ndarray, "2"]
+
+
+class Proposals(NamedTuple):
+    """`kinds` holds the cumulative chances of each cause's kinds to be offered."""
+
+    kinds: Float32[np.ndarray, "kind cause"]
+    moves: Moves
 
 
 class Hierarchy(NamedTuple):
@@ -49,6 +57,7 @@ class Model(NamedTuple):
     """The priors as they apply to one problem.
 
     Attributes:
+        explicable: the targets that some cause may explain.
         mean: the expected odds of each family's causes.
         roles: the expected timings of an edge, and of a marker.
         settings: the number of places on each axis of `ActiveSet.setting`.
@@ -59,6 +68,7 @@ class Model(NamedTuple):
 
     priors: Priors
     pairs: Pairs
+    explicable: Bool[np.ndarray, " target"]
     family: Int[np.ndarray, " cause"]
     kinds: Bool[np.ndarray, "family kind"]
     mean: Float[np.ndarray, " family"]
@@ -85,6 +95,7 @@ class Model(NamedTuple):
         return cls(
             priors,
             pairs,
+            pairs.classes.max(1) > 0,
             columns.family,
             np.arange(columns.lookup.shape[1]) < columns.kinds[:, None],
             np.r_[degrees.clip(0, 0.3), priors.stimulus_odds, 0.3],
@@ -102,18 +113,36 @@ class Model(NamedTuple):
             ones, self.mean, self.pairs.weight, self.roles, kinds, settings, 0 * ones, 1
         )
 
-    def tally(self, classes: Int[np.ndarray, "target cause"], now: ActiveSet, of: Outcome) -> Tally:
-        on, real = now.cause >= 0, classes.any(1)
-        held = np.zeros((len(self.family), self.kinds.shape[1]))
-        np.add.at(held, (now.cause[on], now.kind[on]), 1)
-        held_class = classes[np.nonzero(on)[0], now.cause[on]]
+    def restrained(self, now: Hierarchy) -> Hierarchy:
+        """For a chain's first sweeps: white noise, and roles that are not yet learnt.
+
+        Until targets have found their causes, smooth noise and markers explain them best, and a
+        hierarchy that has learnt that takes long to unlearn it.
+        """
+        settings = list(now.settings)
+        settings[NOISE] = settings[NOISE] * (
+            np.arange(len(settings[NOISE])) < len(self.priors.bursts)
+        )
+        return now._replace(roles=self.roles, settings=tuple(settings))
+
+    def tally(
+        self,
+        now: ActiveSet,
+        edge: Float[np.ndarray, "target slot"],
+        signs: Float[np.ndarray, "2 cause"],
+        inflation: Float[np.ndarray, " target"],
+    ) -> Tally:
+        on, real, kinds = now.cause >= 0, self.explicable, self.kinds.shape[1]
+        causes = now.cause[on]
+        held = np.bincount(causes * kinds + now.kind[on], minlength=len(self.family) * kinds)
+        held_class = self.pairs.classes[np.nonzero(on)[0], causes]
         axes = zip(now.setting[real].T, self.settings, strict=True)
         return Tally(
-            held,
-            np.bincount(held_class, of.edge[on], len(self.pairs.weight)),
+            held.reshape(-1, kinds).astype(float),
+            np.bincount(held_class, edge[on], len(self.pairs.weight)),
             tuple(np.bincount(axis, minlength=size) for axis, size in axes),
-            np.array([of.signed.sum(0), of.inclusion.sum(0)]),
-            np.array([np.log(of.inflation[real].clip(0.1)).sum(), real.sum()]),
+            signs,
+            np.array([np.log(inflation[real].clip(0.1)).sum(), real.sum()]),
         )
 
     def _parts(self, now: Hierarchy) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -128,23 +157,34 @@ class Model(NamedTuple):
         most = self.pairs.most_odds[:, None] / (rate * (now.kinds * edge).sum(1) + 1e-20)
         return rate, edge, np.minimum(now.weight[:, None], most)
 
-    def odds(self, now: Hierarchy) -> tuple[Odds, Float[np.ndarray, "cause kind"]]:
-        """Also the chance of each kind to be offered, which favours the rare ones a little."""
+    def odds(self, now: Hierarchy) -> tuple[Odds, Proposals]:
+        """The offers favour the rare kinds a little."""
         (rate, edge, weight), offers = self._parts(now), _shares(now.kinds**0.7)
         kinds = np.array([edge, 1 - edge]) * now.kinds / (offers + 1e-30)
         parts = (part.astype(np.float32) for part in (rate * weight, rate, kinds, now.habit))
         power = np.float64(1 / (self.temperature * max(now.inflation, 1) + self.repeats))
-        return Odds._make((*parts, power)), offers
+        running = offers.T.cumsum(0)
+        running = (running / running[-1]).astype(np.float32)
+        return Odds._make((*parts, power)), Proposals(running, Moves.of(now.settings))
 
     def redraw(self, old: Hierarchy, tally: Tally, rng: np.random.Generator) -> Hierarchy:
         """Each conditional is a gamma or a Dirichlet."""
+        inflation = np.exp(tally.inflation[0] / max(tally.inflation[1], 1))
+        return Hierarchy(
+            *self._redraw_odds(old, tally, rng),
+            *self._redraw_kinds(old, tally, rng),
+            tuple(_gamma(rng, 2 + counts) for counts in tally.settings),
+            tally.signs[1] / (tally.signs[0] + self.priors.habit),
+            float(old.inflation + inflation) / 2,
+        )
 
-        def gamma(shape: np.ndarray) -> np.ndarray:
-            return rng.gamma(shape) + 1e-12 * (shape > 0)
+    def _by_family(self, values: Float[np.ndarray, "cause ..."]) -> Float[np.ndarray, "family ..."]:
+        return (self.family == np.array(FAMILIES)[:, None]) @ values
 
-        def by_family(values: np.ndarray) -> np.ndarray:
-            return (self.family == np.array(FAMILIES)[:, None]) @ values
-
+    def _redraw_odds(
+        self, old: Hierarchy, tally: Tally, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The popularities, the families' means and the classes' weights."""
         (rate, edge, weight), pairs, genes = self._parts(old), self.pairs, self.family <= WITNESS
         edge, degree = (old.kinds * edge).sum(1), tally.held.sum(1)
         factor = weight * edge + 1 - edge
@@ -153,13 +193,21 @@ class Model(NamedTuple):
         chances = (exposure * factor).sum(0)
         expected = chances * old.mean[self.family]
         shape = np.where(genes, self._hub_shape(degree[genes], expected[genes], rng), 3)
-        popularity = gamma(shape + degree) / (shape + expected) + 0.01  # so that none is shut out
+        popularity = (
+            _gamma(rng, shape + degree) / (shape + expected) + 0.01
+        )  # so that none is shut out
         firmness = np.array([2 * self.evenness, 1, 0.5, 1])
-        mean = gamma(firmness + by_family(degree))
-        mean /= firmness / self.mean + by_family(popularity * chances)
-        weight = gamma(pairs.firmness + tally.edges)
+        mean = _gamma(rng, firmness + self._by_family(degree))
+        mean /= firmness / self.mean + self._by_family(popularity * chances)
+        weight = _gamma(rng, pairs.firmness + tally.edges)
         weight /= pairs.firmness / pairs.weight + exposure @ (rate * edge)
+        return popularity, mean, weight
 
+    def _redraw_kinds(
+        self, old: Hierarchy, tally: Tally, rng: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The roles, and each cause's shares of the kinds."""
+        genes = self.family <= WITNESS
         held = tally.held[genes].reshape(-1, *self.priors.kinds)
         listed, seen = self.family[genes] == REGULATOR, held.sum(2)
         usual = np.where(listed[:, None], _shares(old.roles.sum(0)), _shares(old.roles[1]))
@@ -171,22 +219,15 @@ class Model(NamedTuple):
         timings[1] += votes[~listed].sum(0)
         # Unmeasured causes that follow each other make markers lead, and such pairs grow as the
         # square of the markers that a target holds.
-        lags, timings = len(self.priors.lags), _shares(gamma(timings))
+        lags, timings = len(self.priors.lags), _shares(_gamma(rng, timings))
         markers = (seen[~listed].sum() + seen[listed, lags:].sum()) / max(tally.inflation[1], 1)
         least = self.roles[1, :lags] * (1 + markers**2 / 4)
         timings[1, :lags] = np.maximum(timings[1, :lags], least)
-        roles = _shares(gamma(np.array([2, 1]) + split.sum(1)))[:, None] * _shares(timings)
-        kinds = gamma(self.kinds + by_family(tally.held))[self.family]
-        timing, shapes = gamma(usual + seen) + usual / 5, gamma(2 + held.sum((0, 1)))
+        roles = _shares(_gamma(rng, np.array([2, 1]) + split.sum(1)))[:, None] * _shares(timings)
+        kinds = _gamma(rng, self.kinds + self._by_family(tally.held))[self.family]
+        timing, shapes = _gamma(rng, usual + seen) + usual / 5, _gamma(rng, 2 + held.sum((0, 1)))
         kinds[genes] = (timing[..., None] * shapes).reshape(len(held), -1)
-
-        settings = tuple(gamma(2 + counts) for counts in tally.settings)
-        habit = tally.signs[0] / (tally.signs[1] + self.priors.habit)
-        inflation = np.exp(tally.inflation[0] / max(tally.inflation[1], 1))
-        inflation = float(0.8 * old.inflation + 0.2 * inflation)
-        return Hierarchy(
-            popularity, mean, weight, roles, _shares(kinds), settings, habit, inflation
-        )
+        return roles, _shares(kinds)
 
     def _hub_shape(
         self, degree: np.ndarray, expected: np.ndarray, rng: np.random.Generator
@@ -201,3 +242,7 @@ class Model(NamedTuple):
 
 def _shares(amounts: np.ndarray) -> np.ndarray:
     return amounts / amounts.sum(-1, keepdims=True)
+
+
+def _gamma(rng: np.random.Generator, shape: np.ndarray) -> np.ndarray:
+    return rng.standard_gamma(shape) + 1e-12 * (shape > 0)

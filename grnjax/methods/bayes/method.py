@@ -2,49 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from functools import partial
+from typing import ClassVar
 
+import jax
 import numpy as np
 from jaxtyping import PRNGKeyArray
 
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod, Evidence
-from grnjax.methods.bayes import diagnostics, posterior
+from grnjax.methods.bayes import diagnostics, posterior, rounds
 from grnjax.methods.bayes.calls import call_edges, call_groups
 from grnjax.methods.bayes.cascades import head_starts
-from grnjax.methods.bayes.chain import Chain, advance, start
-from grnjax.methods.bayes.columns import Columns, build_columns
-from grnjax.methods.bayes.credence import credence
+from grnjax.methods.bayes.chain import Chain, blocks_of
+from grnjax.methods.bayes.columns import build_columns
 from grnjax.methods.bayes.hierarchy import Model
 from grnjax.methods.bayes.pairs import classify
+from grnjax.methods.bayes.parts import Errand
 from grnjax.methods.bayes.plan import Plan
 from grnjax.methods.bayes.priors import Priors
-from grnjax.methods.bayes.regression import Regression, tabulate
+from grnjax.methods.bayes.rounds import Batch, Shared, State
 from grnjax.methods.bayes.strains import responses
+from grnjax.methods.bayes.tabulating import tabulate
 from grnjax.methods.bayes.witnesses import Witnesses
 from grnjax.methods.problem import Problem
 from grnjax.preprocess.alone import Pooled
-from grnjax.preprocess.levels import Levels, standardise, untouched
+from grnjax.preprocess.levels import standardise, untouched
 from grnjax.preprocess.noise import Grid
 from grnjax.preprocess.points import Points
 from grnjax.preprocess.subjects import pooled_subjects
 from grnjax.solvers.computation import Cost, host_seed
 
 
-class Shared(NamedTuple):
-    """`models` holds the one with the prior network, then one without if there is one."""
-
-    tables: Regression
-    models: tuple[Model, ...]
-    plan: Plan
-    grid: Grid
-    levels: Levels
-    columns: Columns
-    patterns: int
-
-
-class Bayes(AbstractMethod[Shared, Chain]):
+class Bayes(AbstractMethod[Shared, State]):
     """The probability of each edge, under a sparse differential equation for each target.
 
     It needs no tuning. `docs/methods/bayes.md` describes the model.
@@ -52,9 +43,9 @@ class Bayes(AbstractMethod[Shared, Chain]):
     Attributes:
         false_share: the expected share of false edges among those called.
         max_regulators: the most causes that a target may have, stimuli included.
-        chains: how many Markov chains run: by default 4, or 2 for a large problem.
-        sweeps: the length of each, a third of which is warm-up: by default 120 to 220, and fewer
-            for a huge problem.
+        chains: how many Markov chains run: by default 4 for a small problem, and else 2.
+        sweeps: the length of each, its warm-up included: by default 140 for a small problem, 240
+            for a larger one, and fewer for a huge one.
         tolerance: the standard error of the likely edges' probabilities above which the chains
             run up to four times as long.
         offers: the size of the working set, in timings and shapes per cause: by default 1 or 2.
@@ -96,7 +87,7 @@ class Bayes(AbstractMethod[Shared, Chain]):
     def cost(self, problem: Problem) -> Cost:
         return self._plan(replace(problem, data=pooled_subjects(problem.data))).cost
 
-    def prepare(self, problem: Problem) -> tuple[Shared, Sequence[bool]]:
+    def prepare(self, problem: Problem) -> tuple[Shared, Sequence[tuple[bool, int]]]:
         problem = replace(problem, data=(data := pooled_subjects(problem.data)))
         plan, points, priors = self._plan(problem), Points.of(data), self.priors
         require(
@@ -120,43 +111,52 @@ class Bayes(AbstractMethod[Shared, Chain]):
         pairs = (classify(each, levels, columns, witnesses, *strains, priors) for each in questions)
         sizes = len(grid.decays), len(points), repeats
         models = tuple(Model.of(priors, each, columns, *sizes) for each in pairs)
-        tables = tabulate(grid, columns, targets, witnesses.damping, priors)
-        shared = Shared(tables, models, plan, grid, levels, columns, len(witnesses.serves))
-        return shared, [False] * plan.chains + [True] * plan.blind_chains
+        tables = tabulate(grid, columns, targets, witnesses.damping, priors, problem.hardware)
+        blocks = jax.device_put(tuple(blocks_of(model, plan) for model in models))
+        shared = Shared(tables, blocks, models, plan, grid, levels, columns, len(witnesses.serves))
+        counts = [(False, plan.chains), (True, plan.blind_chains)][: len(models)]
+        if problem.hardware.wide:
+            return shared, counts
+        return shared, [(blind, 1) for blind, count in counts for _ in range(count)]
 
-    def init(self, shared: Shared, task: bool, key: PRNGKeyArray) -> Chain:
-        model = shared.models[task]
-        active = start(model, shared.patterns, self.max_regulators)
-        sums = np.zeros((2, *model.pairs.classes.shape), np.float32)
-        return Chain(active, model.start(), sums, (), host_seed(key), task, 0, shared.plan.sweeps)
+    def init(self, shared: Shared, task: tuple[bool, int], key: PRNGKeyArray) -> State:
+        (blind, count), seed = task, host_seed(key)
+        start = partial(Chain.start, shared.models[blind], shared.plan, shared.patterns)
+        return Batch(tuple(start(seed + number, blind) for number in range(count)))
 
-    def step(self, shared: Shared, state: Chain) -> Chain:
-        end = min(state.done + shared.plan.stride, state.goal)
-        return advance(shared.tables, shared.models[state.blind], state, shared.plan, end)
+    def step(self, shared: Shared, state: State) -> State:
+        return shared.run([state])[0] if isinstance(state, Errand) else state.advanced(shared)
 
-    def progress(self, shared: Shared, state: Chain) -> float:
-        return state.done / state.goal
+    def progress(self, shared: Shared, state: State) -> float:
+        if isinstance(state, Errand):
+            return float(state.report is not None)
+        return 1.0 if shared.plan.parts > 1 else state.chains[0].done / state.chains[0].goal
+
+    def stage(self, states: list[State], round_: int, done: float) -> tuple[int, float]:
+        """A round of errands is one sweep, so all of them are shown as the first round."""
+        if not any(isinstance(state, Errand) for state in states):
+            return round_, done
+        chains = [chain for state in states if isinstance(state, Batch) for chain in state.chains]
+        return 1, sum(chain.done for chain in chains) / sum(chain.goal for chain in chains)
 
     def finish(
-        self, problem: Problem, shared: Shared, states: list[Chain]
-    ) -> Network | list[Chain]:
-        _, (model, *_), plan, grid, levels, columns, _ = shared
-        chains, blind = states[: plan.chains], states[plan.chains :]
-        regulators, data = len(problem.regulators), problem.data
-        (means, error), alone, belief = posterior.averages(chains, regulators, plan.warm_up), {}, 0
-        if blind:
-            unaided, its_error = posterior.averages(blind, regulators, plan.warm_up)
-            alone = {"in_prior": problem.listed(), "data_score": unaided[0].astype(float)}
-            belief = credence(unaided[0], alone["in_prior"])
-            means = belief * means + (1 - belief) * unaided
-            if belief < 0.5:
-                chains, error = blind, its_error
-        if error > self.tolerance and (goal := chains[0].goal) < plan.most_sweeps:
-            longer, which = min(2 * goal, plan.most_sweeps), chains[0].blind
-            return [c._replace(goal=longer) if c.blind == which else c for c in states]
+        self, problem: Problem, shared: Shared, states: list[State]
+    ) -> Network | list[State]:
+        batches = rounds.gathered(shared, states)
+        chains = [chain for batch in batches for chain in batch.chains]
+        if any(chain.done < chain.goal for chain in chains):
+            return rounds.sent(shared, batches)
+        estimate = posterior.Estimate.of(problem, chains, shared.plan)
+        first, most = estimate.chains[0], shared.plan.most_sweeps
+        if estimate.error > self.tolerance and first.goal < most:
+            goal = min(2 * first.goal, most)
+            return rounds.sent(shared, [each.lengthened(first.blind, goal) for each in batches])
+        return self._network(problem, shared, estimate)
 
-        probability, signs = means
-        sample = posterior.Sample.of(chains, grid, columns)
+    def _network(self, problem: Problem, shared: Shared, estimate: posterior.Estimate) -> Network:
+        (probability, signs, chains, error, belief, alone), data = estimate, problem.data
+        model, grid, levels = shared.models[0], shared.grid, shared.levels
+        sample = posterior.Sample.of(chains, grid, shared.columns)
         draws, called = sample.draws(self.priors), call_edges(probability, self.false_share)
         names = problem.regulator_names, problem.target_names
         course = levels.course[:, problem.regulators]

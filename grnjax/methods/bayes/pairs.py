@@ -76,7 +76,8 @@ def classify(
     z = responses[tested]
     classes[tested] += np.searchsorted(list(MOVES), np.abs(z), "right").astype(np.int8)
     lean[tested] = 100 * priors.sign_trust * np.tanh(z * np.abs(z) / 6)
-    ahead = _by_habit(ahead / priors.head_start) * priors.head_start
+    timed, ahead = ahead.any(1), ahead.copy()
+    ahead[timed] = _by_habit(ahead[timed] / priors.head_start) * priors.head_start
     led = np.nonzero(np.abs(ahead) >= HEAD_STARTS[0])
     classes[led] = PLAIN + len(MOVES) + np.searchsorted(HEAD_STARTS, np.abs(ahead[led]), "right")
     lean[led] = 100 * priors.sign_trust * np.sign(ahead[led])

@@ -3,7 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
+from jaxtyping import Shaped
 
+from grnjax.data.network import MOST_EDGES
 from grnjax.methods.bayes.columns import MOST_STIMULI, padded
 from grnjax.methods.bayes.priors import Priors
 from grnjax.methods.bayes.witnesses import FOLDS
@@ -13,19 +15,33 @@ from grnjax.preprocess.points import BLOCK, MOST_TIMES
 from grnjax.solvers.computation import Cost
 
 STEP_SECONDS, LONGEST_CHAIN_SECONDS = 3.0, 120.0
+PART_SECONDS, MOST_PARTS = 0.015, 64
+"""A shorter task would not repay its round."""
+BLOCK_OFFERS, WIDE_BLOCK_OFFERS = 100_000, 4_000_000
+"""Of all targets in a block: as many as stay in a CPU's cache, and as keep a GPU busy."""
 
 
 class Plan(NamedTuple):
     """How long to sample.
 
     Attributes:
-        width: the targets in a block.
+        width: the targets in a block, which are swept at once.
+        blocks: how many of those a part holds.
+        parts: into how many a chain's targets are split. With several, each sweep is a round of
+            tasks. With one, each chain is a task, or on a GPU all of them are.
+        kept: for how many regulators a target keeps sums.
         blind_chains: further chains that ignore the prior network.
         most_sweeps: how far chains that disagree may run on.
         stride: the sweeps in one step.
     """
 
+    regulators: int
+    targets: int
+    slots: int
     width: int
+    blocks: int
+    parts: int
+    kept: int
     offers: int
     chains: int
     blind_chains: int
@@ -45,32 +61,54 @@ class Plan(NamedTuple):
         genes, stimuli = genes + FOLDS * priors.patterns, min(len(times), MOST_STIMULI)
         causes = padded(genes + stimuli + len(data.stimulus_names))
         offers = offers or (2 if causes <= 64 else 1)
-        each = 4 * (offers * causes * (3 * slots + 16) + 6 * slots * rows)
-        blocks = -(-targets // problem.hardware.batch_size(targets, each, 64))
+        regulators, hardware = len(problem.regulators), problem.hardware
 
-        # In seconds on one CPU core. A long block outgrows the cache.
-        each = (3e-6 + 6e-9 * rows + offers * causes * (1e-8 + 4e-11 * rows)) * (1 + causes / 3500)
-        seconds = 1e-3 * (1 + blocks) + targets * slots * each
-        chains, blind = chains or (4 if seconds < 0.25 else 2), 2 * problem.lists_prior_edges
-        # What many targets share is slow to settle, but a genome must end within minutes.
-        affordable = max(3 / seconds, np.clip(200 / seconds, 36, 120))
-        sweeps = sweeps or int(min(120 + targets, 220, affordable))
+        # In seconds on one CPU core.
+        each = 1.2e-6 + 3e-9 * rows + offers * causes * (6e-9 + 4e-11 * rows)
+        seconds = 1e-3 + targets * slots * each
+        # What few targets share may settle in several ways, and what many share settles slowly.
+        usual, longest = (4, 140) if seconds < 3.5e-3 else (2, 240)
+        chains, blind = chains or usual, 2 * problem.lists_prior_edges
+        affordable = max(30 / seconds, np.clip(180 / seconds, 36, 120))  # a genome takes minutes
+        sweeps = sweeps or int(min(longest, affordable))
         most = sweeps * int(np.clip(LONGEST_CHAIN_SECONDS / (sweeps * seconds), 1, 4))
+
+        room = (WIDE_BLOCK_OFFERS if hardware.wide else BLOCK_OFFERS) // (offers * causes)
+        held = 4 * (offers * causes * (4 * slots + 20) + 6 * slots * rows)
+        width = hardware.batch_size(min(targets, max(room, 32)), chains * held, 128)
+        blocks = -(-targets // width)
+        parts = int(np.clip(seconds / PART_SECONDS, 1, min(blocks, MOST_PARTS)))
+        blocks = -(-blocks // parts)
+        kept = min(regulators, max(2 * MOST_EDGES // targets, 2 * slots))
+        shape = regulators, targets, slots, -(-targets // (blocks * parts)), blocks, parts, kept
+
         columns = genes * kinds + stimuli * min(max(times, default=0), kinds)
         tables = DECAYS * len(priors.noises) * (columns + targets) * rows
-        preparing = (
-            1e-10 * (tables + 200 * len(data.genes) * points) * (max(times, default=0) + BLOCK)
-        )
+        measuring = 2e-8 * len(data.genes) * points * (max(times, default=0) + BLOCK)
+        preparing = measuring + 1e-10 * tables * (max(times, default=0) + BLOCK)
         memory = 4e8 + 4 * tables + 16 * columns * rows + 128 * rows * len(data.genes)
-        memory += targets * (40 * causes + (chains + blind) * (16 * causes + 1500 * slots))
+        memory += targets * (50 * causes + (chains + blind) * (40 * kept + 1500 * slots))
         sampling = (chains + blind) * sweeps * seconds
-        cost = Cost(preparing + sampling, memory, chains + blind, preparing + sampling / 100)
+        on_gpu = measuring + sampling / 100 + sweeps * (chains + blind) * 1.5e-3
+        cost = Cost(preparing + sampling, memory, (chains + blind) * parts, on_gpu)
         stride = max(int(STEP_SECONDS / seconds), 1)
-        return cls(-(-targets // blocks), offers, chains, blind, sweeps, most, stride, cost)
+        return cls(*shape, offers, chains, blind, sweeps, most, stride, cost)
+
+    def in_blocks(self, rows: Shaped[np.ndarray, "target ..."]) -> Shaped[np.ndarray, "block ..."]:
+        """Filled up with zeros."""
+        shape = self.parts * self.blocks, self.width, *rows.shape[1:]
+        whole = np.zeros(shape, rows.dtype)
+        whole.reshape(-1, *shape[2:])[: self.targets] = rows
+        return whole
 
     @property
     def warm_up(self) -> int:
-        return self.sweeps // 3
+        return max(min(self.sweeps // 3, 50), self.sweeps // 5)
+
+    @property
+    def opening(self) -> int:
+        """The first sweeps of the warm-up, in which the hierarchy is restrained."""
+        return min(self.warm_up // 2, 15)
 
     @property
     def draws(self) -> int:

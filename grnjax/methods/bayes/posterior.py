@@ -12,15 +12,48 @@ from grnjax.data.draws import Draws
 from grnjax.data.network import EDGE_COLUMNS, Network
 from grnjax.methods.bayes.chain import Chain, Draw
 from grnjax.methods.bayes.columns import Columns
+from grnjax.methods.bayes.credence import credence
+from grnjax.methods.bayes.plan import Plan
 from grnjax.methods.bayes.priors import Priors
+from grnjax.methods.problem import Problem
 from grnjax.preprocess.noise import Grid
 
 
+class Estimate(NamedTuple):
+    """Each edge's probability and mean sign, with the prior network as far as it is believed.
+
+    Attributes:
+        chains: those of the model that counts more, and `error` is theirs.
+        belief: the probability that the prior network is better than a random one.
+        columns: what the edge table gains from a prior network.
+    """
+
+    probability: Float[np.ndarray, "regulator target"]
+    signs: Float[np.ndarray, "regulator target"]
+    chains: list[Chain]
+    error: float
+    belief: float
+    columns: dict[str, np.ndarray]
+
+    @classmethod
+    def of(cls, problem: Problem, everyone: list[Chain], plan: Plan) -> "Estimate":
+        chains, blind = everyone[: plan.chains], everyone[plan.chains :]
+        (means, error), belief, columns = averages(chains, plan), 0, {}
+        if blind:
+            unaided, its_error = averages(blind, plan)
+            columns = {"in_prior": problem.listed(), "data_score": unaided[0].astype(float)}
+            belief = credence(unaided[0], columns["in_prior"])
+            means = belief * means + (1 - belief) * unaided
+            if belief < 0.5:
+                chains, error = blind, its_error
+        return cls(means[0], means[1], chains, error, belief, columns)
+
+
 def averages(
-    chains: Sequence[Chain], regulators: int, warm_up: int
+    chains: Sequence[Chain], plan: Plan
 ) -> tuple[Float[np.ndarray, "2 regulator target"], float]:
     """Each edge's probability and mean sign, and the standard error of the likely ones."""
-    sums, sweeps = [chain.sums[:, :, :regulators] for chain in chains], chains[0].done - warm_up
+    sums, sweeps = [chain.sums(plan) for chain in chains], chains[0].done - plan.warm_up
     mean = (sum(sums[1:], sums[0]) / (sweeps * len(sums))).clip(-1, 1)
     likely = mean[0] > 0.3
     variance = np.var([each[0][likely] / sweeps for each in sums], 0, ddof=1)

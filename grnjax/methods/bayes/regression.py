@@ -7,17 +7,9 @@ for each target of a block, whatever their grid points, and no Gram matrix is ev
 
 from typing import NamedTuple
 
-import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Float, Float32, Int
 
-from grnjax.methods.bayes.columns import Columns
-from grnjax.methods.bayes.priors import Priors
-from grnjax.methods.bayes.witnesses import Damping
-from grnjax.preprocess.alone import Pooled
-from grnjax.preprocess.gaps import Gaps
-from grnjax.preprocess.noise import Grid
 from grnjax.solvers.factorisations import sweep
 
 
@@ -50,43 +42,20 @@ class Regression(NamedTuple):
         decay, noise, ridge, carry = jnp.moveaxis(setting, -1, 0)
         return decay * self.noises + noise, self.ridges[ridge], self.scales[carry]
 
-
-def tabulate(
-    grid: Grid, columns: Columns, targets: Pooled, damping: Damping, priors: Priors
-) -> Regression:
-    (points, count), rows = targets.means.shape, columns.values.shape[1]
-    gaps, freedom, scatter = Gaps(targets.missing), targets.freedom, targets.scatter
-    deviations = damping(targets.deviations[grid.points.replicated]).T
-    weighted = _aligned(len(grid), len(columns.values), rows)
-    levels = _aligned(len(grid), count, rows)
-    squares, volume = np.empty((2, len(grid), count))
-    for number, law in enumerate(grid.laws()):
-        fit = gaps.integrate(law.precision, law.volume, targets.means)
-        metric = law.precision.between(law.response)
-        weighted[number, :, :points] = (metric @ columns.values[:, :points].T).T
-        weighted[number, :, points:] = law.gain**2 * columns.values[:, points:]
-        levels[number, :, :points] = (law.response.T @ fit.weighted).T
-        levels[number, :, points:] = law.gain * deviations
-        floor = (
-            priors.unexplainable * freedom * np.exp(-2 * law.volume / (points + len(deviations.T)))
-        )
-        squares[number], volume[number] = fit.squares + scatter + floor, fit.volume
-    parts = slice(points), slice(points, None)
-    norms = np.stack(
-        [np.einsum("gcp,cp->gc", weighted[..., p], columns.values[:, p]) for p in parts]
-    )
-    scales = np.where(np.arange(rows) < points, 1, np.array(priors.carries, np.float32)[:, None])
-    tables = columns.values, columns.lookup, weighted, norms, levels, squares, volume, freedom
-    settings = np.array(priors.ridges), scales, np.int32(len(grid.noises))
-    return Regression(*jax.device_put((*tables, *settings), may_alias=True))
+    def weigh(self, grid: Array, column: Array, scale: Array) -> Float32[Array, "... row"]:
+        """What gives the column's Gram entries, when it is multiplied by other columns."""
+        return self.weighted[grid, column] * scale**2
 
 
-def _aligned(*shape: int) -> Float32[np.ndarray, "..."]:
-    """An empty array that JAX can adopt on a CPU without a copy."""
-    size = int(np.prod(shape))
-    buffer = np.empty(size + 16, np.float32)
-    start = -buffer.ctypes.data % 64 // 4
-    return buffer[start : start + size].reshape(shape)
+def times(left: Array, right: Array) -> Array:
+    return jnp.matmul(left, right, precision="highest")
+
+
+class Moments(NamedTuple):
+    """The products of the active columns with each other, and with the target."""
+
+    gram: Float32[Array, "... slot slot"]
+    cross: Float32[Array, "... slot"]
 
 
 class Solution(NamedTuple):
@@ -108,15 +77,14 @@ def solve(
 
     `gram` and `cross` are zero for empty slots, whose rows of the inverse the caller must mask.
     """
-    slots = cross.shape[-1]
-    gram, cross = jnp.moveaxis(gram, (-2, -1), (0, 1)), jnp.moveaxis(cross, -1, 0)
-    lift = (..., *[None] * squares.ndim)
-    top = jnp.concatenate([gram + jnp.eye(slots)[lift] * ridge, cross[:, None]], 1)
-    table = jnp.concatenate([top, jnp.concatenate([cross, squares[None]])[None]])
-    table, volume = sweep(table, slots, ridge)
+    batch, slots = cross.shape[:-1], cross.shape[-1]
+    gram, cross = gram.reshape(-1, slots, slots).transpose(1, 2, 0), cross.reshape(-1, slots).T
+    top = jnp.concatenate([gram + jnp.eye(slots)[..., None] * ridge.ravel(), cross[:, None]], 1)
+    table = jnp.concatenate([top, jnp.concatenate([cross, squares.reshape(1, -1)])[None]])
+    table, volume = sweep(table, slots, ridge.ravel())
     return Solution(
-        -jnp.moveaxis(table[:slots, :slots], (0, 1), (-2, -1)),
-        jnp.moveaxis(table[slots, :slots], 0, -1),
-        jnp.maximum(table[slots, slots], 1e-6 * squares),
-        jnp.log(volume) / 2,
+        -table[:slots, :slots].transpose(2, 0, 1).reshape(*batch, slots, slots),
+        table[slots, :slots].T.reshape(*batch, slots),
+        jnp.maximum(table[slots, slots].reshape(batch), 1e-6 * squares),
+        jnp.log(volume).reshape(batch) / 2,
     )

@@ -8,10 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import grnjax as gj
+from grnjax.methods.bayes.active import ActiveSet, Block, Chance, Odds
 from grnjax.methods.bayes.calls import call_edges
-from grnjax.methods.bayes.chain import _chance, start
-from grnjax.methods.bayes.gibbs import ActiveSet, Block, Chance, Odds, sweep
+from grnjax.methods.bayes.gibbs import sweep
+from grnjax.methods.bayes.moves import Moves
+from grnjax.methods.bayes.parts import Sums
 from grnjax.methods.bayes.regression import Regression
 
 CAUSES, KINDS, SLOTS, POINTS, ROWS, COPIES = 4, 2, 3, 10, 14, 32
@@ -19,6 +20,7 @@ EDGE = np.array([[0.3], [1.0], [0.1], [0.0]]) * [0.7, 0.3]
 RIVAL = np.array([[0.2], [0.0], [0.3], [0.1]]) * [0.1, 0.9]
 OFFERED = np.array([0.4, 0.6])
 RIDGES, CARRIES, POWER = np.array([0.3, 3.0]), np.array([0.0, 1.0]), 0.8
+SHARES = [np.ones(1), np.array([0.7, 0.3]), np.array([0.2, 0.8]), np.array([0.6, 0.4])]
 SCALES = np.where(np.arange(ROWS) < POINTS, 1, CARRIES[:, None])
 
 
@@ -40,11 +42,13 @@ def enumerated(columns, target, covariances):
         kinds = np.array(kinds)
         on, odds = kinds >= 0, (EDGE + RIVAL)[causes, kinds]
         prior = np.prod(odds[on]) * (on.sum() <= SLOTS)
-        for noise, ridge, scale in itertools.product(covariances, RIDGES, SCALES):
+        for i, j, k in itertools.product(range(2), repeat=3):
+            noise, ridge, scale = covariances[i], RIDGES[j], SCALES[k]
             active = columns[(causes * KINDS + kinds)[on]] * scale
             covariance = noise + active.T @ active / ridge
             squares = target @ np.linalg.solve(covariance, target)
             weight = prior * (np.linalg.det(covariance) * squares**ROWS) ** (-POWER / 2)
+            weight *= SHARES[1][i] * SHARES[2][j] * SHARES[3][k]
             total, marginal = total + weight, marginal + weight * on * EDGE[causes, kinds] / odds
     return marginal / total
 
@@ -74,14 +78,14 @@ def test_probabilities_match_the_enumerated_posterior(toy, offers, x64):
     )
     empty, rng = np.zeros((COPIES, 4), np.int32), np.random.default_rng(0)
     active, probabilities, counts = ActiveSet(empty[:, :SLOTS] - 1, empty[:, :SLOTS], empty), [], []
+    moves, compiled = Moves.of(SHARES), jax.jit(sweep)
     for _ in range(4000):
         chance = Chance(
             np.int32(rng.choice(KINDS, (offers, CAUSES), p=OFFERED)),
-            np.int32(rng.choice(KINDS, CAUSES, p=OFFERED)),
-            rng.integers(0, [1, 2, 2, 2], (COPIES, 3, 4), np.int32),
-            *(1 - rng.random(shape) for shape in (COPIES, (SLOTS, 3, COPIES))),
+            *moves.propose(active.setting, rng),
+            1 - rng.random((SLOTS, 3, COPIES), f32),
         )
-        active, outcome = jax.device_get(sweep(tables, block, active, odds, chance))
+        active, outcome = jax.device_get(compiled(tables, block, active, odds, chance))
         probabilities.append(outcome.inclusion.mean(0))
         held = active.cause[..., None] == np.arange(CAUSES)
         counts.append((held * outcome.edge[..., None]).sum(1).mean(0))
@@ -91,25 +95,28 @@ def test_probabilities_match_the_enumerated_posterior(toy, offers, x64):
     np.testing.assert_allclose(np.mean(counts[50:], 0), exact, atol=0.015)
 
 
-def test_blocks_that_run_apart_add_up_to_the_whole(x64):
-    method = gj.Bayes()
-    shared, _ = method.prepare(gj.Problem.of(gj.synthetic.realistic(12, 2, series=5).data))
-    model, active = shared.models[0], start(shared.models[0], shared.patterns, 10)
-    (odds, offers), pairs = model.odds(model.start()), model.pairs
-    chance = _chance(np.random.default_rng(0), model.start(), offers, 2, active.cause.shape)
+def test_moves_leave_the_shares_of_the_settings_as_they_are():
+    rng = np.random.default_rng(0)
+    shares = [rng.dirichlet(np.full(size, 3)) for size in (6, 11, 5, 3)]
+    moves, now = Moves.of(shares), np.zeros((4000, 4), np.int32)
+    for _ in range(150):
+        other, hurdles = moves.propose(now, rng)
+        now = np.where(hurdles[:, [0, 0, 1, 0]] < 0, other, now)
+    for places, expected in zip(now.T, shares, strict=True):
+        np.testing.assert_allclose(np.bincount(places) / len(now), expected, atol=0.025)
 
-    def tally(rows):
-        block = Block(rows, pairs.classes[rows], pairs.lean[rows])
-        own = Chance(*chance[:2], *(part[rows] for part in chance[2:4]), chance.slots[..., rows])
-        swept = sweep(shared.tables, block, ActiveSet(*(a[rows] for a in active)), odds, own)
-        return model.tally(block.classes, *jax.device_get(swept))
 
-    # Each target twice, so that all blocks have one shape.
-    halves = [tally(np.tile(half, 2)) for half in np.split(np.arange(12), 2)]
-    whole = tally(np.arange(12))
-    assert whole.held.sum() > 12
-    for first, second, both in zip(*map(jax.tree.leaves, (*halves, whole)), strict=True):
-        np.testing.assert_allclose((first + second) / 2, both, atol=1e-4)
+def test_shortened_sums_keep_the_likely_regulators_whole():
+    rng = np.random.default_rng(0)
+    sweeps = np.float32(0.01 * rng.random((10, 2, 3, 40)))
+    sweeps[4:, :, :, [7, 31]] += 0.5
+    sweeps[:4, :, :, [7, 31]] = 0
+    sums = Sums(np.zeros((2, 3, 5), np.float32), np.tile(np.arange(5), (3, 1)))
+    for more in sweeps:
+        sums = sums.plus(more)
+    kept, whole = np.asarray(sums.spread(40)), sweeps.sum(0)
+    np.testing.assert_allclose(kept[..., [7, 31]], whole[..., [7, 31]], rtol=1e-5)
+    assert (kept <= whole + 1e-6).all() and (np.count_nonzero(kept, 2) == 5).all()
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=30), st.floats(0.01, 0.5))
