@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from jaxtyping import Array, Float, Float32, Int
 
+from grnjax.methods.bayes.moves import Moves
+
 
 class ActiveSet(NamedTuple):
     """The causes with a weight, one in each slot of each target. An empty slot holds -1.
@@ -41,16 +43,12 @@ class Odds(NamedTuple):
     kinds: Float32[Array, "2 cause kind"]
     habit: Float32[Array, " cause"]
     power: Float[Array, ""]
+    moves: Moves
 
 
 class Chance(NamedTuple):
-    """A sweep's random numbers: the kinds and settings on offer, and uniform variates.
-
-    Attributes:
-        hurdles: what the log likelihood must gain for the other setting, and for its ridge.
-    """
+    """A sweep's random numbers: the kinds on offer, and uniform variates."""
 
     offers: Int[Array, "copy cause"]
-    other: Int[Array, "target 4"]
-    hurdles: Float32[Array, "target 2"]
+    settings: Float32[Array, "tries target 6"]
     slots: Float32[Array, "slot 3 target"]

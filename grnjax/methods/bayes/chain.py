@@ -64,7 +64,7 @@ class Chain(NamedTuple):
             Part(blocks, ActiveSet._make(each[blocks] for each in active), sums)
             for blocks in np.split(np.arange(len(cause)), plan.parts)
         )
-        return cls(parts, model.restrained(model.start()), (), seed, blind, 0, plan.sweeps)
+        return cls(parts, model.start(), (), seed, blind, 0, plan.sweeps)
 
     def errands(self, model: Model, plan: Plan) -> list[Errand]:
         """The next sweep."""
@@ -89,8 +89,6 @@ class Chain(NamedTuple):
             is_edge = rng.random((len(edge), 1)) < edge
             draws = (*draws, Draw(active, is_edge, weights, errors, variance))[-plan.draws :]
         hierarchy = model.redraw(self.hierarchy, model.tally(active, edge, signs, inflation), rng)
-        if self.done < plan.opening:
-            hierarchy = model.restrained(hierarchy)
         return self._replace(parts=parts, hierarchy=hierarchy, draws=draws, done=self.done + 1)
 
     def sums(self, plan: Plan) -> Float32[np.ndarray, "2 target regulator"]:

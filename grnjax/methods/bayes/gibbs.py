@@ -45,7 +45,9 @@ def sweep(
     tables: Regression, block: Block, active: ActiveSet, odds: Odds, chance: Chance
 ) -> tuple[ActiveSet, Outcome]:
     """Redraw each target's setting, and then every slot once."""
-    active, fit, moments = _redraw_setting(tables, block.targets, active, odds, chance)
+    step = partial(_redraw_setting, tables, block.targets, odds)
+    active, fits = jax.lax.scan(step, active, chance.settings)
+    fit, moments = jax.tree.map(lambda part: part[-1], fits)
     offers = Offers.of(tables, block, active, odds, chance)
     setting = Setting(*tables.at(active.setting), tables.freedom[block.targets], odds.power)
     state = begin(tables, block.targets, active, offers, setting, fit, moments)
@@ -83,12 +85,13 @@ def _by_cause(
 def _redraw_setting(
     tables: Regression,
     targets: Int[Array, " target"],
-    active: ActiveSet,
     odds: Odds,
-    chance: Chance,
-) -> tuple[ActiveSet, Solution, Moments]:
-    """A Metropolis step to the other setting but for its ridge, and then one to that ridge."""
-    both = active.setting, chance.other
+    active: ActiveSet,
+    uniform: Float32[Array, "target 6"],
+) -> tuple[ActiveSet, tuple[Solution, Moments]]:
+    """A Metropolis step to another setting but for its ridge, and then one to that ridge."""
+    other, hurdles = odds.moves.propose(active.setting, uniform)
+    both = active.setting, other
     on, column = active.cause >= 0, tables.lookup[active.cause, active.kind]
     plain, grams, crosses = tables.columns[column], [], []
     for grid, _, scale in map(tables.at, both):
@@ -104,14 +107,14 @@ def _redraw_setting(
     fits = solve(gram, cross, squares, jnp.stack([ridge] * 2, 1))
     evidence = -tables.volume[grid, targets] - fits.volume
     evidence = odds.power * (evidence - tables.freedom[targets] / 2 * jnp.log(fits.residual))
-    moves = evidence[0, 1] - evidence[0, 0] > chance.hurdles[:, 0]
+    moves = evidence[0, 1] - evidence[0, 0] > hurdles[0]
     before, after = jnp.where(moves, evidence[:, 1], evidence[:, 0])
-    shifts = after - before > chance.hurdles[:, 1]
+    shifts = after - before > hurdles[1]
     fit = Solution(*(_either(moves, *_either(shifts, *part, skip=1)) for part in fits))
     fit = fit._replace(inverse=fit.inverse * on[:, :, None] * on[:, None, :])
     taken = jnp.where(jnp.arange(options.shape[2]) == RIDGE, shifts[:, None], moves[:, None])
-    active = active._replace(setting=jnp.where(taken, chance.other, active.setting))
-    return active, fit, Moments(*(_either(moves, *part) for part in moments))
+    active = active._replace(setting=jnp.where(taken, other, active.setting))
+    return active, (fit, Moments(*(_either(moves, *part) for part in moments)))
 
 
 def _either(changes: Bool[Array, " target"], old: Array, new: Array, skip: int = 0) -> Array:

@@ -8,7 +8,7 @@ from scipy.special import digamma, gammaln
 
 from grnjax.methods.bayes.active import ActiveSet, Odds
 from grnjax.methods.bayes.columns import FAMILIES, REGULATOR, WITNESS, Columns
-from grnjax.methods.bayes.moves import NOISE, Moves
+from grnjax.methods.bayes.moves import Moves
 from grnjax.methods.bayes.pairs import Pairs
 from grnjax.methods.bayes.priors import Priors
 
@@ -24,13 +24,6 @@ class Tally(NamedTuple):
     settings: tuple[Float[np.ndarray, " place"], ...]
     signs: Float[np.ndarray, "2 cause"]
     inflation: Float[np.ndarray, "2"]
-
-
-class Proposals(NamedTuple):
-    """`kinds` holds the cumulative chances of each cause's kinds to be offered."""
-
-    kinds: Float32[np.ndarray, "kind cause"]
-    moves: Moves
 
 
 class Hierarchy(NamedTuple):
@@ -113,18 +106,6 @@ class Model(NamedTuple):
             ones, self.mean, self.pairs.weight, self.roles, kinds, settings, 0 * ones, 1
         )
 
-    def restrained(self, now: Hierarchy) -> Hierarchy:
-        """For a chain's first sweeps: white noise, and roles that are not yet learnt.
-
-        Until targets have found their causes, smooth noise and markers explain them best, and a
-        hierarchy that has learnt that takes long to unlearn it.
-        """
-        settings = list(now.settings)
-        settings[NOISE] = settings[NOISE] * (
-            np.arange(len(settings[NOISE])) < len(self.priors.bursts)
-        )
-        return now._replace(roles=self.roles, settings=tuple(settings))
-
     def tally(
         self,
         now: ActiveSet,
@@ -157,15 +138,15 @@ class Model(NamedTuple):
         most = self.pairs.most_odds[:, None] / (rate * (now.kinds * edge).sum(1) + 1e-20)
         return rate, edge, np.minimum(now.weight[:, None], most)
 
-    def odds(self, now: Hierarchy) -> tuple[Odds, Proposals]:
-        """The offers favour the rare kinds a little."""
+    def odds(self, now: Hierarchy) -> tuple[Odds, Float32[np.ndarray, "kind cause"]]:
+        """Also each kind's cumulative chance to be offered, which favours rare ones a little."""
         (rate, edge, weight), offers = self._parts(now), _shares(now.kinds**0.7)
         kinds = np.array([edge, 1 - edge]) * now.kinds / (offers + 1e-30)
         parts = (part.astype(np.float32) for part in (rate * weight, rate, kinds, now.habit))
         power = np.float64(1 / (self.temperature * max(now.inflation, 1) + self.repeats))
         running = offers.T.cumsum(0)
         running = (running / running[-1]).astype(np.float32)
-        return Odds._make((*parts, power)), Proposals(running, Moves.of(now.settings))
+        return Odds._make((*parts, power, Moves.of(now.settings))), running
 
     def redraw(self, old: Hierarchy, tally: Tally, rng: np.random.Generator) -> Hierarchy:
         """Each conditional is a gamma or a Dirichlet."""

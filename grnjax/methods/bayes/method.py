@@ -149,7 +149,7 @@ class Bayes(AbstractMethod[Shared, State]):
         estimate = posterior.Estimate.of(problem, chains, shared.plan)
         first, most = estimate.chains[0], shared.plan.most_sweeps
         if estimate.error > self.tolerance and first.goal < most:
-            goal = min(2 * first.goal, most)
+            goal = min(int(first.goal * max((estimate.error / self.tolerance) ** 2, 1.25)), most)
             return rounds.sent(shared, [each.lengthened(first.blind, goal) for each in batches])
         return self._network(problem, shared, estimate)
 

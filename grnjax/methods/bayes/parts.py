@@ -16,7 +16,7 @@ from jaxtyping import Array, Bool, Float32, Int
 
 from grnjax.methods.bayes.active import ActiveSet, Block, Chance, Odds
 from grnjax.methods.bayes.gibbs import sweep
-from grnjax.methods.bayes.hierarchy import Proposals
+from grnjax.methods.bayes.plan import Plan
 from grnjax.methods.bayes.regression import Regression
 
 
@@ -72,28 +72,27 @@ class Errand(NamedTuple):
     """All that a sweep of one part needs. `report` is None until it is done.
 
     Attributes:
+        offering: the cumulative chances of each cause's kinds.
         counted: whether the warm-up is over.
     """
 
     part: Part
     odds: Odds
-    proposals: Proposals
+    offering: Float32[np.ndarray, "kind cause"]
     seed: tuple[int, int]
     counted: bool
     blind: bool
     report: Report | None = None
 
 
-def run(
-    tables: Regression, blocks: Block, errands: Sequence[Errand], offers: int, regulators: int
-) -> list[Errand]:
+def run(tables: Regression, blocks: Block, errands: Sequence[Errand], plan: Plan) -> list[Errand]:
     """Several errands run as one batch. `blocks` holds all blocks of their model."""
-    inputs = [(e.part, e.odds, _chance(e, offers), np.bool_(e.counted)) for e in errands]
+    inputs = [(e.part, e.odds, _chance(e, plan), np.bool_(e.counted)) for e in errands]
     if len(inputs) == 1:
-        results = [jax.tree.map(np.asarray, sweep_part(tables, blocks, inputs[0], regulators))]
+        results = [jax.tree.map(np.asarray, sweep_part(tables, blocks, inputs[0], plan.regulators))]
     else:
         batch = jax.tree.map(lambda *parts: np.stack(parts), *inputs)
-        swept = jax.device_get(sweep_parts(tables, blocks, batch, regulators))
+        swept = jax.device_get(sweep_parts(tables, blocks, batch, plan.regulators))
         results = [jax.tree.map(itemgetter(i), swept) for i in range(len(inputs))]
     return [
         errand._replace(part=Part(errand.part.blocks, active, sums), report=report)
@@ -126,11 +125,12 @@ def sweep_parts(tables: Regression, blocks: Block, batch: _Inputs, regulators: i
     return jax.vmap(lambda inputs: sweep_part(tables, blocks, inputs, regulators))(batch)
 
 
-def _chance(errand: Errand, offers: int) -> Chance:
+def _chance(errand: Errand, plan: Plan) -> Chance:
     rng = np.random.default_rng([*errand.seed, errand.part.blocks[0] + 1])
-    active, (running, moves) = errand.part.active, errand.proposals
-    blocks, width, slots = active.cause.shape
-    uniform = rng.random((blocks, offers, 1, running.shape[1]), np.float32)
-    kinds = (running <= uniform).sum(2, dtype=np.int32)
-    draws = 1 - rng.random((blocks, slots, 3, width), np.float32)
-    return Chance._make((kinds, *moves.propose(np.asarray(active.setting), rng), draws))
+
+    def uniform(*shape: int) -> Float32[np.ndarray, "block ..."]:
+        return 1 - rng.random((plan.blocks, *shape), np.float32)
+
+    passed = errand.offering < uniform(plan.offers, 1, errand.offering.shape[1])
+    variates = uniform(plan.tries, plan.width, 6), uniform(plan.slots, 3, plan.width)
+    return Chance._make((passed.sum(2, dtype=np.int32), *variates))

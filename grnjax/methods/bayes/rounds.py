@@ -34,7 +34,7 @@ class Shared(NamedTuple):
 
     def run(self, errands: Sequence[Errand]) -> list[Errand]:
         blocks = self.blocks[errands[0].blind]
-        return parts.run(self.tables, blocks, errands, self.plan.offers, self.plan.regulators)
+        return parts.run(self.tables, blocks, errands, self.plan)
 
 
 class Batch(NamedTuple):

@@ -72,17 +72,18 @@ def test_probabilities_match_the_enumerated_posterior(toy, offers, x64):
         np.int32(2),
     )
     ones, pairs = np.ones(CAUSES, f32), np.ones((COPIES, CAUSES), np.int8)
-    odds = Odds(np.array([ones, ones]), ones, f32([EDGE, RIVAL] / OFFERED), 0 * ones, POWER)
+    kinds = f32([EDGE, RIVAL] / OFFERED)
+    odds = Odds(np.array([ones, ones]), ones, kinds, 0 * ones, POWER, Moves.of(SHARES))
     tables, block, odds = jax.device_put(
         (tables, Block(np.zeros(COPIES, int), pairs, 0 * pairs), odds)
     )
     empty, rng = np.zeros((COPIES, 4), np.int32), np.random.default_rng(0)
     active, probabilities, counts = ActiveSet(empty[:, :SLOTS] - 1, empty[:, :SLOTS], empty), [], []
-    moves, compiled = Moves.of(SHARES), jax.jit(sweep)
+    compiled = jax.jit(sweep)
     for _ in range(4000):
         chance = Chance(
             np.int32(rng.choice(KINDS, (offers, CAUSES), p=OFFERED)),
-            *moves.propose(active.setting, rng),
+            1 - rng.random((offers, COPIES, 6), f32),
             1 - rng.random((SLOTS, 3, COPIES), f32),
         )
         active, outcome = jax.device_get(compiled(tables, block, active, odds, chance))
@@ -98,10 +99,10 @@ def test_probabilities_match_the_enumerated_posterior(toy, offers, x64):
 def test_moves_leave_the_shares_of_the_settings_as_they_are():
     rng = np.random.default_rng(0)
     shares = [rng.dirichlet(np.full(size, 3)) for size in (6, 11, 5, 3)]
-    moves, now = Moves.of(shares), np.zeros((4000, 4), np.int32)
+    propose, now = jax.jit(Moves.of(shares).propose), np.zeros((4000, 4), np.int32)
     for _ in range(150):
-        other, hurdles = moves.propose(now, rng)
-        now = np.where(hurdles[:, [0, 0, 1, 0]] < 0, other, now)
+        other, hurdles = jax.device_get(propose(now, 1 - rng.random((len(now), 6), np.float32)))
+        now = np.where(hurdles[[0, 0, 1, 0]].T < 0, other, now)
     for places, expected in zip(now.T, shares, strict=True):
         np.testing.assert_allclose(np.bincount(places) / len(now), expected, atol=0.025)
 
