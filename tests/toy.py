@@ -17,6 +17,7 @@ class Walk(NamedTuple):
     position: jax.Array
     steps: int
     goal: int
+    load: jax.Array | None = None
 
 
 @jax.jit
@@ -52,6 +53,20 @@ class Wander(gj.AbstractMethod):
             return [state._replace(goal=2 * self.steps) for state in states]
         weights = np.array([state.position for state in states])[:, problem.targets]
         return problem.network(abs(weights), signs=weights, called=abs(weights) > 3)
+
+
+LOAD = np.arange(20_000.0)
+
+
+class Laden(Wander):
+    """Its states also carry a large array that no step changes."""
+
+    def init(self, shared, task, key):
+        return super().init(shared, task, key)._replace(load=jnp.asarray(LOAD))
+
+    def step(self, shared, state):
+        np.testing.assert_array_equal(state.load, LOAD)
+        return super().step(shared, state)._replace(load=state.load + 0)
 
 
 class Neural(gj.AbstractModel):

@@ -6,6 +6,7 @@ of grnjax, since it replaces `jax.jit`. Operations outside `jit` are not seen.
 """
 
 import itertools
+import sys
 import threading
 from collections import Counter
 from contextlib import contextmanager
@@ -19,7 +20,9 @@ from jax import lax
 from jax.experimental import topologies
 from jax.extend.core import jaxpr_as_fun
 
+from experiments.common import show
 from experiments.gpu import hlo
+from experiments.gpu.jobs import arguments, cpu_as_gpu, jobs
 
 _jit, _labels, _thread = jax.jit, itertools.count(), threading.local()
 
@@ -35,10 +38,8 @@ class Tally:
         """A call counts as one wait, as if the host read its result at once."""
         compiled = {program: _for_card(*program) for program in self.calls}
         total = sum((n * (compiled[p][0] + hlo.WAIT) for p, n in self.calls.items()), np.zeros(2))
-        loops = {}
-        for program, (_, turns, _) in compiled.items():
-            loops |= {label: (program, cost) for label, cost in turns.items()}
-        total += sum(self.turns[label] * cost for label, (_, cost) in loops.items())
+        loops = {label: cost for _, turns, _ in compiled.values() for label, cost in turns.items()}
+        total += sum(self.turns[label] * cost for label, cost in loops.items())
         # A loop of JAX's own, as in drawing from a gamma distribution, does not report its turns.
         least = "≥ " * (None in loops)
         return {
@@ -138,3 +139,22 @@ def _reporting(loop, body_at):
 def install():
     jax.jit = _counting_jit
     lax.while_loop, lax.fori_loop = _reporting(lax.while_loop, 1), _reporting(lax.fori_loop, 2)
+
+
+def main():
+    install()
+    if card() is None:
+        print("Skipped the counts: they need the 'cuda' extra, with JAX 0.12 or later.")
+        return
+    rows = []
+    with cpu_as_gpu():
+        for name, genes, job in jobs(arguments()):
+            with counted() as tally:
+                job(device="gpu", seed=0)
+            rows.append({"job": name, "genes": genes, **tally.row()})
+            print(rows[-1], file=sys.stderr, flush=True)
+    show(f"Whole runs, compiled for an H100 by JAX {jax.__version__}", rows)
+
+
+if __name__ == "__main__":
+    main()

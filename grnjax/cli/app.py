@@ -78,7 +78,8 @@ def main() -> None:
 def _speed_up_process() -> None:
     """Collect garbage less often, and turn on JAX's persistent cache unless the user has set it."""
     # Imports and tracing make a million lasting objects, which each full collection would walk.
-    gc.set_threshold(20_000)
+    gc.set_threshold(500_000)  # no collection until the imports are over
+    gc.callbacks.append(lambda *_: gc.set_threshold(20_000))
     atexit.register(gc.freeze)
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_folder()))
     atexit.register(trim_compiled, cache_folder())

@@ -2,16 +2,19 @@
 
 import json
 import os
+import pickle
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import grnjax as gj
+from grnjax.run import parcels
 from tests import toy
 
 distributed = pytest.importorskip("distributed")
@@ -56,16 +59,32 @@ def test_one_worker_two_workers_and_a_killed_worker_all_give_the_local_result(cl
     client.wait_for_workers(2)
     assert_local_result(gj.infer(gj.synthetic.realistic(6).data, gj.Bayes(), client=client))
 
-    sizes, submit = [], client.submit
+    sizes, submit, pieces, publish = [], client.submit, [], client.publish_dataset
 
-    def kill_midway(function, name, job, **options):
-        sizes.append(len(job))
+    def kill_midway(function, *given, **options):
+        sizes.append(len(pickle.dumps(given)))
         if len(sizes) == 15:
             first.kill()
-        return submit(function, name, job, **options)
+        return submit(function, *given, **options)
+
+    def noting(piece, name):
+        pieces.append(len(piece))
+        publish(piece, name=name)
 
     monkeypatch.setattr(client, "submit", kill_midway)
-    large = gj.Expression.from_series([(range(6000), data.levels.repeat(1000, 0))])
-    assert_local_result(gj.infer(large, method, client=client))
+    monkeypatch.setattr(client, "publish_dataset", noting)
+    monkeypatch.setattr(parcels, "PIECE_BYTES", 50_000)
+    levels = np.random.default_rng(0).uniform(size=(6000, 4))
+    assert_local_result(
+        gj.infer(gj.Expression.from_series([(range(6000), levels)]), method, client=client)
+    )
     assert first.poll() is not None
-    assert max(sizes) < large.levels.nbytes / 20, "the data must not travel with each step"
+    assert max(sizes) < levels.nbytes / 20, "the data must not travel with each step"
+    assert sum(pieces) == levels.nbytes and max(pieces) == 50_000
+    assert not client.list_datasets()
+
+    monkeypatch.undo()
+    pieces.clear()
+    monkeypatch.setattr(client, "publish_dataset", noting)
+    assert_local_result(gj.infer(data, toy.Laden(), client=client))
+    assert pieces == [toy.LOAD.nbytes], "what no step changes travels once"

@@ -9,7 +9,9 @@ from scipy.optimize import linprog
 
 from grnjax import l1_solve
 from grnjax.solvers.hardware import Hardware
-from grnjax.solvers.l1.basis import Basis
+from grnjax.solvers.l1.basis import Basis, Design, Program
+from grnjax.solvers.l1.reweighted import reweighted_basis
+from grnjax.solvers.l1.simplex import few_pivots
 from grnjax.solvers.l1.solve import L1Status
 
 pytestmark = pytest.mark.usefixtures("x64")
@@ -164,3 +166,23 @@ def test_a_float32_batch_follows_the_callers_dtype():
     assert solutions.value.dtype == np.float32 and solutions.ok.all()
     oracle = [highs(matrix, *member, penalty) for member in batch.swapaxes(0, 1)]
     np.testing.assert_allclose(solutions.objective, oracle, rtol=1e-4)
+
+
+@jax.jit
+def in_fixed_calls(matrix, y, over, under, penalty):
+    design = Design.of(matrix, wide=True)
+    posed = Program(y, over, under, penalty / design.scale)
+    outcome = few_pivots(design, posed, reweighted_basis(design, posed), 4)
+    return outcome.value / design.scale, outcome.optimal
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_admm_and_four_pivots_call_only_an_optimum_optimal(kind):
+    solved = 0
+    for seed in range(8):
+        matrix, y, over, under, penalty = posed = program(kind, seed)
+        value, optimal = jax.device_get(in_fixed_calls(*posed))
+        residual, solved = matrix @ value - y, solved + optimal
+        objective = np.maximum(over * residual, -under * residual).sum() + penalty @ np.abs(value)
+        assert not optimal or objective == pytest.approx(highs(*posed), rel=1e-7, abs=1e-9)
+    assert solved == 8 or kind != "plain"  # ties and dependent rows may need the whole simplex

@@ -104,13 +104,12 @@ def invert(
 def invert_at_once(
     matrix: Float[Array, "row column"], basis: Basis
 ) -> tuple[Basis, Float[Array, "slot slot"]]:
-    """As `invert`, in a few launches for a whole batch. A singular basis becomes the empty one."""
+    """As `invert`, in a few launches for a whole batch. That of a singular basis is NaN."""
     basis = Basis(*-jnp.sort(-jnp.stack(basis)))
     used = basis.columns >= 0
     inverse = jnp.linalg.inv(block(matrix, basis) + jnp.diag(~used))
-    used &= (jnp.abs(inverse) < jnp.finfo(inverse.dtype).eps ** -0.6).all()
-    basis = Basis(*(jnp.where(used, index, FREE) for index in basis))
-    return basis, jnp.where(used[:, None] & used, inverse, 0)
+    sound = (jnp.abs(inverse) < jnp.finfo(inverse.dtype).eps ** -0.6).all()
+    return basis, jnp.where(sound, jnp.where(used[:, None] & used, inverse, 0), jnp.nan)
 
 
 def refined(

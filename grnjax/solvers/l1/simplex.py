@@ -60,8 +60,12 @@ def simplex(
 
 
 def few_pivots(design: Design, program: Program, start: Basis, count: int) -> Outcome:
-    """Up to `count` pivots, in a fixed number of launches: for a GPU's batch of good guesses."""
-    return _descend(design, program, _unsolved(program, start), len(start.rows), count, fixed=True)
+    """Up to `count` pivots, in a fixed number of launches: for a GPU's batch of good guesses.
+
+    A singular `start` stays as it is, with a value of NaN. `simplex` can repair it.
+    """
+    outcome = _descend(design, program, _unsolved(program, start), len(start.rows), count, True)
+    return outcome._replace(optimal=outcome.optimal & jnp.isfinite(outcome.value).all())
 
 
 def _unsolved(program: Program, start: Basis) -> Outcome:

@@ -9,9 +9,11 @@ from scipy.special import expit
 
 import grnjax as gj
 from grnjax.methods.problem import Problem
-from grnjax.methods.vohradsky.kimura import blocks, landscape, search
+from grnjax.methods.vohradsky.kimura import batches, blocks, landscape, search
+from grnjax.preprocess.slopes import pooled_slopes
 from grnjax.run.runner import run
 from grnjax.solvers.hardware import Hardware
+from grnjax.solvers.l1.basis import Basis
 
 
 def infer(data, method, **options):
@@ -36,14 +38,17 @@ def inferred(noisy):
 def papers_objective(data, gene, alpha, beta, C):
     """S by the paper's equations, on HiGHS."""
     x, production = data.levels, data.slopes[:, gene] + beta * data.levels[:, gene]
+    n = x.shape[1]
     z = np.clip(production / alpha, 1e-10, 1 - 1e-10)
     q = 1 - 4 * (z - 0.5) ** 2
     gammas = np.r_[np.where(z <= 0.5, q**0.5, q), np.where(z <= 0.5, q, q**0.5)]
     one, identity = np.ones((len(x), 1)), np.eye(len(x))
-    costs = np.r_[np.ones(8), 0, 0, C * gammas / (gammas.sum() / 2)]
+    costs = np.r_[np.ones(2 * n), 0, 0, C * gammas / (gammas.sum() / 2)]
     rows = np.c_[x, -x, one, -one, -identity, identity]
     v = linprog(costs, A_eq=rows, b_eq=np.log(z / (1 - z))).x
-    return ((production - alpha * expit(x @ (v[:4] - v[4:8]) + v[8] - v[9])) ** 2).sum()
+    return (
+        (production - alpha * expit(x @ (v[:n] - v[n : 2 * n]) + v[2 * n] - v[2 * n + 1])) ** 2
+    ).sum()
 
 
 def test_the_landscape_is_the_papers_objective(exact):
@@ -108,12 +113,42 @@ def test_a_perturbed_target_is_not_fitted_where_it_was_perturbed(exact):
     assert infer(data, gj.Kimura(), targets=["G2"]).tables["kinetics"]["S"][0] < 1e-8
 
 
-def test_one_vmap_over_genes_and_candidates_gives_the_same_network(noisy, inferred):
-    problem = Problem(noisy.data, np.arange(10), np.arange(3), hardware=Hardware(wide=True))
-    with jax.enable_x64(True):
-        assert len(gj.Kimura().prepare(problem)[1]) == 1
+def as_on_a_gpu(data):
+    """Three targets, with memory for 64 trials in a call, so that one size is compiled."""
+    hardware = Hardware(wide=True, memory=4 * 64 * batches.bytes_per_trial(*data.levels.shape))
+    return Problem(data, np.arange(10), np.arange(3), hardware=hardware)
+
+
+def test_one_batch_of_genes_and_candidates_gives_the_same_network(noisy, inferred, monkeypatch):
+    problem, sizes, guess = as_on_a_gpu(noisy.data), [], batches._guess
+    monkeypatch.setattr(batches, "_guess", lambda *a: sizes.append(set(a[2])) or guess(*a))
+    monkeypatch.setattr(batches, "_finish", None)  # the calls of fixed length are enough
+    monkeypatch.setattr(gj.Kimura, "cost", lambda *_: None)
     wide = run(gj.Kimura(), problem, progress="off")
-    np.testing.assert_allclose(wide.scores, inferred.scores[:, :3], atol=0.02)
+    np.testing.assert_allclose(wide.scores, inferred.scores[:, :3], atol=1e-6)
+    ours, theirs = wide.tables["kinetics"], inferred.tables["kinetics"][:3]
+    np.testing.assert_allclose(ours[["alpha", "beta", "S"]], theirs[["alpha", "beta", "S"]], 1e-8)
+    assert {1, 3} <= set(map(len, sizes)), "genes share a batch, and leave it when they finish"
+    assert len(sizes) < theirs["programs"].max() / 9, "fewer batches than generations"
+
+
+@pytest.mark.usefixtures("x64")
+@pytest.mark.parametrize("guess", ["by ADMM", "singular", "none"])
+def test_a_gpus_trials_have_the_papers_objective(noisy, guess, monkeypatch):
+    if guess == "singular":
+        singular = Basis(*np.indices((2, 64, 11), np.int32)[2] * [[[0]], [[1]]])
+        monkeypatch.setattr(batches, "_guess", lambda *_: jax.tree.map(np.int32, singular))
+    levels, slopes = pooled_slopes(noisy.data, span=6)[:2]
+    data = replace(noisy.data, levels=levels, slopes=slopes)
+    block = blocks.Block(gj.Kimura.published().setup(as_on_a_gpu(data)), np.arange(3))
+    monkeypatch.setattr(batches, "admm_suits", lambda *_: guess != "none")
+    points, log_c = np.array([[[2.0, 0.5], [0.5, 1.0]]] * 3), np.log([20, 200, 2000])
+    wanted = blocks.trials(points, log_c[:, None])
+    after, fits = block.solve(block.unsearched(log_c), wanted, np.array([True, False, True]))
+    assert after.memory.solved.tolist() == [2, 0, 2] and not after.memory.unsolved.any()
+    for gene, trial in (0, 0), (0, 1), (2, 0), (2, 1):
+        oracle = papers_objective(data, gene, *np.exp(wanted[gene, trial, :3]))
+        assert fits.error[gene, trial] == pytest.approx(oracle, rel=1e-6)
 
 
 @pytest.mark.usefixtures("x64")

@@ -61,13 +61,16 @@ def solve_trials(
         cold = padded(rows_of(Basis.empty(points, columns), np.newaxis), len(trials))
         return in_batches(_finish, owners, trials, cold)
     answers = in_batches(lambda *batch: _pivot(*batch, _guess(*batch)), owners, trials)
-    # Ties and dependent rows can defeat the short passes. The whole simplex copes with those.
-    for function in (*[_pivot] * PASSES, _finish):
-        if not len(left := np.flatnonzero(~answers.optimal)):
-            break
-        further = in_batches(function, *rows_of((owners, trials, answers.basis), left))
-        for whole, part in zip(*map(jax.tree.leaves, (answers, further)), strict=True):
-            whole[left] = part
+
+    def go_on(function: Callable[..., Any], unfinished: Bool[np.ndarray, " trial"]) -> None:
+        if len(left := np.flatnonzero(unfinished)):
+            further = in_batches(function, *rows_of((owners, trials, answers.basis), left))
+            for whole, part in zip(*map(jax.tree.leaves, (answers, further)), strict=True):
+                whole[left] = part
+
+    for _ in range(PASSES):
+        go_on(_pivot, ~answers.optimal & np.isfinite(answers.fit.weights).all(1))
+    go_on(_finish, ~answers.optimal)  # a singular guess, or ties that defeat short passes
     return answers
 
 
