@@ -17,7 +17,6 @@ class Walk(NamedTuple):
     position: jax.Array
     steps: int
     goal: int
-    load: jax.Array | None = None
 
 
 @jax.jit
@@ -62,11 +61,18 @@ class Laden(Wander):
     """Its states also carry a large array that no step changes."""
 
     def init(self, shared, task, key):
-        return super().init(shared, task, key)._replace(load=jnp.asarray(LOAD))
+        return super().init(shared, task, key), jnp.asarray(LOAD)
 
     def step(self, shared, state):
-        np.testing.assert_array_equal(state.load, LOAD)
-        return super().step(shared, state)._replace(load=state.load + 0)
+        np.testing.assert_array_equal(state[1], LOAD)
+        return super().step(shared, state[0]), state[1] + 0
+
+    def progress(self, shared, state):
+        return super().progress(shared, state[0])
+
+    def finish(self, problem, shared, states):
+        result = super().finish(problem, shared, [walk for walk, _ in states])
+        return [(walk, LOAD) for walk in result] if isinstance(result, list) else result
 
 
 class Neural(gj.AbstractModel):

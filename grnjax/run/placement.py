@@ -1,4 +1,4 @@
-"""Where a run takes place, and what the user is told before it starts."""
+"""Where a run takes place, and what the user is told of that."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from grnjax.solvers.hardware import Hardware
 
 _LONG_RUN_SECONDS = 10
 _VERY_LONG_RUN_SECONDS = 120
+_GPU_SPARED = " The job should not gain from the GPU, or not fit it; --device gpu overrides that."
 
 
 class Placement(NamedTuple):
@@ -44,16 +45,17 @@ class Placement(NamedTuple):
     def name(self) -> str:
         return f"gpu ({self.machine.gpu_name})" if self.on_gpu else "cpu"
 
-    def announce(
-        self, problem: Runnable, cost: Cost | None, device: Device, resumed: bool, style: Style
-    ) -> None:
-        """Name the device, and forecast a long run."""
-        text = f"Running on the GPU ({self.machine.gpu_name})." if self.on_gpu else _ON_CPU
+    def sign_off(self, device: Device, resumed: bool, style: Style) -> None:
+        """Name the device. At the start, that would come before a refusal of the data."""
+        text = f"Ran on the GPU ({self.machine.gpu_name})." if self.on_gpu else "Ran on the CPU."
         if self.on_gpu and resumed:
-            text += " It may round differently each time, so the result can differ slightly."
+            text += " Its rounding may differ after a resume, and with it the last digits."
         elif self.machine.gpus and not self.on_gpu and device != "cpu":
             text += " The run began there." if resumed else _GPU_SPARED
         tell(style, text, "device", device=self.name)
+
+    def forecast(self, problem: Runnable, cost: Cost | None, style: Style) -> None:
+        """Announce a long run."""
         if cost is None:
             return
         cores = 1 if self.hardware.wide else min(self.machine.cores, cost.tasks)
@@ -62,16 +64,12 @@ class Placement(NamedTuple):
         needed, where = cost.memory / 1e9, f"{cores} CPU cores" if cores > 1 else "one CPU core"
         text = f"Expect about {duration(seconds)} on {where}, and {needed:.2g} GB of memory."
         if self.on_gpu:
-            text += " The progress will show how much quicker the GPU is."
+            text += " It runs on the GPU, whose time the progress will show."
         elif seconds >= _VERY_LONG_RUN_SECONDS:
             text += f" For a quicker look, stop with Ctrl-C and {problem.remedy}."
         for note in problem.data.notes:  # a misread should not come to light only afterwards
             tell(style, note)
         tell(style, text, "estimate", seconds=round(seconds), gigabytes=round(needed, 2))
-
-
-_ON_CPU = "Running on the CPU."
-_GPU_SPARED = " This job should not gain from the GPU, or not fit it; --device gpu overrides that."
 
 
 def hardware_within(memory: float | None) -> Hardware:

@@ -50,9 +50,7 @@ def run(
             tell(style, f"Resuming from {checkpoint}.", "resume")
         cost = affordable_cost(method, problem, resumed)
         placement = Placement.of(problem, cost, site.machine, device, resumed)
-        placement.announce(problem, cost, device, bool(resumed), style)
-        if on_device:
-            on_device(placement.name)
+        placement.forecast(problem, cost, style)
         problem = replace(problem, hardware=placement.hardware)
         if placement.on_gpu:
             stack.enter_context(_explaining_a_full_gpu(problem))
@@ -64,7 +62,11 @@ def run(
         snapshot = snapshot or Snapshot(1, jobs, problem.hardware)
         work = Work(method, shared, problem.seed, problem.hardware.wide)
         pool = stack.enter_context(site.pool(work, placement.on_gpu))
-        return method.completed(_run_rounds(work, problem, snapshot, pool, store, report))
+        result = method.completed(_run_rounds(work, problem, snapshot, pool, store, report))
+    placement.sign_off(device, bool(resumed), style)
+    if on_device:
+        on_device(placement.name)
+    return result
 
 
 def _run_rounds(

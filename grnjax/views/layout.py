@@ -16,7 +16,8 @@ def positions(pairs: Int[np.ndarray, "edge 2"], count: int) -> Places:
     pairs = np.unique(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1), axis=0)
     degree = np.bincount(pairs.ravel(), minlength=count)
     # Edges at a hub are longer, which gives its targets room.
-    graph = csr_array((degree[pairs].sum(1) ** 0.3, tuple(pairs.T)), shape=(count, count))
+    ends = tuple(pairs.T.astype(np.int32))  # the graphs of SciPy 1.14 take no wider index
+    graph = csr_array((degree[pairs].sum(1) ** 0.3, ends), shape=(count, count))
     distance = shortest_path(graph, directed=False)
     _, labels = connected_components(graph, directed=False)
     members = [np.flatnonzero(labels == part) for part in np.argsort(-np.bincount(labels))]

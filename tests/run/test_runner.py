@@ -86,8 +86,8 @@ def test_a_full_disk_keeps_the_last_checkpoint(tmp_path, monkeypatch, capsys):
     resumed = gj.infer(toy.data(), toy.Wander(), out=tmp_path, progress="json")
     assert_same(resumed, gj.infer(toy.data(), toy.Wander()))
     events = [json.loads(line) for line in capsys.readouterr().err.splitlines()]
-    assert [event["event"] for event in events[:4]] == ["resume", "device", "estimate", "progress"]
-    assert events[3]["done"] > 0
+    assert [event["event"] for event in events[:3]] == ["resume", "estimate", "progress"]
+    assert events[2]["done"] > 0
 
 
 @pytest.mark.timeout(240)
