@@ -6,6 +6,7 @@ of grnjax, since it replaces `jax.jit`. Operations outside `jit` are not seen.
 """
 
 import itertools
+import os
 import sys
 import threading
 from collections import Counter
@@ -137,6 +138,7 @@ def _reporting(loop, body_at):
 
 
 def install():
+    os.environ["EQX_ON_ERROR"] = "nan"  # as on the command line; a callback needs a real card
     jax.jit = _counting_jit
     lax.while_loop, lax.fori_loop = _reporting(lax.while_loop, 1), _reporting(lax.fori_loop, 2)
 
