@@ -29,7 +29,7 @@ def read(text):
         if operation[1] == "call":
             return called(line, "to_apply")
         if operation[1] == "conditional":
-            sides = re.search(r"branch_computations=\{(.*?)\}", line)[1]
+            sides = re.search(r"computations?=(.*?)(\}|, metadata|$)", line)[1]
             return np.max([total(side) for side in re.findall(r"%([\w.-]+)", sides)], 0) + WAIT
         if operation[1] != "while":
             return np.array([1, 0])

@@ -140,7 +140,7 @@ class Kimura(AbstractMethod[Setup, State]):
         seconds, on_gpu = targets * programs * _seconds_per_program(points, regulators), np.inf
         if admm_suits(points, regulators):
             # Each size of batch is compiled too, and the Gram matrices are most of the arithmetic.
-            on_gpu = 20 + targets * programs * (4e-6 + 2e-12 * points * regulators**2)
+            on_gpu = 35 + targets * programs * (4e-6 + 2e-12 * points * regulators**2)
         return Cost(seconds, 5e8 + memory, targets, on_gpu)
 
     def prepare(self, problem: Problem) -> tuple[Setup, list[np.ndarray]]:
