@@ -54,6 +54,27 @@ class Wander(gj.AbstractMethod):
         return problem.network(abs(weights), signs=weights, called=abs(weights) > 3)
 
 
+LOAD = np.arange(20_000.0)
+
+
+class Laden(Wander):
+    """Its states also carry a large array that no step changes."""
+
+    def init(self, shared, task, key):
+        return super().init(shared, task, key), jnp.asarray(LOAD)
+
+    def step(self, shared, state):
+        np.testing.assert_array_equal(state[1], LOAD)
+        return super().step(shared, state[0]), state[1] + 0
+
+    def progress(self, shared, state):
+        return super().progress(shared, state[0])
+
+    def finish(self, problem, shared, states):
+        result = super().finish(problem, shared, [walk for walk, _ in states])
+        return [(walk, LOAD) for walk in result] if isinstance(result, list) else result
+
+
 class Neural(gj.AbstractModel):
     """A model of a user's own, which holds a library's classes."""
 
