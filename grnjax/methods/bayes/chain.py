@@ -10,7 +10,7 @@ from grnjax.methods.bayes.active import ActiveSet, Block
 from grnjax.methods.bayes.columns import WITNESS
 from grnjax.methods.bayes.hierarchy import Hierarchy, Model
 from grnjax.methods.bayes.moves import DECAY, RIDGE
-from grnjax.methods.bayes.parts import Errand, Part, Sums
+from grnjax.methods.bayes.parts import Errand, Part, Sums, Swept
 from grnjax.methods.bayes.plan import Plan
 
 
@@ -58,8 +58,8 @@ class Chain(NamedTuple):
         )
         active = cause, kind, setting
         values = np.zeros((len(cause) // plan.parts, 2, plan.width, plan.kept), np.float32)
-        every = plan.kept == plan.regulators
-        sums = Sums._make((values, None if every else np.zeros(values[:, 0].shape, np.int32)))
+        places = np.zeros(values[:, 0].shape, np.min_scalar_type(-plan.regulators))
+        sums = Sums._make((values, places if plan.kept < plan.regulators else None))
         parts = tuple(
             Part(blocks, ActiveSet._make(each[blocks] for each in active), sums)
             for blocks in np.split(np.arange(len(cause)), plan.parts)
@@ -71,14 +71,14 @@ class Chain(NamedTuple):
         shared = *model.odds(self.hierarchy), (self.seed, self.done), self.done >= plan.warm_up
         return [Errand(part, *shared, self.blind) for part in self.parts]
 
-    def after(self, errands: Sequence[Errand], model: Model, plan: Plan) -> "Chain":
+    def after(self, swept: Sequence[Swept], model: Model, plan: Plan) -> "Chain":
         """With that sweep done."""
 
         def whole(parts: Sequence[Array | np.ndarray]) -> np.ndarray:
             joined = np.concatenate(parts)
             return joined.reshape(-1, *joined.shape[2:])[: plan.targets]
 
-        parts, reports = tuple(e.part for e in errands), [e.report for e in errands if e.report]
+        parts, reports = tuple(each.part for each in swept), [each.report for each in swept]
         active = ActiveSet._make(map(whole, zip(*(part.active for part in parts), strict=True)))
         edge, weights, errors = (whole([r.estimates[:, i] for r in reports]) for i in range(3))
         variance, inflation = (whole([r.scalars[:, i] for r in reports]) for i in range(2))

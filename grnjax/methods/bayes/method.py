@@ -125,16 +125,18 @@ class Bayes(AbstractMethod[Shared, State]):
         return Batch(tuple(start(seed + number, blind) for number in range(count)))
 
     def step(self, shared: Shared, state: State) -> State:
-        return shared.run([state])[0] if isinstance(state, Errand) else state.advanced(shared)
+        if isinstance(state, Batch):
+            return state.advanced(shared)
+        return shared.run([state])[0] if isinstance(state, Errand) else state
 
     def progress(self, shared: Shared, state: State) -> float:
-        if isinstance(state, Errand):
-            return float(state.report is not None)
+        if not isinstance(state, Batch):
+            return float(not isinstance(state, Errand))
         return 1.0 if shared.plan.parts > 1 else state.chains[0].done / state.chains[0].goal
 
     def stage(self, states: list[State], round_: int, done: float) -> tuple[int, float]:
         """A round of errands is one sweep, so all of them are shown as the first round."""
-        if not any(isinstance(state, Errand) for state in states):
+        if all(isinstance(state, Batch) for state in states):
             return round_, done
         chains = [chain for state in states if isinstance(state, Batch) for chain in state.chains]
         return 1, sum(chain.done for chain in chains) / sum(chain.goal for chain in chains)

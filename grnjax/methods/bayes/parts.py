@@ -43,7 +43,9 @@ class Sums(NamedTuple):
         if self.regulators is None:
             return Sums(total, None)
         _, likeliest = jax.lax.top_k(total[0], self.regulators.shape[1])
-        return Sums(jnp.take_along_axis(total, likeliest[None], 2), likeliest)
+        return Sums(
+            jnp.take_along_axis(total, likeliest[None], 2), likeliest.astype(self.regulators.dtype)
+        )
 
 
 class Part(NamedTuple):
@@ -69,7 +71,7 @@ class Report(NamedTuple):
 
 
 class Errand(NamedTuple):
-    """All that a sweep of one part needs. `report` is None until it is done.
+    """All that a sweep of one part needs.
 
     Attributes:
         offering: the cumulative chances of each cause's kinds.
@@ -82,10 +84,16 @@ class Errand(NamedTuple):
     seed: tuple[int, int]
     counted: bool
     blind: bool
-    report: Report | None = None
 
 
-def run(tables: Regression, blocks: Block, errands: Sequence[Errand], plan: Plan) -> list[Errand]:
+class Swept(NamedTuple):
+    """What comes back."""
+
+    part: Part
+    report: Report
+
+
+def run(tables: Regression, blocks: Block, errands: Sequence[Errand], plan: Plan) -> list[Swept]:
     """Several errands run as one batch. `blocks` holds all blocks of their model."""
     inputs = [(e.part, e.odds, _chance(e, plan), np.bool_(e.counted)) for e in errands]
     if len(inputs) == 1:
@@ -95,7 +103,7 @@ def run(tables: Regression, blocks: Block, errands: Sequence[Errand], plan: Plan
         swept = jax.device_get(sweep_parts(tables, blocks, batch, plan.regulators))
         results = [jax.tree.map(itemgetter(i), swept) for i in range(len(inputs))]
     return [
-        errand._replace(part=Part(errand.part.blocks, active, sums), report=report)
+        Swept(Part(errand.part.blocks, active, sums), report)
         for errand, (active, sums, report) in zip(errands, results, strict=True)
     ]
 

@@ -13,7 +13,7 @@ from grnjax.methods.bayes.active import Block
 from grnjax.methods.bayes.chain import Chain
 from grnjax.methods.bayes.columns import Columns
 from grnjax.methods.bayes.hierarchy import Model
-from grnjax.methods.bayes.parts import Errand
+from grnjax.methods.bayes.parts import Errand, Swept
 from grnjax.methods.bayes.plan import Plan
 from grnjax.methods.bayes.regression import Regression
 from grnjax.preprocess.levels import Levels
@@ -32,7 +32,7 @@ class Shared(NamedTuple):
     columns: Columns
     patterns: int
 
-    def run(self, errands: Sequence[Errand]) -> list[Errand]:
+    def run(self, errands: Sequence[Errand]) -> list[Swept]:
         blocks = self.blocks[errands[0].blind]
         return parts.run(self.tables, blocks, errands, self.plan)
 
@@ -54,18 +54,18 @@ class Batch(NamedTuple):
         return Batch(tuple(c._replace(goal=goal) if c.blind == blind else c for c in self.chains))
 
 
-State = Batch | Errand
+State = Batch | Errand | Swept
 
 
 def gathered(shared: Shared, states: list[State]) -> list[Batch]:
     """The chains, with their parts back from any errands."""
-    errands, plan = (state for state in states if isinstance(state, Errand)), shared.plan
+    swept, plan = (state for state in states if isinstance(state, Swept)), shared.plan
 
     def whole(chain: Chain) -> Chain:
         if chain.parts:
             return chain
         return chain.after(
-            [next(errands) for _ in range(plan.parts)], shared.models[chain.blind], plan
+            [next(swept) for _ in range(plan.parts)], shared.models[chain.blind], plan
         )
 
     return [Batch(tuple(map(whole, state.chains))) for state in states if isinstance(state, Batch)]
