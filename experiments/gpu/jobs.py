@@ -1,6 +1,7 @@
 """Every method, and the verbs that run a model, as jobs on simulated data."""
 
 import argparse
+import warnings
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from unittest.mock import patch
@@ -37,6 +38,7 @@ def arguments():
 
 def jobs(given):
     """Each job's name, its genes, and a function from `device` and `seed` to an array."""
+    warnings.filterwarnings("ignore", ".*no targets in this model")
     for name in given.jobs or (*METHODS, *VERBS):
         genes = given.genes or GENES.get(name, 100)
         yield name, genes, job(name, genes)

@@ -32,7 +32,8 @@ Starts = Float[np.ndarray, "run gene"]
 def hardware_for(device: Device, runs: int, genes: int) -> Hardware:
     """A solve is a long chain of small steps, so a GPU gains only on very many at once."""
     seconds, machine = runs * (1e-3 + 2e-5 * genes), Machine.here()
-    if machine.takes_gpu(device, Cost(seconds, 0, runs, machine.gpus * seconds / 100)):
+    one_gpu = machine._replace(gpus=min(machine.gpus, 1))  # the batches go to the default one
+    if one_gpu.takes_gpu(device, Cost(seconds, 0, runs, seconds / 100)):
         return Hardware(True, machine.gpu_memory)
     return Hardware(False, host_memory())
 

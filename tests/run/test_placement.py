@@ -78,7 +78,8 @@ def test_a_gpus_budget_is_its_own_limit_however_small_the_host(monkeypatch):
     assert Placement.of(problem, None, Machine.here(), "gpu", None).hardware.memory == 5 * 10**8
 
 
-def test_small_and_sequential_jobs_stay_on_the_cpu_and_large_batches_do_not(gpu):
+def test_small_and_sequential_jobs_stay_on_the_cpu_and_large_batches_do_not(gpu, monkeypatch):
+    monkeypatch.setattr(devices, "usable_cores", lambda: 2)
     machine = Machine(cores=2, gpus=1, gpu_memory=60 * 10**9)
     small = gj.Problem.of(toy.data())
     large = gj.Problem.of(toy.data(genes=[f"g{n}" for n in range(3000)]))
@@ -86,7 +87,7 @@ def test_small_and_sequential_jobs_stay_on_the_cpu_and_large_batches_do_not(gpu)
         assert not machine.takes_gpu("auto", method.cost(small))
     assert machine.takes_gpu("auto", gj.DPLSQ().cost(large))
     assert not hardware_for("auto", 1, 1000).wide and hardware_for("gpu", 1, 3).wide
-    assert hardware_for("auto", 10**5, 5000).wide == (devices.usable_cores() < 90)
+    assert hardware_for("auto", 10**5, 5000).wide
 
 
 @pytest.mark.parametrize(("workers", "tasks", "seconds"), [(64, 4, 300), (2, 4, 600), (8, 1, 1200)])
