@@ -36,6 +36,10 @@ def cases():
     return {"20 genes, 20 series": (small.data, small.truth, 20, 10), **large}
 
 
+def device():
+    return "gpu" if Hardware.detect().wide else "cpu"
+
+
 def peer():
     if not find_spec("highspy"):
         print("Skipped the peer: it needs highspy.")
@@ -52,7 +56,7 @@ def peer():
             theirs, slow = timed(lambda jobs=jobs: list(pool.map(search, *jobs)))
             options = {"targets": [data.genes[g] for g in genes], "workers": cores}
             method = gj.Kimura.published(C=C, span=6)
-            run = partial(gj.infer, data, method, progress="off", **options)
+            run = partial(gj.infer, data, method, device=device(), progress="off", **options)
             (_, cold), (network, warm) = timed(run), timed(run)
             fit = network.tables["kinetics"]
             points = np.log(fit[["alpha", "beta"]].to_numpy())
@@ -78,8 +82,8 @@ def peer():
 def defaults():
     rows = []
     for name, (data, truth, _, _) in cases().items():
-        run = partial(gj.infer, data, gj.Kimura(), progress="off")
-        run(targets=None if Hardware.detect().wide else data.genes[:1])
+        run = partial(gj.infer, data, gj.Kimura(), device=device(), progress="off")
+        run(targets=None if device() == "gpu" else data.genes[:1])
         network, seconds = timed(run)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         aupr = gj.score(network, truth).aupr
