@@ -62,8 +62,8 @@ def rows(folder):
         same = np.array_equal(data.levels[:, :20_000], levels.T)
         result = "exact" if same else f"{len(data.genes):,} genes as {data.scale}"
         del data
-        peer = seconds(pd.read_csv, path)[1]
-        yield {"input": name, "seconds": wall, "CPU": cpu, "read_csv": peer, "result": result}
+        peer = seconds(pd.read_csv, path)[2]
+        yield {"input": name, "seconds": wall, "CPU": cpu, "read_csv CPU": peer, "result": result}
 
     cells, genes, each = 100_000, 20_000, 200
     columns = np.tile(np.arange(each, dtype=np.int32) * (genes // each), cells)

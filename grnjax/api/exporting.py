@@ -6,17 +6,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from grnjax.api.loading import SBML_FILES, as_network
 from grnjax.data.network import Network
 from grnjax.errors import listing, require
-from grnjax.io.atomic import write_text
 from grnjax.io.export.cytoscape import cytoscape_json, sif, sif_attributes
-from grnjax.io.export.graph import chosen_edges, graph_of, to_decoupler, to_networkx
+from grnjax.io.export.graph import Graph, chosen_edges, graph_of, to_decoupler, to_networkx
 from grnjax.io.export.graphml import graphml
-from grnjax.io.folder import EDGES, RECORD
-from grnjax.io.tsv import write_table
+from grnjax.io.export.writing import write_export
+from grnjax.io.tsv import table_text
 
 if TYPE_CHECKING:
     from grnjax.models.base import AbstractModel
@@ -56,7 +53,8 @@ def export(
         require(
             threshold is None and top is None, "SBML holds a whole model: drop top and threshold."
         )
-        return _write(_sbml(source, start, stimuli, series), path)
+        write_export({path: _sbml(source, start, stimuli, series)})
+        return path
     require(
         to in _OBJECTS or suffix in (*_GRAPH_FILES, *_TABLE_FILES),
         f"Cannot tell the format of {to}. End its name in .graphml, .sif, .cyjs (Cytoscape), .tsv "
@@ -74,17 +72,19 @@ def export(
         )
     if to in _OBJECTS:
         return _OBJECTS[str(to)](graph)
-    own = (RECORD, EDGES, *(f"{name}.tsv" for name in network.tables))
-    require(
-        path.name not in own or not path.with_name(RECORD).exists(),
-        f"{path} belongs to a run. Choose another name.",
-    )
-    if suffix in _TABLE_FILES:
-        return _write(to_decoupler(graph), path)
-    _write(_GRAPH_FILES[suffix](graph), path)
-    if suffix == ".sif":
-        _write(sif_attributes(graph), path.with_name(f"{path.name}.tsv"))
+    write_export(_graph_files(graph, path), network)
     return path
+
+
+def _graph_files(graph: Graph, path: Path) -> dict[Path, str]:
+    suffix = path.suffix.lower()
+    if suffix in _TABLE_FILES:
+        return {path: table_text(to_decoupler(graph), path.name)}
+    files = {path: _GRAPH_FILES[suffix](graph)}
+    if suffix == ".sif":
+        scores = path.with_name(f"{path.name}.tsv")
+        files[scores] = table_text(sif_attributes(graph), scores.name)
+    return files
 
 
 def _sbml(source: Any, start: Any, stimuli: Mapping[str, Any] | None, series: str | None) -> str:
@@ -118,13 +118,3 @@ def _sbml(source: Any, start: Any, stimuli: Mapping[str, Any] | None, series: st
     if isinstance(model, ReactionModel):
         return updated_sbml(model, levels, steps)
     return sbml(model, levels, steps, "" if data is None else data.time_unit)
-
-
-def _write(content: str | pd.DataFrame, path: Path) -> Path:
-    require(not path.is_dir(), f"{path} is a folder. Name a file.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if isinstance(content, pd.DataFrame):
-        write_table(content, path)
-    else:
-        write_text(content, path)
-    return path

@@ -23,7 +23,7 @@ from grnjax.fitting.settings import Settings
 from grnjax.fitting.trainer import Fit, Trainer, TrainingProblem
 from grnjax.fitting.wiring import drawn_edges, layout, trusted_edges
 from grnjax.io import folder as folders
-from grnjax.io.networks.reading import read_network
+from grnjax.io.networks.prior import read_measured
 from grnjax.models.base import AbstractModel
 from grnjax.models.hill import Hill
 from grnjax.models.linear import Linear
@@ -129,7 +129,7 @@ def fit_network(
 
     def train(source: Network | Expression, checkpoint: Path | None = None) -> Network:
         data = source.data if isinstance(source, Network) else source
-        known = None if edges is None else read_network(edges, genes=data.genes)
+        known = None if edges is None else read_measured(edges, data)
         plan = _with_inputs(_plan(source, model, known, threshold, ensemble), inputs)
         trainer, problem = Trainer(plan, settings), TrainingProblem(data, seed, hardware)
         result = run(trainer, problem, checkpoint=checkpoint, progress=progress, **running)

@@ -149,7 +149,7 @@ def solve(
             folder, name, overwrite=overwrite, identify=_identity_of, comparison=comparison
         ):
             tell(resolve(options.get("progress", "auto")), f"{folder} already holds this result.")
-            network = folders.load(folder)
+            network = folders.reopen(folder)
         else:
             network = afresh(folder / folders.CHECKPOINT)
             folders.write(network, folder, name, comparison, devices[-1])
@@ -224,9 +224,9 @@ def _problem(
         isinstance(seed, int | np.integer) and 0 <= seed < 2**32,
         f"The seed must be a whole number from 0 to {2**32 - 1}, not {seed!r}.",
     )
-    everyone = dict.fromkeys(data.genes, 0)
-    signs = everyone if regulators is None else read_regulators(regulators, data.genes)
-    wanted = everyone if targets is None else read_regulators(targets, data.genes)
+    everyone, names = dict.fromkeys(data.genes, 0), (data.genes, data.symbols)
+    signs = everyone if regulators is None else read_regulators(regulators, *names)
+    wanted = everyone if targets is None else read_regulators(targets, *names, "target")
     return Problem(
         data,
         regulators=np.sort(data.index(signs)),

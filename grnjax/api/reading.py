@@ -12,19 +12,20 @@ import numpy as np
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import other_names
 from grnjax.errors import listing, require, unknown_name
-from grnjax.io.design.assembly import assemble
-from grnjax.io.design.joining import concatenate, stack, without_repeats
+from grnjax.io.design.joining import concatenate
 from grnjax.io.design.knockouts import read_knockouts
-from grnjax.io.design.labels import read_design
-from grnjax.io.design.sample_sheet import design_for, names_in, read_sheet
-from grnjax.io.formats.sources import stem
+from grnjax.io.design.matching import names_in
+from grnjax.io.design.sample_sheet import read_sheet
+from grnjax.io.design.study import Options, read_study
 from grnjax.io.tables.arrays import read_array
 from grnjax.io.tables.covariates import set_apart
 from grnjax.io.tables.dispatch import read_tables
 from grnjax.io.tables.name_lists import TYPED, check_names, read_names
 from grnjax.io.tables.name_maps import read_symbols
-from grnjax.io.tables.scale import SCALES, judge_scale, with_scale
+from grnjax.io.tables.sample_files import gathered
+from grnjax.io.tables.scale import SCALES, as_stored, judge_scale, with_scale
 from grnjax.io.tables.table import Hints, Sheet, Table
+from grnjax.preprocess.samples.agreement import cautions
 from grnjax.preprocess.samples.copies import without_copies
 from grnjax.preprocess.samples.screening import without_bad_samples
 from grnjax.preprocess.selection import most_changing, only, was_cut, without_flat_genes
@@ -44,6 +45,9 @@ def read(
     sheet: str | Sequence[str] | None = None,
     decimal: str | None = None,
     genes_in: str | None = None,
+    values: str | None = None,
+    reference: str | Sequence[str] | None = None,
+    write_samples: str | PathLike[str] | None = None,
 ) -> Expression:
     """Read expression time series. `notes` of the result says what was changed or left out.
 
@@ -59,10 +63,16 @@ def read(
         top: keep only this many genes, those that change most.
         keep: genes, such as regulators, that stay even if they change little or not at all.
         time: the column that holds the times. For an array, the times themselves.
-        scale: "counts", "linear", "log" or "ct" (qPCR cycles). It is judged if not given.
+        scale: "counts", "linear", "log" (base 2), "ln", "log10" or "ct" (qPCR cycles). It is judged
+            if not given.
         sheet: the sheets of an Excel workbook to read, or the layer of an AnnData.
         decimal: "." or ",", for a file in which 1,234 could be either.
         genes_in: "rows" or "columns", for a table in which both could be the times.
+        values: the column of levels in a long table, or a word such as "TPM" that heads those of a
+            wide one.
+        reference: the genes to which qPCR cycles are normalised, or "none".
+        write_samples: a new file for the design, as a sheet to correct and pass back as `samples`.
+            It is written even if the design is then refused.
     """
     for name, value, choices in (
         ("scale", scale, SCALES),
@@ -76,49 +86,54 @@ def read(
     given = [isinstance(source, Expression) for source in sources]
     if any(given):
         require(
-            all(given) and samples is None,
-            "An Expression has been read already: it takes no sample sheet and joins no files.",
+            all(given) and all(one is None for one in (samples, values, reference, write_samples)),
+            "An Expression has been read already: it has no sample sheet, columns or reference "
+            "gene to choose, and joins no files.",
         )
         parts, titles = sources, [f"data{number + 1}" for number in range(len(sources))]
         scales = {part.scale for part in parts}
         require(len(scales) == 1, f"Data on the scales {listing(scales)} cannot be joined.")
         notes += [note for part in parts for note in part.notes]
-        choice = _Choice.of(genes, keep, parts)
+        choice = _Choice.of(genes, keep, names, parts)
     else:
         about = None if samples is None else read_sheet(samples, decimal, notes)
         column = time if isinstance(time, str) else None
         with ExitStack() as opened:
             if all(isinstance(source, np.ndarray) for source in sources):
                 tables, about = [read_array(array, time, genes, about) for array in sources], None
-                choice = _Choice.of(None, keep, tables)
+                choice = _Choice.of(None, keep, names, tables)
             else:
                 require(
                     time is column,
                     "time= names a column. Only an array takes the times themselves.",
                 )
-                hints = Hints(column, genes_in, sheets=tuple(_listed(sheet)), decimal=decimal)
+                sheets = tuple(_listed(sheet))
+                hints = Hints(column, genes_in, frozenset(), sheets, decimal, values, scale)
                 if about is not None:
-                    hints = replace(hints, time=None, sample_names=names_in(about))
+                    hints, column = _beside_sheet(hints, about)
                 tables = [
-                    table for one in sources for table in read_tables(one, hints, opened, notes)
+                    table
+                    for one in gathered(sources)
+                    for table in read_tables(one, hints, opened, notes)
                 ]
-                choice = _Choice.of(genes, keep, tables)
-                tables = [set_apart(one, choice.listed, about is not None, notes) for one in tables]
-            scale = scale or _stated_scale(tables)
-            parts, titles = _assemble_all(tables, about, column, notes)
+                choice = _Choice.of(genes, keep, names, tables)
+                tables = [set_apart(one, choice.listed, about, notes) for one in tables]
+            options = Options(column, scale, _references(reference), write_samples)
+            parts, titles, scale = read_study(tables, about, options, notes)
     strains = [read_knockouts(one, parts[0].genes, decimal, notes) for one in _listed(knockouts)]
     data = concatenate([*parts, *strains], [*titles, *["knockouts"] * len(strains)], notes)
     if names is not None:
-        data = replace(data, symbols={**data.symbols, **read_symbols(names, data.genes)})
+        data = replace(data, symbols={**data.symbols, **choice.symbols})
     if data.symbols and (names is not None or not any(given)):
         _note_symbols(data, notes)
 
     chosen = choice.measured(data, notes)
-    data = without_copies(data, notes)
+    data = unscreened = without_copies(data, notes)
     # A few chosen genes may all respond at once, so samples are judged only on the whole table.
     if not was_cut(notes):
         data = _screened(data, scale or (data.scale if any(given) else None), notes)
-    screened = data
+    if not any(given):
+        notes += cautions(data)
     if not any(given):
         data = with_scale(without_flat_genes(data, choice.listed, notes), scale, notes)
     elif scale is not None or (strains and data.scale == "counts"):
@@ -128,7 +143,7 @@ def read(
     if top is not None:
         which = f"the {top} that change most" + ", and the listed regulators" * bool(choice.kept)
         data = only(data, most_changing(data, top) | choice.kept, which, notes)
-    if data is not screened:
+    if data.levels is not unscreened.levels:
         # Judge the data as they are returned, so that reading them again changes nothing.
         data = without_copies(data, notes)
         data = data if was_cut(notes) else without_bad_samples(data, notes)
@@ -146,16 +161,21 @@ class _Choice(NamedTuple):
     wanted: list[str] | None
     origin: str
     kept: set[str]
+    symbols: dict[str, str]  # those of `names=`, through which both lists are read
 
     @classmethod
-    def of(cls, genes: Any, keep: Any, parts: Sequence[Table | Expression]) -> "_Choice":
-        known = {gene for part in parts for gene in part.genes}
-        kept = set() if keep is None else set(read_names(keep, known)[0])
+    def of(
+        cls, genes: Any, keep: Any, names: Any, parts: Sequence[Table | Expression]
+    ) -> "_Choice":
+        known = list(dict.fromkeys(gene for part in parts for gene in part.genes))
+        given = {} if names is None else read_symbols(names, known)
+        symbols = {key: name for part in parts for key, name in part.symbols.items()} | given
+        kept = set() if keep is None else set(read_names(keep, known, symbols, "regulator")[0])
         if genes is None:
-            return cls(None, "", kept)
-        names, origin = read_names(genes, known)
-        require(names, f"{origin} names no gene. Put one name on each line.")
-        return cls(list(names), origin, kept)
+            return cls(None, "", kept, given)
+        wanted, origin = read_names(genes, known, symbols)
+        require(wanted, f"{origin} names no gene. Put one name on each line.")
+        return cls(list(wanted), origin, kept, given)
 
     @property
     def listed(self) -> set[str]:
@@ -175,14 +195,29 @@ class _Choice(NamedTuple):
         return [name for name in self.wanted if name in known]
 
 
+def _beside_sheet(hints: Hints, about: Sheet) -> tuple[Hints, str | None]:
+    """The hints for the tables, and the sheet's column of times.
+
+    If the sheet was written from a table, `time` may still name that table's column.
+    """
+    own = hints.time in about.lines or not about.headed("time")
+    hints, column = replace(hints, sample_names=names_in(about)), hints.time
+    return (replace(hints, time=None), column) if own else (hints, None)
+
+
 def _screened(data: Expression, scale: str | None, notes: list[str]) -> Expression:
     """Without the bad samples, before they can sway the scale and the library sizes."""
 
     def screen(scale: str, notes: list[str]) -> np.ndarray:
-        scaled = replace(data, scale="log" if scale == "ct" else scale)
+        scaled = replace(data, scale=as_stored(scale))
         return without_bad_samples(scaled, notes).levels
 
-    levels = screen(scale or judge_scale(screen(judge_scale(data.levels), [])), notes)
+    first, told = scale or judge_scale(data.levels), list(notes)
+    levels = screen(first, told)
+    if scale or (second := judge_scale(levels)) == first:
+        notes[:] = told
+    else:
+        levels = screen(second, notes)
     return data if levels is data.levels else replace(data, levels=levels)
 
 
@@ -195,31 +230,12 @@ def _note_symbols(data: Expression, notes: list[str]) -> None:
         )
 
 
+def _references(reference: str | Sequence[str] | None) -> list[str] | None:
+    if reference is None:
+        return None
+    names = reference.split(",") if isinstance(reference, str) else reference
+    return [name.strip() for name in names if name.strip().lower() != "none"]
+
+
 def _listed(value: Any) -> list[Any]:
     return [] if value is None else list(value) if isinstance(value, list | tuple) else [value]
-
-
-def _stated_scale(tables: list[Table]) -> str | None:
-    """What the files themselves say that their values are, if anything."""
-    stated = {table.scale for table in tables}
-    require(
-        "perhaps ct" not in stated,
-        f"{tables[0].source} mentions qPCR cycles, which fall as expression rises. Use --scale "
-        "ct if the values are cycles, and else --scale linear or log (in Python, scale=).",
-    )
-    require(len(stated) == 1, "The files are on different scales. Put them on one.")
-    return stated.pop()
-
-
-def _assemble_all(
-    tables: list[Table], about: Sheet | None, time: str | None, notes: list[str]
-) -> tuple[list[Expression], list[str]]:
-    """The data and the name of each table. A sample sheet joins them into one."""
-    if about is None:
-        tables = [without_repeats(table, notes, listed=False) for table in tables]
-        designs = [read_design(t.sheet, t.names, time, notes, t.single_cells) for t in tables]
-    else:
-        tables = [without_repeats(stack(tables, notes), notes, listed=True)]
-        designs = [design_for(tables[0], about, time, notes)]
-    parts = [assemble(*pair, notes) for pair in zip(tables, designs, strict=True)]
-    return parts, [stem(table.source) for table in tables]

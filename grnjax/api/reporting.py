@@ -6,7 +6,8 @@ from pathlib import Path
 from grnjax.api.loading import as_network
 from grnjax.data.network import Network
 from grnjax.errors import require
-from grnjax.io.folder import REPORT
+from grnjax.io.ownership import require_replaceable
+from grnjax.io.record import REPORT
 from grnjax.views.report import write_report
 
 
@@ -28,6 +29,7 @@ def report(network: Network | str | PathLike[str], path: str | PathLike[str] | N
         path.suffix.lower() in (".html", ".htm"),
         f"{path}: give the report a name that ends in .html, or name an existing folder.",
     )
+    require_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
     write_report(network, path)
     return path

@@ -93,7 +93,7 @@ def _listed(
 ) -> list[Strain]:
     places = {name: place for place, name in enumerate(network.regulators)}
     if isinstance(candidates, str | PathLike):
-        candidates = read_names(candidates, places)[0]
+        candidates = read_names(candidates, places, network.data.symbols, "regulator")[0]
     strains = [_strain(candidate, places) for candidate in candidates]
     require(strains and all(strains), "The list of candidates is empty. Name a regulator.")
     return list(dict.fromkeys(strains))

@@ -1,6 +1,7 @@
 """The commands, and how a run of one ends."""
 
 import atexit
+import errno
 import gc
 import os
 import signal
@@ -37,6 +38,10 @@ COMMANDS = (
     "steer",
     "repeat",
 )
+_OUT_OF_MEMORY = (
+    "Out of memory. Use a machine, or ask for a job, with more; or give fewer genes or samples. "
+    "Reading takes about 50 bytes for each cell of a table."
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -61,8 +66,10 @@ def _options(
 def main() -> None:
     """Exit with 0 on success, 2 for bad input, 1 if the system fails, and 128 + n on signal n."""
     _speed_up_process()
-    if isinstance(sys.stdout, TextIOWrapper) and not sys.stdout.isatty():
-        sys.stdout.reconfigure(encoding="utf-8")  # as in the files, whatever the locale
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A pipe gets UTF-8, as the files do, whatever the locale.
+        encoding = None if sys.stdout.isatty() else "utf-8"
+        sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     signal.signal(signal.SIGTERM, _stop)
     warnings.showwarning = _show_warning
     try:
@@ -71,7 +78,11 @@ def main() -> None:
         _fail(str(error), 2)
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         _fail(f"{error.filename}: {error.strerror}. Check the path.", 2)
+    except MemoryError:
+        _fail(_OUT_OF_MEMORY, 1)
     except OSError as error:
+        if error.errno == errno.ENOMEM:
+            _fail(_OUT_OF_MEMORY, 1)
         _fail(f"{error}. Mend that and repeat the command; it resumes from its checkpoint.", 1)
 
 

@@ -18,7 +18,8 @@ def demo(
     """Simulate an experiment, infer its network, score it against the truth and report."""
     import pandas as pd
 
-    from grnjax.io.tsv import write_table
+    from grnjax.io.ownership import write_own
+    from grnjax.io.tsv import table_text
 
     study = gj.synthetic.realistic(genes=20)
     data = study.data
@@ -31,10 +32,11 @@ def demo(
         )
         for series in data.series
     ]
-    write_table(pd.concat(blocks), out / "demo-expression.tsv")
     truth = study.truth.table
     signs = truth["sign"].map(lambda sign: "+" if sign > 0 else "-")
-    write_table(truth.loc[:, ["regulator", "target"]].assign(sign=signs), out / "demo-gold.tsv")
+    gold = truth.loc[:, ["regulator", "target"]].assign(sign=signs)
+    for name, table in ("demo-expression.tsv", pd.concat(blocks)), ("demo-gold.tsv", gold):
+        write_own(table_text(table, name), out.expanduser() / name)
     show_scores(gj.score(network, study.truth))
     summarise(network)
     say(f"Open {out / 'report.html'}. {out / 'demo-expression.tsv'} is an example input.", "done")

@@ -83,8 +83,8 @@ class Reading:
     scale: Annotated[
         str | None,
         Option(
-            help="What the values are, if it was misjudged.",
-            metavar="counts|linear|log|ct",
+            help="What the values are: counts, linear, log (base 2), ln, log10 or ct.",
+            metavar="SCALE",
             rich_help_panel=_PANEL,
         ),
     ] = None
@@ -109,6 +109,30 @@ class Reading:
         Option(
             help="Where the table has its genes, if its labels do not say.",
             metavar="rows|columns",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+    values: Annotated[
+        str | None,
+        Option(
+            help="The column of levels, or a word that heads them, such as TPM.",
+            metavar="NAME",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+    reference: Annotated[
+        str | None,
+        Option(
+            help="The genes to which qPCR cycles are normalised: A,B or none.",
+            metavar="GENE",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+    write_samples: Annotated[
+        Path | None,
+        Option(
+            help="Save the design as a new sheet, to correct and pass back with --samples.",
+            metavar="FILE",
             rich_help_panel=_PANEL,
         ),
     ] = None

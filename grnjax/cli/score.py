@@ -18,6 +18,11 @@ def score(
         bool, Option("--self-edges", metavar="", help="Score a gene's regulation of itself too.")
     ] = False,
     regulators_in: RegulatorsIn = None,
+    names: Annotated[
+        Path | None,
+        Option(help="Identifiers and symbols, if the run was made without them.", metavar="FILE"),
+    ] = None,
 ) -> None:
     """Score a network against a gold standard."""
-    show_scores(gj.score(folder, known_edges(gold, regulators_in), self_edges=self_edges))
+    known = known_edges(gold, regulators_in)
+    show_scores(gj.score(folder, known, self_edges=self_edges, names=names))

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from grnjax.data.expression import Expression
 
@@ -18,10 +18,14 @@ def unversioned(name: str) -> str:
 
 def other_names(data: Expression) -> dict[str, list[str]]:
     """The symbol of each identifier, and the identifiers of each symbol."""
+    return other_names_in(data.symbols)
+
+
+def other_names_in(symbols: Mapping[str, str]) -> dict[str, list[str]]:
     others = defaultdict(list)
-    for identifier, symbol in data.symbols.items():
+    for identifier, symbol in symbols.items():
         others[symbol].append(identifier)
-    return dict(others) | {identifier: [symbol] for identifier, symbol in data.symbols.items()}
+    return dict(others) | {identifier: [symbol] for identifier, symbol in symbols.items()}
 
 
 def labels(data: Expression, names: Sequence[str]) -> tuple[list[str], list[str] | None]:

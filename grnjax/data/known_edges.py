@@ -31,9 +31,11 @@ class KnownEdges:
         )
         table = pd.DataFrame({"sign": 0, "forbidden": False, **dict(table)})
         types = {"regulator": str, "target": str, "sign": np.int8, "forbidden": bool}
-        table = table.loc[:, list(types)].astype(types).drop_duplicates()
-        # A pair listed with both signs is an edge of unknown sign.
-        table.loc[table.duplicated(["regulator", "target"], keep=False), "sign"] = 0
+        table = table.loc[:, list(types)].astype(types).drop_duplicates(ignore_index=True)
+        # Databases list a pair once for each source. Both signs cancel, and "unknown" adds none.
+        repeats = table.loc[table.duplicated(["regulator", "target"], keep=False)]
+        signs = repeats.groupby(["regulator", "target"])["sign"].transform("sum")
+        table.loc[repeats.index, "sign"] = np.sign(signs).astype(np.int8)
         table = table.sort_values("forbidden", kind="stable")
         table = table.drop_duplicates(["regulator", "target"], keep="last")
         object.__setattr__(self, "table", table.reset_index(drop=True))

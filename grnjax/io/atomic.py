@@ -20,9 +20,3 @@ def atomic(path: str | os.PathLike[str]) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
-
-
-def write_text(text: str, path: Path) -> None:
-    """Write UTF-8, with the line ends as they are."""
-    with atomic(path) as partial:
-        partial.write_text(text, encoding="utf-8", newline="")

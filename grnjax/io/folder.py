@@ -1,13 +1,8 @@
-"""The folder that holds a run: what is in it, and who may write there."""
+"""The folder that holds a run: opening it, and storing a result without losing anything else."""
 
-import json
-import math
-import platform
-import sqlite3
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import is_dataclass
-from importlib.metadata import version
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -17,50 +12,75 @@ import pandas as pd
 from grnjax import __version__
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
-from grnjax.io.atomic import PARTIAL, atomic, write_text
+from grnjax.io.atomic import PARTIAL, atomic
+from grnjax.io.locking import locked
+from grnjax.io.ownership import (
+    encoded,
+    holds,
+    is_replaceable,
+    recorded,
+    set_aside,
+    was_written,
+    write_own,
+)
+from grnjax.io.record import (
+    ARRAYS,
+    CHECKPOINT,
+    EDGES,
+    FIT_CHECKPOINT,
+    RECORD,
+    REPORT,
+    about_fit,
+    about_run,
+    new_record,
+    read_record,
+    write_record,
+)
 from grnjax.io.saved.file import FORMAT_VERSION, damaged, read_header, read_tree, write_tree
-from grnjax.io.tsv import write_table
-
-RECORD = "run.json"
-EDGES = "edges.tsv"
-ARRAYS = "network.safetensors"
-REPORT = "report.html"
-CHECKPOINT = "checkpoint.safetensors"
-FIT_CHECKPOINT = "fit-checkpoint.safetensors"
-_LOCK = ".grnjax-lock"
+from grnjax.io.tsv import table_text
 
 
 def load(folder: str | PathLike[str]) -> Network:
     """The network that `Network.save` or `infer` wrote into `folder`."""
     folder = Path(folder).expanduser()
-    record = _record(folder)
-    if not (record.get("finished") and (folder / ARRAYS).is_file()):
-        require(
-            not (folder / CHECKPOINT).exists(),
-            f"The run in {folder} has not finished. Repeat its command to resume it.",
-        )
-        require(
-            not _record(folder.parent) or not folder.is_file(),
-            f"{folder} is one file of a run. Give its folder, {folder.parent}.",
-        )
-        require(
-            "control" not in record,
-            f"{folder} holds tables of changes and no network. Open its {REPORT}, or give the "
-            "folder of `grnjax infer`.",
-        )
-        absent = "" if folder.exists() else ": there is no such folder"
-        raise InputError(
-            f"{folder} holds no grnjax result{absent}. Give the folder that `grnjax infer --out` "
-            "wrote (in Python, also `Network.save`)."
-        )
+    record = read_record(folder)
+    if not (folder / ARRAYS).is_file() or record.get("finished") is False:
+        raise _no_result(folder, record)
+    writer = record.get("versions", {}).get("grnjax", "of unknown version")
     require(
-        record["format_version"] <= FORMAT_VERSION,
-        f"{folder} was written by a newer grnjax ({record['versions']['grnjax']}). Upgrade grnjax.",
+        record.get("format_version", 0) <= FORMAT_VERSION,
+        f"{folder} was written by a newer grnjax ({writer}). Upgrade grnjax.",
     )
     network = read_tree(folder / ARRAYS)
+    require(
+        isinstance(network, Network),
+        f"{folder / ARRAYS} holds no network. Restore it from a copy, or delete it and run again.",
+    )
     if read_header(folder / ARRAYS).format == 1:
         _check_without_checksum(network, folder)
     return network
+
+
+def _no_result(folder: Path, record: Mapping[str, Any]) -> InputError:
+    if (folder / CHECKPOINT).exists() or record.get("finished") is False:
+        return InputError(f"The run in {folder} has not finished. Repeat its command to resume it.")
+    if folder.is_file() and read_record(folder.parent):
+        return InputError(f"{folder} is one file of a run. Give its folder, {folder.parent}.")
+    if "control" in record:
+        return InputError(
+            f"{folder} holds tables of changes and no network. Open its {REPORT}, or give the "
+            "folder of `grnjax infer`."
+        )
+    if record:
+        return InputError(
+            f"{folder} lacks {ARRAYS}, which holds the result. Restore it from a copy, or repeat "
+            "the command that made the folder."
+        )
+    absent = "" if folder.exists() else ": there is no such folder"
+    return InputError(
+        f"{folder} holds no grnjax result{absent}. Give the folder that `grnjax infer --out` "
+        "wrote (in Python, also `Network.save`)."
+    )
 
 
 def _check_without_checksum(network: Network, folder: Path) -> None:
@@ -85,10 +105,29 @@ def save(network: Network, folder: str | PathLike[str], *, overwrite: bool = Fal
         write(network, path, "")
 
 
+def reopen(folder: Path) -> Network:
+    """The result in a `locked` folder. What is missing or cut short beside it is written again."""
+    network, record = load(folder), read_record(folder)
+    tables = _tables_of(network)
+    for name, table in tables.items():
+        path = folder / name
+        if not (path.is_file() and path.stat().st_size and is_replaceable(path)):
+            text = table_text(table, name)
+            if _is_cut_short(path, text):
+                write_own(text, path)
+    if "files" not in record:
+        write_record(folder, _completed(record, network) | {"files": sorted([*tables, ARRAYS])})
+    return network
+
+
 def update(network: Network, folder: Path, **facts: str) -> None:
-    """Store additions, such as a fitted model, to the result in a `locked` folder."""
-    record = _record(folder) | {"format_version": FORMAT_VERSION} | _about_fit(network) | facts
-    _write_files(network, _tables_of(network), folder, record)
+    """Store additions, such as a fitted model, to the result in a `locked` folder.
+
+    A table that the additions do not change stays as it is, with any edits of the user's.
+    """
+    record = _completed(read_record(folder), network)
+    record |= {"format_version": FORMAT_VERSION} | about_fit(network) | facts
+    _write_files(network, _tables_of(network), folder, record, keep_edits=True)
 
 
 def write(
@@ -99,14 +138,8 @@ def write(
     device: str | None = None,
 ) -> None:
     """Store a new result in a `locked` and claimed folder, in place of any earlier one."""
-    asked = {
-        "method": network.made_by.name,
-        "settings": dict(network.made_by.settings),
-        "seed": network.seed,
-        "device": device,
-        "inputs": network.data.files,
-        "comparison": comparison or {},
-    } | _about_fit(network)
+    asked = about_run(network) | {"device": device, "comparison": comparison or {}}
+    asked |= about_fit(network)
     _replace_result(network, _tables_of(network), folder, identity, asked)
 
 
@@ -114,34 +147,8 @@ def write_tables(
     tables: Mapping[str, pd.DataFrame], folder: Path, identity: str, asked: Mapping[str, Any]
 ) -> None:
     """Likewise, for a result that has no network."""
-    _replace_result(None, tables, folder, identity, asked)
-
-
-@contextmanager
-def locked(folder: str | PathLike[str]) -> Iterator[Path]:
-    """Keep other runs out of `folder`. It is made if need be, and removed again if left empty."""
-    folder = Path(folder).expanduser()
-    require(folder.is_dir() or not folder.exists(), f"{folder} is a file. Name a folder.")
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _LOCK).touch()
-    # SQLite's lock is the standard library's one that is portable and dies with its process.
-    with closing(sqlite3.connect(folder / _LOCK, timeout=0)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode=OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            raise InputError(
-                f"Another run is using {folder} ({error}). Wait for it, or name another folder."
-            ) from error
-        try:
-            yield folder
-        finally:
-            lock.close()
-            with suppress(OSError):
-                (folder / _LOCK).unlink()
-                for path in made:
-                    path.rmdir()
+    files = {f"{name}.tsv": table for name, table in tables.items()}
+    _replace_result(None, files, folder, identity, asked)
 
 
 def claim(
@@ -160,15 +167,16 @@ def claim(
     for leftover in folder.glob(f".*{PARTIAL}"):
         leftover.unlink()
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")}
-    record = _record(folder)
-    if identify and record.get("identity") and record["versions"]["grnjax"] != __version__:
+    record = read_record(folder)
+    is_current = "identity" in record and record.get("versions", {}).get("grnjax") == __version__
+    if identify and record and record.get("identity") != "" and not is_current:
         with suppress(InputError):  # a result that does not open is another run's
             record["identity"] = identify(load(folder))
     if record and comparison:
         # A result that records no comparison stands for that of any run which names no control.
         made = record.get("comparison") or {**comparison, "control": None}
-        record["identity"] = record["identity"] if made == comparison else ""
-    runs = {record["identity"]} if record else set()
+        record["identity"] = record.get("identity") if made == comparison else ""
+    runs = {record.get("identity") or ""} if record else set()
     if CHECKPOINT in names:
         checkpoint = read_header(folder / CHECKPOINT)
         if checkpoint.writer == __version__:
@@ -184,27 +192,17 @@ def claim(
             f"{folder} already holds {held}. Name another folder, or add --overwrite "
             "(overwrite=True), which replaces only grnjax's own files.",
         )
-    same = record.get("identity") == identity and record.get("finished", False)
-    return same and not overwrite and {EDGES, ARRAYS} <= names
+    same = bool(record) and record.get("identity") == identity and record.get("finished", True)
+    return same and not overwrite and ARRAYS in names
 
 
-def _about_fit(network: Network) -> dict[str, Any]:
-    """The settings of the fit, if there is one. Only the arrays' file holds models and edges."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, Mapping):
-            return {key: plain(each) for key, each in value.items()}
-        if isinstance(value, tuple):
-            return list(map(plain, value))
-        if isinstance(value, float) and not math.isfinite(value):
-            return None  # an open bound, which JSON has no number for
-        return f"a given {type(value).__name__}" if is_dataclass(value) else value
-
-    return {"fit": plain(network.fit_settings)} if network.fit_settings else {}
+def _completed(record: Mapping[str, Any], network: Network) -> dict[str, Any]:
+    """The record, with what it has lost filled in from the result as far as that tells."""
+    return {"format_version": FORMAT_VERSION, **about_run(network), "finished": True, **record}
 
 
 def _tables_of(network: Network) -> dict[str, pd.DataFrame]:
-    return {Path(EDGES).stem: network.edges, **network.tables}
+    return {EDGES: network.edges, **{f"{name}.tsv": one for name, one in network.tables.items()}}
 
 
 def _replace_result(
@@ -214,20 +212,9 @@ def _replace_result(
     identity: str,
     asked: Mapping[str, Any],
 ) -> None:
-    record = {
-        "program": "grnjax",
-        "format_version": FORMAT_VERSION,
-        **asked,
-        "identity": identity,
-        "versions": {
-            "grnjax": __version__,
-            "python": platform.python_version(),
-            **{name: version(name) for name in ("jax", "numpy", "equinox", "diffrax", "optax")},
-        },
-        "files": _record(folder).get("files", []),
-        "finished": False,
-    }
-    _write_files(network, tables, folder, record)
+    _write_files(network, tables, folder, new_record(asked, identity), keep_edits=False)
+    if not is_replaceable(folder / REPORT):
+        set_aside(folder / REPORT)
     for outdated in (REPORT, CHECKPOINT, FIT_CHECKPOINT):
         (folder / outdated).unlink(missing_ok=True)
 
@@ -237,39 +224,59 @@ def _write_files(
     tables: Mapping[str, pd.DataFrame],
     folder: Path,
     record: dict[str, Any],
+    keep_edits: bool,
 ) -> None:
-    tables = {f"{name}.tsv": table for name, table in tables.items()}
-    names, owned = {*tables} | ({ARRAYS} if network else set()), set(record["files"])
+    stored = cache(partial(_stored_tables, folder))
+    listed = read_record(folder).get("files")
+    owned = {*stored(), ARRAYS} if listed is None and read_record(folder) else set(listed or ())
+    names = {*tables} | ({ARRAYS} if network else set())
     _refuse_to_replace(folder, {name for name in names - owned if (folder / name).exists()})
+    # Only a file that the ledger does not vouch for is held against the stored result.
+    originals = {
+        name: table_text(stored()[name], name) if name in stored() else None
+        for name in (names | owned) - {ARRAYS}
+        if not is_replaceable(folder / name)
+    }
+    edited = {n for n, text in originals.items() if text is None or not holds(folder / n, text)}
     # All files are staged before any is replaced, so that a full disk leaves an earlier result
     # whole. The record goes first, so that a run killed among the renames knows its own files.
     with ExitStack() as staged:
         if network:
             write_tree(network, staged.enter_context(atomic(folder / ARRAYS)))
         for name, table in tables.items():
-            write_table(table, staged.enter_context(atomic(folder / name)))
-        _write_record(folder, record | {"files": sorted(names | owned)})
+            path, text = folder / name, table_text(table, name)
+            stays = keep_edits and text == originals.get(name) and not _is_cut_short(path, text)
+            if stays or holds(path, text):
+                edited.discard(name)
+            if not stays:
+                staged.enter_context(recorded(path)).write_bytes(encoded(text))
+        write_record(folder, record | {"files": sorted(names | owned)})
+        for name in sorted(edited):
+            set_aside(folder / name)
     for name in owned - names:
-        (folder / Path(name).name).unlink(missing_ok=True)
-    _write_record(folder, record | {"files": sorted(names), "finished": True})
+        (folder / name).unlink(missing_ok=True)
+    write_record(folder, record | {"files": sorted(names), "finished": True})
+
+
+def _stored_tables(folder: Path) -> dict[str, pd.DataFrame]:
+    try:
+        stored = read_tree(folder / ARRAYS)
+    except (InputError, FileNotFoundError):
+        return {}
+    return _tables_of(stored) if isinstance(stored, Network) else {}
+
+
+def _is_cut_short(path: Path, text: str) -> bool:
+    """Whether a file is absent or holds only the start of `text`, as a broken copy leaves it."""
+    content = path.read_bytes() if path.exists() else b""
+    whole = encoded(text)
+    return content != whole and whole.startswith(content.rstrip(b"\0"))
 
 
 def _refuse_to_replace(folder: Path, names: set[str]) -> None:
+    foreign = sorted(name for name in names if not was_written(folder / name))
     require(
-        not names,
-        f"{folder} holds {listing(sorted(names))}, which grnjax did not write and will not "
+        not foreign,
+        f"{folder} holds {listing(foreign)}, which grnjax did not write and will not "
         "replace. Move that away, or name another folder.",
     )
-
-
-def _record(folder: Path) -> dict[str, Any]:
-    """The folder's record, or nothing if grnjax did not write one."""
-    try:
-        record = json.loads((folder / RECORD).read_bytes())
-    except (FileNotFoundError, NotADirectoryError, ValueError):
-        return {}
-    return record if isinstance(record, dict) and record.get("program") == "grnjax" else {}
-
-
-def _write_record(folder: Path, record: dict[str, Any]) -> None:
-    write_text(json.dumps(record, indent=2, default=str) + "\n", folder / RECORD)

@@ -1,6 +1,7 @@
 """Tables whose text stays text in a spreadsheet."""
 
 import os
+from io import StringIO
 from pathlib import Path
 from typing import TextIO
 
@@ -39,7 +40,13 @@ def write_rows(frame: pd.DataFrame, file: TextIO, separator: str = "\t") -> None
     frame.to_csv(file, sep=separator, index=False, float_format="%.7g", lineterminator="\n")
 
 
+def table_text(frame: pd.DataFrame, name: str) -> str:
+    """A table as the file `name` holds it: comma-separated for .csv, and else tab-separated."""
+    write_rows(frame, text := StringIO(), "," if name.lower().endswith(".csv") else "\t")
+    return text.getvalue()
+
+
 def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
-    """Write a table atomically: comma-separated if the name ends in .csv, else tab-separated."""
-    with atomic(path) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-        write_rows(frame, file, "," if Path(path).suffix.lower() == ".csv" else "\t")
+    """Write a table atomically, whatever is in its place."""
+    with atomic(path) as partial:
+        partial.write_text(table_text(frame, Path(path).name), encoding="utf-8", newline="")

@@ -74,7 +74,9 @@ class Placement(NamedTuple):
 
 def hardware_within(memory: float | None) -> Hardware:
     """This machine's CPU, with a budget in GB if the user gave one."""
-    require(memory is None or memory > 0, f"memory must be a positive number of GB, not {memory}.")
+    require(
+        memory is None or 0 < memory < 1e9, f"memory must be a positive number of GB, not {memory}."
+    )
     return Hardware(False, int(memory * 1e9) if memory else host_memory())
 
 

@@ -15,7 +15,7 @@ from grnjax.data.expression import Expression, mean_by_time
 from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
 from grnjax.io.export.graph import chosen_edges
-from grnjax.io.networks.reading import read_gold
+from grnjax.io.networks.prior import read_gold
 from grnjax.views.courses import fit_of, trajectories
 from grnjax.views.drawing import INK, SIGN_COLOURS, draw_network
 from grnjax.views.trust import score_name

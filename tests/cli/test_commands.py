@@ -39,6 +39,26 @@ def table(text):
     return pd.read_csv(io.StringIO(text), sep="\t", index_col=0)
 
 
+@pytest.mark.parametrize("number", ["nan", "inf", "-1", "1e308"])
+def test_a_number_out_of_all_range_is_bad_input(grnjax, number):
+    status, _, errors = grnjax(f"infer data.tsv --out run --memory={number}")
+    assert (status, "memory must be" in errors) == (2, True)
+
+
+def test_running_out_of_memory_ends_with_advice(grnjax, monkeypatch):
+    monkeypatch.setattr("grnjax.io.formats.delimited.lay_out", lambda *_, **__: bytes(2**62))
+    status, _, errors = grnjax("inspect data.tsv")
+    assert (status, errors.startswith("Error: Out of memory")) == (1, True)
+
+
+def test_output_survives_a_windows_pipe(grnjax, monkeypatch):
+    Path("data.tsv").write_text(TABLE.replace("\ta\t", "\tβ-cat\t"), "utf-8")
+    monkeypatch.setattr(sys, "stdout", pipe := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert grnjax("inspect data.tsv")[0] == 0
+    pipe.seek(0)
+    assert "β-cat" in pipe.read()
+
+
 def test_help_loads_no_heavy_library():
     program = "import sys, grnjax.cli.app; assert not {'jax', 'numpy', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
@@ -117,6 +137,17 @@ def test_a_result_names_its_input_and_says_how_much_of_a_gold_standard_it_meets(
     assert "lists edges" in grnjax("inspect data.tsv gold.csv")[2]
     (tmp_path / "data.tsv").rename(tmp_path / "moved.tsv")
     assert "already holds this" in grnjax("infer moved.tsv --method dbn --regulators a,c -o run")[2]
+
+
+def test_inspect_shows_the_design_and_writes_it_even_if_it_is_in_doubt(grnjax, tmp_path):
+    (tmp_path / "th.csv").write_text("gene,Th1_0h,Th1_2h,Th2_0h,Th2_2h\na,1,2,3,4\nb,9,7,8,5\n")
+    status, _, errors = grnjax("inspect th.csv")
+    assert (status, "--write-samples FILE" in errors) == (2, True)
+    status, output, errors = grnjax("inspect th.csv --write-samples s.csv")
+    assert (status, output, "--samples s.csv" in errors) == (0, "", True)
+    facts = table(grnjax("inspect th.csv --samples s.csv")[1])["value"]
+    assert facts["design: Th2 at 2 h"] == "n: 1; samples: Th2_2h"
+    assert grnjax("inspect data.tsv --write-samples s.csv")[0] == 2
 
 
 def test_inspect_counts_what_was_read(grnjax):

@@ -81,7 +81,7 @@ def test_just_the_bad_samples_go_in_any_gene_order_and_only_once(scale, seed, fa
     for row, kind in faults.items():
         data = spoilt(data, row, kind)
     assert aside(data) == aside(data.select(data.genes[::-1])) == sorted(faults)
-    for once in (gj.read(data), gj.read(data, top=20), gj.read(table(data))):
+    for once in (gj.read(data), gj.read(data, top=20), gj.read(table(data), scale=scale)):
         assert gj.read(once) is once
 
 
@@ -156,7 +156,8 @@ def test_changes_ignore_a_wild_sample():
 @pytest.mark.parametrize("scale", SCALES)
 def test_a_table_given_twice_counts_once(scale):
     frame = table(study(scale))
-    once, twice = gj.read(frame), gj.read(frame, frame.iloc[::-1].rename(columns=str.upper))
+    once = gj.read(frame, scale=scale)
+    twice = gj.read(frame, frame.iloc[::-1].rename(columns=str.upper), scale=scale)
     np.testing.assert_allclose(twice.levels, once.levels)
     assert len(twice.series) == 3
     assert "copies of others" in " ".join(twice.notes)

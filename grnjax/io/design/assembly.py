@@ -1,14 +1,12 @@
 """From a table and its design to an `Expression`."""
 
-from collections import Counter
-
 import numpy as np
-import pandas as pd
 from jaxtyping import Float
 
 from grnjax.data.expression import Expression
-from grnjax.errors import listing, require
+from grnjax.errors import require
 from grnjax.io.design.labels import Design
+from grnjax.io.design.matching import made_distinct
 from grnjax.io.design.perturbations import factors
 from grnjax.io.design.pooling import pool
 from grnjax.io.design.series import find_series
@@ -22,9 +20,8 @@ def assemble(table: Table, design: Design, notes: list[str]) -> Expression:
     """The table's samples as the design describes them, with their values still as they were."""
     if table.single_cells or design.pseudotime:
         require(design.frame["time"].notna().any(), f"{design.source} gives no cell a time.")
-        levels, design = pool(table.values, design, notes)
+        levels, design = pool(table.values, design, notes, table.scale != "linear")
     else:
-        design = design.holding(_without_strangers(table, design, notes))
         rows, renumbered = np.unique(design.frame["row"], return_inverse=True)
         levels = dense(table) if len(rows) == len(table.names) else dense(table)[rows]
         design = design.holding(design.frame.assign(row=renumbered))
@@ -59,30 +56,3 @@ def dense(table: Table) -> Float[np.ndarray, "sample gene"]:
     check_size(table.source, len(table.names) * len(table.genes))
     values = table.values[:]
     return np.asarray(values.toarray() if hasattr(values, "toarray") else values, float)
-
-
-def _without_strangers(table: Table, design: Design, notes: list[str]) -> pd.DataFrame:
-    """A column whose name has no time is a sample only if its numbers are like the others'."""
-    frame = design.frame
-    untimed = frame["time"].isna()
-    if not design.times_from_names or not any(untimed):
-        return frame
-    levels = dense(table)[:, :2000]
-    timed = levels[frame["row"][~untimed]]
-    low, high = np.fmin.reduce(timed), np.fmax.reduce(timed)
-    margin = 2 * (high - low) + 0.5 * np.abs(high)
-    outside = ((levels < low - margin) | (levels > high + margin)).mean(1) > 0.3
-    strangers = untimed & outside[frame["row"]]
-    if strangers.any():
-        notes.append(
-            f"Left out {listing(frame['name'][strangers])}: no time, and unlike the samples."
-        )
-    return frame.loc[~strangers]
-
-
-def made_distinct(names: list[str]) -> tuple[str, ...]:
-    seen, result = Counter(), []
-    for name in names:
-        seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
-    return tuple(result)

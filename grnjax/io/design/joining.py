@@ -9,11 +9,12 @@ import pandas as pd
 
 from grnjax.data.expression import Expression
 from grnjax.errors import InputError, listing, require
-from grnjax.io.design.assembly import dense, made_distinct
+from grnjax.io.design.assembly import dense
+from grnjax.io.design.matching import made_distinct
 from grnjax.io.design.replicates import joined_labels
 from grnjax.io.tables.gene_names import distinct_genes
 from grnjax.io.tables.name_lists import mismatch
-from grnjax.io.tables.sample_names import replicate_labels
+from grnjax.io.tables.sample_labels import has_replicate_labels
 from grnjax.io.tables.scale import judge_scale
 from grnjax.io.tables.table import Table
 from grnjax.io.tables.times import SECONDS
@@ -31,7 +32,11 @@ def stack(tables: Sequence[Table], notes: list[str]) -> Table:
         values=_aligned(levels, names, genes, np.nan),
         genes=genes,
         names=[name for table in tables for name in table.names],
-        sheet=replace(tables[0].sheet, source=listing(table.source for table in tables)),
+        sheet=replace(
+            tables[0].sheet,
+            source=listing(table.source for table in tables),
+            about=pd.concat([table.sheet.about for table in tables]).fillna(""),
+        ),
         symbols=_all_symbols(tables),
     )
 
@@ -49,11 +54,11 @@ def without_repeats(table: Table, notes: list[str], *, listed: bool) -> Table:
         return table
     if not listed:
         labels = about.to_numpy()
-        if not all(replicate_labels(table.names)) or (labels != labels[firsts[own]]).any():
+        if not has_replicate_labels(table.names) or (labels != labels[firsts[own]]).any():
             return table
     repeated = listing(dict.fromkeys(np.delete(table.names, firsts)))
     notes.append(f"{COUNTED_ONCE}the samples that were given twice: {repeated}.")
-    sheet = table.sheet.holding(about.iloc[firsts[firsts < len(about)]])
+    sheet = table.sheet.holding(about.iloc[firsts])
     names = [table.names[row] for row in firsts]
     return replace(table, values=values[firsts], names=names, sheet=sheet)
 

@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from grnjax.errors import InputError, unknown_name
-from grnjax.io.design.labels import NOTHING
+from grnjax.io.design.doses import NOTHING
 
 FACTORS = {"knockout": 0.0, "knockdown": 0.5, "overexpression": 5.0}
 _WORDS = {

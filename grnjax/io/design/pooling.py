@@ -15,7 +15,7 @@ _BLOCK = 5_000_000  # values that are held at once
 
 
 def pool(
-    values: Any, design: Design, notes: list[str]
+    values: Any, design: Design, notes: list[str], may_be_counts: bool
 ) -> tuple[Float[np.ndarray, "pool gene"], Design]:
     """Sum the counts, or average the levels, of neighbouring cells. Sparse cells stay sparse."""
     from scipy import sparse
@@ -29,7 +29,7 @@ def pool(
     members = sparse.csc_array(
         (np.ones(len(frame)), (groups.ngroup(), frame["row"])), (len(pools), values.shape[0])
     )
-    sums, gaps, counts = np.zeros((len(pools), values.shape[1])), 0, True
+    sums, gaps, counts = np.zeros((len(pools), values.shape[1])), 0, may_be_counts
     step = max(_BLOCK // values.shape[1], 1) * (1 if isinstance(values, np.ndarray) else 10)
     for start in range(0, values.shape[0], step):
         block, weights = (

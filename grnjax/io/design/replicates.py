@@ -1,46 +1,39 @@
 """The label that samples of one donor, culture or replicate share."""
 
-import re
 from collections.abc import Sequence
 
 import pandas as pd
 
 from grnjax.data.expression import Expression
-from grnjax.io.tables.headings import PERTURBATIONS, words
-from grnjax.io.tables.sample_names import replicate_labels
-from grnjax.io.tables.table import Sheet
-
-_RUNS = re.compile(r"exp|run|trajectory|.*(series|course)")
+from grnjax.io.design.account import Account
+from grnjax.io.tables.headings import RUNS, words
+from grnjax.io.tables.sample_labels import Labels
 
 
-def runs_in(sheet: Sheet) -> list[str]:
-    """The columns that part series without saying that they were treated alike."""
-    runs = [heading for heading in sheet.headed("subject") if _RUNS.match(words(heading))]
-    return [heading for heading in runs if len(set(sheet.lines[heading])) > 1]
+def is_run(heading: str, cells: Sequence[str]) -> bool:
+    """Whether a column parts series without saying that they were treated alike."""
+    return bool(RUNS.match(words(heading))) and len(set(cells)) > 1
 
 
-def sample_labels(sheet: Sheet, frame: pd.DataFrame, titles: Sequence[str]) -> list[str]:
-    """Each sample's subject, else its run, else its replicate: in a column, or in `titles`."""
-    subjects = sheet.headed("subject") if any(frame["subject"]) else []
-    people = [sheet.lines[heading] for heading in subjects if not _RUNS.match(words(heading))]
+def sample_labels(account: Account, frame: pd.DataFrame, named: Labels | None) -> list[str]:
+    """Each sample's subject, else its run, else its replicate: in a column, or in its name."""
+    lines = account.sheet.lines
+    subjects = [heading for heading, use in account.uses.items() if use == "subject"]
+    people = [lines[heading] for heading in subjects if not RUNS.match(words(heading))]
     # With its heading, experiment 1 is not taken for a subject when files are joined.
     runs = [
-        [cell and f"{words(heading)} {cell}" for cell in sheet.lines[heading]]
-        for heading in runs_in(sheet)
-        if heading in subjects
+        [cell and f"{words(heading)} {cell}" for cell in lines[heading]]
+        for heading in subjects
+        if is_run(heading, lines[heading])
     ]
-    replicates = [sheet.lines[heading] for heading in sheet.headed("replicate")]
+    replicates = [lines[heading] for heading, use in account.uses.items() if use == "replicate"]
     labels = [""] * len(frame)
-    for lines in filter(None, (people, runs, replicates)):
-        cells = zip(labels, *lines, strict=True)
+    for found in filter(None, (people, runs, replicates)):
+        cells = zip(labels, *found, strict=True)
         labels = [label or "_".join(filter(None, parts)) for label, *parts in cells]
-    if any(labels):
+    if any(labels) or named is None:
         return labels
-    return next(filter(any, (replicate_labels(sheet.lines[title]) for title in titles)), labels)
-
-
-def has_replicates(frame: pd.DataFrame) -> bool:
-    return any(frame.duplicated(["condition", *PERTURBATIONS, "time"]))
+    return named["subject"] if any(named["subject"]) else named["replicate"]
 
 
 def joined_labels(parts: Sequence[Expression], names: Sequence[str]) -> tuple[str, ...]:

@@ -7,9 +7,13 @@ import numpy as np
 import pandas as pd
 
 from grnjax.data.expression import Series
-from grnjax.errors import listing, require
-from grnjax.io.design.labels import NOTHING, Design
+from grnjax.errors import listing
+from grnjax.io.design.doses import NOTHING
+from grnjax.io.design.labels import Design
+from grnjax.io.design.timing import single_time
+from grnjax.io.tables.doubt import Doubt
 from grnjax.io.tables.headings import PERTURBATIONS
+from grnjax.io.tables.times import spelt
 
 
 def find_series(design: Design, notes: list[str]) -> tuple[list[Series], list[Series]]:
@@ -28,16 +32,29 @@ def find_series(design: Design, notes: list[str]) -> tuple[list[Series], list[Se
             series.append(Series(label or "series1", rows[block], times[block], condition))
     series = _share_starts(series, notes)
     moving = [one for one in series if one.times[0] < one.times[-1]]
-    require(
-        moving or not series,
-        f"{design.source}: no series has two different times (the series are "
-        f"{listing(one.name for one in series)}). Samples of one time course must share their "
-        "condition and subject; say so in a sheet, with --samples FILE (in Python, samples=).",
-    )
+    if series and not moving:
+        if frame["time"].nunique() == 1:
+            raise Doubt(single_time(design.source, spelt(series[0].times[0], design.unit)))
+        raise Doubt(
+            f"{design.source}: no series has two different times (the series are "
+            f"{listing(one.name for one in series)}). Samples of one time course must share their "
+            "condition and subject."
+        )
     timed = np.concatenate([np.empty(0, int), *(one.samples for one in moving)])
     if loose := dict.fromkeys(design.frame["name"][~np.isin(design.frame["row"], timed)]):
         notes.append(f"Took samples that lie in no series as steady states: {listing(loose)}.")
     return moving, [one for one in series if one.condition and one.times[0] == one.times[-1]]
+
+
+def repeats(design: Design) -> np.ndarray:
+    """For each row of the design, which run of its series it is in from 1, or 0 if there is one."""
+    frame, runs = design.frame, np.zeros(len(design.frame), int)
+    timed = frame.loc[frame["time"].notna()]
+    for _, group in timed.groupby([_treatments(design), "subject"]) if design.in_order else ():
+        blocks = _blocks(group["time"].to_numpy(), design.source)
+        for number, block in enumerate(blocks if len(blocks) > 1 else [], 1):
+            runs[group.index[block]] = number
+    return runs
 
 
 def _treatments(design: Design) -> pd.Series:
@@ -80,11 +97,12 @@ def _blocks(times: np.ndarray, source: str) -> list[slice]:
     if len(set(times)) == len(times) and shortest < 4:
         return [slice(None)]
     starts = {times[block].min() for block in blocks}
-    require(
-        len(blocks) == 1 or shortest > 3 or (shortest > 1 and len(starts) == 1),
-        f"{source}: the times repeat and are out of order ({listing(f'{t:g}' for t in times)}). "
-        "Add a column 'series' for separate time courses, or 'replicate' for replicates of one.",
-    )
+    if not (len(blocks) == 1 or shortest > 3 or (shortest > 1 and len(starts) == 1)):
+        raise Doubt(
+            f"{source}: the times repeat and are out of order "
+            f"({listing(f'{time:g}' for time in times)}). Add a column 'series' for separate time "
+            "courses, or 'replicate' for replicates of one."
+        )
     return blocks
 
 

@@ -36,6 +36,7 @@ def distinct(network: Network, edges: pd.DataFrame) -> pd.DataFrame:
 def chosen_edges(network: Network, threshold: float | None, top: int | None) -> pd.DataFrame:
     """The called edges, or else the `top` best of those that score at least `threshold`."""
     require(top is None or top >= 1, f"top must be a number of edges, 1 or more, not {top}.")
+    require(threshold is None or not np.isnan(threshold), "threshold must be a score, not nan.")
     edges = network.called if threshold is None and top is None else network.edges
     if threshold is not None:
         edges = edges.loc[edges["score"] >= threshold]

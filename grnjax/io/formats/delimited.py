@@ -1,67 +1,30 @@
-"""Delimited text, plain or compressed."""
+"""Delimited text: its delimiter, its decimal mark and its cells."""
 
-import bz2
-import csv
-import gzip
-import lzma
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from io import BytesIO
-from pathlib import Path
-from typing import Any, TextIO
 
-import pandas as pd
+import numpy as np
 
-from grnjax.errors import InputError, require
-from grnjax.io.formats.grid import Cells, Grid, beside_labels, check_size, from_chunks, parse_rows
+from grnjax.errors import InputError
+from grnjax.io.formats.archives import File
+from grnjax.io.formats.grid import SPELT_CELLS, Cells, Grid, check_size, from_chunks, lay_out
+from grnjax.io.formats.numerals import Numerals
+from grnjax.io.formats.text import not_text, open_text
 
-MOST_BYTES = 1_000_000_000
-MOST_LINES = 20_000_000
-
-_OPENERS = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 _SAMPLE = 200_000  # characters from which the delimiter and the decimal mark are learnt
-_BLOCK = 2_000_000  # characters that are parsed at once
+_BLOCK = 400_000  # characters that are parsed at once, which stay in the cache
 _NUMBER = re.compile(r"\s*[-+−]?[\d.,]*\d([eE][-+]?\d+)?\s*")
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
-_NOT_TEXT = "is not UTF-8 text. Save it again as 'CSV UTF-8', or as an .xlsx workbook."
+# Control characters that stand in for what quotes held. All three count as white space.
+_NOTHING, _LINE_BREAK, _DELIMITER = "\x1d", "\x1e", "\x1f"
 
 
-@contextmanager
-def open_text(path: Path, check: bool = True) -> Iterator[TextIO]:
-    """The text of a file, which `check` first holds against the limits."""
-    opener = _OPENERS.get(path.suffix.lower(), open)
-    try:
-        if check:
-            _check_limits(path)
-        with opener(path, "rt", encoding="utf-8-sig") as file:
-            yield file  # pyright: ignore[reportReturnType]
-    except UnicodeDecodeError:
-        raise InputError(f"{path} {_NOT_TEXT}") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise InputError(f"{path} cannot be read: {error}. Check the file.") from None
+class UnclearDecimal(InputError):
+    """Numbers such as 1,234 could have either decimal mark."""
 
 
-def _check_limits(path: Path) -> None:
-    """Count before parsing, so that a huge file is refused in little time and memory."""
-    size, lines, separators = 0, 0, 0
-    too_big = f"{path} holds more than the limit of {MOST_BYTES / 1e9:g} GB or {MOST_LINES:,} lines"
-    with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-        while block := file.read(1 << 20):
-            require(b"\0" not in block, f"{path} {_NOT_TEXT}")
-            size += len(block)
-            lines += block.count(b"\n" if b"\n" in block else b"\r")
-            separators += block.count(max(b"\t,;", key=block[:4096].count))
-            require(
-                max(size, path.stat().st_size) <= MOST_BYTES and lines <= MOST_LINES,
-                f"{too_big}. Keep fewer genes or samples.",
-            )
-            check_size(str(path), separators)
-
-
-def read_delimited(path: Path, decimal: str | None = None, delimiters: str = "\t;,| ") -> Grid:
+def read_delimited(path: File, decimal: str | None = None, delimiters: str = "\t;,| ") -> Grid:
     with open_text(path) as file:
         lines = file.readlines(_SAMPLE)
         lines += [file.readline() for _ in range(3 - len(lines))]  # a wide header is no sample
@@ -75,86 +38,79 @@ def read_delimited(path: Path, decimal: str | None = None, delimiters: str = "\t
 
 def parse_lines(source: str, lines: Iterable[str], delimiter: str, decimal: str = ".") -> Grid:
     def chunks() -> Iterator[Cells]:
-        done = 0
+        above = 0
         for block in _blocks(lines):
-            if done and (plain := _plain_cells(block, delimiter, decimal)):
-                yield plain
-            else:
-                rows = _checked_rows(source, block, delimiter, done)
-                yield from parse_rows(rows, decimal, at_top=not done)
-            done += len(block)
+            cells = _cells_of(source, _unquoted(block, delimiter), delimiter, decimal, above)
+            above += len(cells.kinds)
+            yield cells
 
     return from_chunks(source, chunks())
 
 
 def _blocks(lines: Iterable[str]) -> Iterator[list[str]]:
-    """Runs of lines that end outside quotes. The first, which holds the header, is short."""
-    block, room, quotes = [], _SAMPLE, 0
+    """Runs of lines that end outside quotes."""
+    block, size, quotes = [], 0, 0
     for line in lines:
         block.append(line)
-        room, quotes = room - len(line), quotes + line.count('"')
-        if room < 0 and quotes % 2 == 0:
+        size, quotes = size + len(line), quotes + ('"' in line and line.count('"'))
+        if size > _BLOCK and quotes % 2 == 0 and len(block) > 2:
             yield block
-            block, room = [], _BLOCK
+            block, size = [], 0
     if block:
         yield block
 
 
-def _plain_cells(lines: list[str], delimiter: str, decimal: str) -> Cells | None:
-    """Lines of a few labels and then only numbers or NA, which pandas parses far faster."""
-    first = lines[0].rstrip("\n").split(delimiter)
-    words = (n for n, cell in enumerate(first) if cell != "NA" and not _NUMBER.fullmatch(cell))
-    count = 1 + max(words, default=0)
-    if 2 * count > len(first) or any(line.count(delimiter) != len(first) - 1 for line in lines):
-        return None
-    parts = [line.split(delimiter, count) for line in lines]
-    labels = _rows_of([delimiter.join(part[:-1]) for part in parts] + [""], delimiter)[:-1]
-    if list(map(len, labels)) != [count] * len(lines):
-        return None
-    # As one column, since pandas pays for each. Its quick parser is exact up to 15 digits.
-    column = "".join(part[-1] for part in parts).replace(delimiter, "\n").encode()
-    options: dict[str, Any] = {
-        "float_precision": "round_trip" if max(map(len, first[count:])) > 15 else "high",
-        "keep_default_na": False,
-        "na_values": ["NA"],
-    }
-    try:
-        frame = pd.read_csv(
-            BytesIO(column), sep="\t", header=None, dtype=float, decimal=decimal, **options
-        )
-        numbers = frame.to_numpy().reshape(len(lines), len(first) - count)
-    except ValueError:
-        return None
-    return beside_labels(labels, numbers, decimal)
+def _cells_of(source: str, text: str, delimiter: str, decimal: str, above: int) -> Cells:
+    """The cells of unquoted text, which has `above` rows before it in its file."""
+    if "\0" in text:
+        raise not_text(source)
+    numerals = Numerals(text, delimiter, decimal)
+    widths = numerals.row_widths
+    check_size(source, len(widths) * widths.max())
+    # Names such as 007 or 2310009E13 look like numbers, and stand at the top or on the left.
+    top = 0 if above else max(SPELT_CELLS // widths.max() + 1, 3)
+    as_text = ~numerals.plain
+    as_text[: widths[:top].sum()] = as_text[widths.cumsum() - widths] = True
+    numbers, words = numerals.split(as_text)
+    if _LINE_BREAK in text or _DELIMITER in text:
+        rows = np.repeat(np.arange(len(widths)), widths)[as_text]
+        for place, word in enumerate(words):
+            # A cell may hold a line break, but no whole row.
+            if _LINE_BREAK in word and word.count(_DELIMITER) >= widths[rows[place]] - 1:
+                raise InputError(
+                    f"{source}, row {above + rows[place] + 1}: a cell does not end. Close or "
+                    "remove its quote mark."
+                )
+        words = [_restored(word, delimiter) for word in words]
+    return lay_out(widths, as_text, words, numbers, decimal, spelt_rows=top)
 
 
-def _checked_rows(source: str, lines: list[str], delimiter: str, above: int) -> Iterator[list[str]]:
-    reader, before = _split(lines, delimiter), 0
-    try:
-        for row in reader:
-            if reader.line_num > before + 1:  # a cell may hold a line break, but no whole row
-                swallowed = max(cell.count(delimiter) * ("\n" in cell) for cell in row)
-                if swallowed >= len(row) - 1:
-                    raise csv.Error
-            before = reader.line_num
-            yield row
-    except csv.Error:
-        raise InputError(
-            f"{source}, row {above + before + 1}: a cell does not end. Close or remove its quote "
-            "mark."
-        ) from None
+def _unquoted(lines: list[str], delimiter: str) -> str:
+    """The lines without their quotes, so that each delimiter and line break left ends a cell."""
+    text = "".join(lines).removesuffix("\n")
+    if '"' in text:
+        inside = f"[^{re.escape(delimiter)}\n]"
+        # A pattern that starts with the quote mark itself is found many times faster.
+        opening = f'(?<!{inside}) *"' if ' "' in text else f'"(?<!{inside}")'
+        parts = re.split(f'{opening}((?:[^"]++|"")*+)"?', text)
+        parts[1::2] = [
+            cell.replace('""', '"').replace(delimiter, _DELIMITER).replace("\n", _LINE_BREAK)
+            or _NOTHING
+            for cell in parts[1::2]
+        ]
+        text = "".join(parts)
+    if delimiter == " ":
+        text = "\n".join(re.sub("  +", " ", line.strip(" \t")) for line in text.split("\n"))
+    return text
 
 
-def _split(lines: Iterable[str], delimiter: str):  # noqa: ANN202
-    lines = map(str.strip, lines) if delimiter == " " else lines
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+def _restored(cell: str, delimiter: str) -> str:
+    return cell.replace(_DELIMITER, delimiter).replace(_LINE_BREAK, "\n")
 
 
 def _rows_of(lines: list[str], delimiter: str) -> list[list[str]]:
-    try:
-        return list(_split(lines, delimiter))
-    except csv.Error:  # with the wrong delimiter a whole line is one overlong cell
-        return []
+    rows = _unquoted(lines, delimiter).split("\n")
+    return [_restored(row.replace(delimiter, "\0"), delimiter).split("\0") for row in rows]
 
 
 def _find_delimiter(lines: list[str], delimiters: str) -> str:
@@ -162,8 +118,16 @@ def _find_delimiter(lines: list[str], delimiters: str) -> str:
     lines = [line for line in lines if not line.startswith("#")] or lines
     lines = lines[:: len(lines) // 50 + 1]
 
+    split = {mark: [r for r in _rows_of(lines, mark) if len(r) > 1] for mark in delimiters}
+    # Semicolons also join the references or synonyms within a cell of another kind of table.
+    even = {mark for mark, rows in split.items() if len(rows) == len(lines) and _is_even(rows)}
+    if "\t" in even or ("," in even and ";" not in even and len(lines) > 1):
+        delimiters = delimiters.replace(";", "")
+    if even - {" "} and " " not in even:  # the spaces are those of cells such as "2 h"
+        delimiters = delimiters.replace(" ", "")
+
     def merit(delimiter: str) -> tuple[bool, bool, int]:
-        rows = [row for row in _rows_of(lines, delimiter) if len(row) > 1]
+        rows = split[delimiter]
         usual = max(Counter(map(len, rows)).values(), default=0)
         numbers = sum(bool(_NUMBER.fullmatch(cell)) for row in rows for cell in row[:50])
         regular = 2 * usual >= len(lines)
@@ -172,22 +136,27 @@ def _find_delimiter(lines: list[str], delimiters: str) -> str:
     return max(delimiters, key=merit)
 
 
+def _is_even(rows: list[list[str]]) -> bool:
+    return len(set(map(len, rows))) == 1 and all(any(row[1:]) for row in rows)
+
+
 def find_decimal(source: str, cells: Iterable[str], usual: str) -> str:
     """The decimal mark of the numbers among the cells."""
-    numbers = [cell.strip() for cell in cells if _NUMBER.fullmatch(cell)]
+    marked = (cell for cell in cells if "." in cell or "," in cell)
+    numbers = [cell.strip() for cell in marked if _NUMBER.fullmatch(cell)]
     votes, unsure = Counter(), []
     for number in numbers:
         marks = [mark for mark in number if mark in ".,"]
         if _THOUSANDS.fullmatch(number):
             unsure.append(number)
-        elif marks:
+        else:
             repeated = marks.count(marks[-1]) > 1  # 1,234,567 has its decimals behind a point
             votes[".,"[(marks[-1] == ",") != repeated]] += 1
     mark = votes.most_common(1)[0][0] if votes else usual
     odd = [number for number in unsure if mark not in number]
     # A stray 0.5 among the times does not show that thousands of 1,234 are whole numbers.
     if len(odd) > 10 * votes[mark]:
-        raise InputError(
+        raise UnclearDecimal(
             f"{source}: {odd[0]!r} may be about {odd[0][:-4]} or a thousand times that. Give the "
             "decimal mark with --decimal , or --decimal . (in Python, decimal=',' or '.')."
         )

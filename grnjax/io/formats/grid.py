@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float, Int, Shaped
+from jaxtyping import Bool, Float, Int, Shaped
 from numpy.typing import ArrayLike
 
 from grnjax.errors import require
@@ -18,13 +18,14 @@ from grnjax.io.tsv import unescape
 
 MOST_CELLS = 100_000_000
 ABSENT, BLANK, GAP, NUMBER, WORD = range(5)  # ABSENT lies past the end of a short row
+SPELT_CELLS = 30_000  # the first cells of a table, whose numbers keep their spelling
 
-_CHUNK = 30_000  # cells parsed at once, which stay in the cache
 _GAPS = re.compile(
     r"#?n[./]?[ad]\.?|-?nan|null|none|nil|missing|not detected|undetermined|no c[tq]|<na>|\\n"
     r"|[-–—.?]{1,3}|#(value|num|div/0|null|ref)!",
     re.IGNORECASE,
 )
+_IDENTIFIER = re.compile(r"[A-Za-z][!-~]*[0-9]")  # most words are these, which need no closer look
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([, '’\xa0\u202f]\d{3})+(\.\d*)?")
 _SWAP_MARKS = str.maketrans(",.", ".,")
 
@@ -111,22 +112,36 @@ def check_size(source: str, cells: int) -> None:
     )
 
 
-def parse_rows(rows: Iterable[list[str]], decimal: str, *, at_top: bool) -> Iterator[Cells]:
+def parse_rows(rows: Iterable[list[str]], decimal: str) -> Iterator[Cells]:
     """The rows' cells, a chunk at a time."""
     for number, chunk in enumerate(_chunks(rows)):
-        yield _parse(chunk, max(map(len, chunk)), decimal, keep_spelling=at_top and not number)
+        yield _parse(chunk, decimal, keep_spelling=not number)
 
 
-def beside_labels(
-    labels: list[list[str]], numbers: Float[np.ndarray, "row column"], decimal: str
+def lay_out(
+    widths: Int[np.ndarray, " row"],
+    as_text: Bool[np.ndarray, " cell"],
+    words: Sequence[str],
+    numbers: Float[np.ndarray, " number"],
+    decimal: str,
+    spelt_rows: int,
 ) -> Cells:
-    """The cells of rows whose numbers are already parsed. NaN stands for NA."""
-    kinds, named, text = _parse(labels, len(labels[0]), decimal, keep_spelling=False)
-    gaps = np.isnan(numbers)
-    if gaps.any():
-        text = np.hstack([text, np.where(gaps, "NA", np.array(None))])
-    kinds = np.hstack([kinds, np.where(gaps, np.int8(GAP), np.int8(NUMBER))])
-    return Cells(kinds, np.hstack([named, numbers]), text)
+    """Rows of cells, each of which is the next of `words` if `as_text`, and else of `numbers`.
+
+    A word that is a number keeps its spelling in the first column and the first `spelt_rows`.
+    """
+    present = np.arange(widths.max(initial=0)) < widths[:, None]
+    worded = present.copy()
+    worded[present] = as_text
+    rows, columns = np.divmod(np.flatnonzero(worded), max(present.shape[1], 1))
+    kinds, values = present * np.int8(NUMBER), np.full(present.shape, nan)
+    values[present ^ worded] = numbers
+    spelt = (rows < spelt_rows) | (columns == 0)
+    kinds[rows, columns], values[rows, columns], texts = _meanings(words, decimal, spelt)
+    labels = columns.max(initial=-1) + 1 if present.all() else present.shape[1]
+    text = np.empty((len(widths), labels), object)
+    text[~present[:, :labels]], text[rows, columns] = "", texts
+    return Cells(kinds, values, text)
 
 
 def from_chunks(source: str, parsed: Iterable[Cells]) -> Grid:
@@ -177,9 +192,8 @@ def from_frame(frame: pd.DataFrame, decimal: str = ".") -> Grid:
         [_spell(cell) for cell in row] for row in frame.iloc[:, ~numeric].astype(object).values
     ]
     for place, rows in (np.s_[:top], heads), (np.s_[top:, ~numeric], words):
-        parts = _parse(rows, kinds[place].shape[1], decimal, keep_spelling=True)
-        for whole, part in zip(cells, parts, strict=True):
-            whole[place] = part
+        for whole, part in zip(cells, _parse(rows, decimal, keep_spelling=True), strict=True):
+            whole[place] = part.reshape(whole[place].shape)
     return Grid(source, *cells, np.arange(shape[0]) + 1, np.arange(width) + 1)
 
 
@@ -192,7 +206,7 @@ def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
     for row in rows:
         if len(row) > widest:
             widest = len(row)
-        if chunk and len(chunk) * widest > _CHUNK:
+        if chunk and len(chunk) * widest > SPELT_CELLS:
             yield chunk
             chunk = []
         chunk.append(row)
@@ -200,39 +214,44 @@ def _chunks(rows: Iterable[list[str]]) -> Iterator[list[list[str]]]:
         yield chunk
 
 
-def _parse(rows: list[list[str]], width: int, decimal: str, keep_spelling: bool) -> Cells:
+def _parse(rows: list[list[str]], decimal: str, keep_spelling: bool) -> Cells:
+    widths, words = np.array([len(row) for row in rows], int), list(chain.from_iterable(rows))
+    every = np.ones(len(words), bool)
+    return lay_out(widths, every, words, np.empty(0), decimal, keep_spelling * len(rows))
+
+
+def _meanings(
+    cells: Sequence[str], decimal: str, spelt: Bool[np.ndarray, " cell"]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The kind, number and text of each cell. Each distinct cell is looked at once."""
-    present = np.arange(width) < np.array([len(row) for row in rows])[:, None]
-    cells = np.fromiter(chain.from_iterable(rows), object, int(present.sum()))
-    codes = np.full(present.shape, -1)
-    codes[present], uniques = pd.factorize(cells)
-    distinct: list[str] = uniques.tolist()
+    codes, uniques = pd.factorize(np.fromiter(cells, object, len(cells)))
+    is_name = np.fromiter(map(bool, map(_IDENTIFIER.fullmatch, uniques)), bool, len(uniques))
+    kinds, numbers = np.full(len(uniques), WORD, np.int8), np.full(len(uniques), nan)
+    text, unsure = np.array(uniques, object), ~is_name
+    kinds[unsure], numbers[unsure], text[unsure] = _examined(uniques[unsure].tolist(), decimal)
+    kinds, text = kinds[codes], text[codes]
+    text[(kinds == NUMBER) & ~spelt] = None
+    return kinds, numbers[codes], text
+
+
+def _examined(distinct: list[str], decimal: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     # Python would read the sample name 0_1 as a number.
     joined = "\0".join(distinct)
     mended = joined.replace("_", "|").replace("−", "-")
     mended = mended.translate(_SWAP_MARKS) if decimal == "," else mended
     spelling = distinct if mended == joined else mended.split("\0")[: len(distinct)]
-    numbers = np.append(_floats(spelling), nan)
-    kinds = np.append(np.full(len(distinct), NUMBER, np.int8), np.int8(ABSENT))
-    text, spelt = np.empty(len(kinds), object), np.empty(len(kinds), object)
-    text[-1] = ""
-    for code in np.flatnonzero(np.isnan(numbers[:-1])).tolist():
+    numbers = _floats(spelling)
+    kinds = np.full(len(distinct), NUMBER, np.int8)
+    text = np.fromiter(map(str.strip, spelling), object, len(distinct))
+    for code in np.flatnonzero(np.isnan(numbers)).tolist():
         word = distinct[code].strip()
-        if _GROUPED.fullmatch(number := spelling[code].strip()):
-            spelling[code] = re.sub(r"[^-\d.]", "", number)
-            numbers[code] = float(spelling[code])
+        if _GROUPED.fullmatch(number := text[code]):
+            text[code] = re.sub(r"[^-\d.]", "", number)
+            numbers[code] = float(text[code])
         else:
             kinds[code] = BLANK if not word else GAP if _GAPS.fullmatch(word) else WORD
             text[code] = unescape(normalize("NFC", word))
-    # Names such as 007 or 2310009E13 look like numbers, and stand at the top or on the left.
-    labelled = np.s_[:] if keep_spelling else np.s_[:, :1]
-    spelt[:] = text
-    for code in np.unique(codes[labelled]).tolist():
-        if text[code] is None:
-            spelt[code] = spelling[code].strip()
-    text = text[codes]
-    text[labelled] = spelt[codes[labelled]]
-    return Cells(kinds[codes], numbers[codes], text)
+    return kinds, numbers, text
 
 
 def _floats(cells: list[str]) -> np.ndarray:

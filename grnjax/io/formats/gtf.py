@@ -2,23 +2,23 @@
 
 import re
 from itertools import islice
-from pathlib import Path
 
 from grnjax.errors import require
-from grnjax.io.formats.delimited import open_text
+from grnjax.io.formats.archives import File
+from grnjax.io.formats.text import open_text
 
 _IDENTIFIER = re.compile(r'gene_id "([^"]+)"')
 _SYMBOL = re.compile(r'[\t; ]gene(?:_name|_symbol)? "([^"]+)"')  # Ensembl, FlyBase, NCBI
 
 
-def is_gtf(path: Path) -> bool:
+def is_gtf(path: File) -> bool:
     if {".gtf", ".gff", ".gff3"} & {suffix.lower() for suffix in path.suffixes[-2:]}:
         return True
     with open_text(path, check=False) as file:
         return any(map(_IDENTIFIER.search, islice(file, 50)))
 
 
-def read_gtf(path: Path) -> dict[str, str]:
+def read_gtf(path: File) -> dict[str, str]:
     """The name of each gene_id that has one."""
     names, last = {}, "\0"
     # A mammal's file is past the limit for tables, but only one line is held at a time.

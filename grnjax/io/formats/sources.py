@@ -1,6 +1,7 @@
 """From a path or a DataFrame to its grids."""
 
 import re
+import zipfile
 from collections.abc import Sequence
 from difflib import get_close_matches
 from os import PathLike
@@ -9,15 +10,19 @@ from typing import Any
 
 import pandas as pd
 
-from grnjax.errors import InputError, listing, require
-from grnjax.io.folder import RECORD, REPORT
+from grnjax.errors import InputError, listing, require, unknown_name
+from grnjax.io.formats.archives import File, files_in, is_archive, open_archive
 from grnjax.io.formats.delimited import read_delimited
-from grnjax.io.formats.excel import read_workbook
+from grnjax.io.formats.excel import is_workbook, read_workbook
 from grnjax.io.formats.grid import NUMBER, Grid, from_frame
+from grnjax.io.record import RECORD, REPORT
 
-WORKBOOKS = (".xlsx", ".xlsm")
 SAMPLE_SHEETS = re.compile(r"sample|meta|design|coldata|pheno", re.IGNORECASE)
 _OTHER_SHEETS = re.compile(rf"{SAMPLE_SHEETS.pattern}|read ?me|notes?$|legend", re.IGNORECASE)
+_TAR = re.compile(r"\.(tar(\.(gz|bz2|xz))?|tgz)$", re.IGNORECASE)
+_NO_TABLE = re.compile(
+    r"(^|/)(read ?me|licen[cs]e)[^/]*$|\.(md|pdf|docx?|png|html)$", re.IGNORECASE
+)
 
 
 def as_path(source: Any) -> Path:
@@ -28,13 +33,55 @@ def as_path(source: Any) -> Path:
     path = Path(source).expanduser()
     if (path / RECORD).is_file():
         raise InputError(f"{path} holds a run, not data. Its {REPORT} says what was read.")
-    require(not path.is_dir(), f"{path} is a folder. Name the files in it.")
+    require(
+        not path.is_dir(),
+        f"{path} is a folder without a file of counts for each sample. Name the files in it.",
+    )
     if not path.exists():
         near = get_close_matches(path.name, [one.name for one in path.parent.glob("*")], 1, 0.8)
         remedy = f"Did you mean {path.with_name(near[0])}?" if near else "Check the path."
         raise InputError(f"{path}: no such file. {remedy}")
     require(path.is_file(), f"{path} is not a plain file. Save it to one first.")
+    require(not _TAR.search(path.name), f"{path} is a tar archive. Unpack it first.")
     return path
+
+
+def as_folder(source: Any) -> File | None:
+    """The source as a folder, if it is one that holds no run, or is an archive."""
+    if not isinstance(source, str | PathLike):
+        return None
+    path = Path(source).expanduser()
+    if is_archive(path):
+        return open_archive(path)
+    return path if path.is_dir() and not (path / RECORD).is_file() else None
+
+
+def as_file(source: Any, like: re.Pattern[str] | None = None) -> File:
+    """A file, which may be named like data.zip/counts.csv, or the one table in an archive.
+
+    Of several, it is the one whose name matches `like`, or else the one that is no sample sheet.
+    """
+    if isinstance(source, zipfile.Path):
+        return source
+    path = Path(source).expanduser() if isinstance(source, str | PathLike) else Path()
+    archive = next(filter(is_archive, (path, *path.parents)), None)
+    if archive is None:
+        return as_path(source)
+    root = open_archive(archive)
+    files = {str(file).removeprefix(str(root)): file for file in files_in(root)}
+    require(files, f"{archive} is empty. Check the path.")
+    if archive == path:
+        tables = [name for name in files if not _NO_TABLE.search(name)] or list(files)
+        pattern = like or SAMPLE_SHEETS
+        fitting = [name for name in tables if bool(pattern.search(files[name].name)) == bool(like)]
+        require(
+            len(fitting or tables) == 1,
+            f"{archive} holds {listing(tables)}. Name the one to read, as {archive / tables[0]}.",
+        )
+        return files[(fitting or tables)[0]]
+    if (name := path.relative_to(archive).as_posix()) not in files:
+        raise unknown_name(f"file in {archive}:", name, files)
+    return files[name]
 
 
 def stem(source: str) -> str:
@@ -67,6 +114,7 @@ def data_grids(
 
 def single_grid(source: Any, sheet: re.Pattern[str] | None = None, **options: Any) -> Grid:
     """The one grid of a source. Of several sheets, it is the one whose name matches `sheet`."""
+    source = source if isinstance(source, pd.DataFrame) else as_file(source, sheet)
     grids = _grids(source, (), **options)
     names = [name for name in grids if len(grids) == 1 or (sheet and sheet.search(name))]
     if len(names) != 1:
@@ -81,8 +129,8 @@ def _grids(
 ) -> dict[str, Grid]:
     if isinstance(source, pd.DataFrame):
         return {"": from_frame(source, decimal or ".")}
-    path = as_path(source)
-    if path.suffix.lower() in WORKBOOKS:
+    path = as_file(source)
+    if is_workbook(path):
         grids = read_workbook(path, sheets, decimal)
     else:
         grids = {"": read_delimited(path, decimal, **options)}

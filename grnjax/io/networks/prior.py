@@ -1,22 +1,20 @@
-"""A prior, in the names of the data's genes."""
+"""A prior or a gold standard, in the names of the data's genes."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from grnjax.data.expression import Expression
-from grnjax.data.gene_labels import other_names, unversioned
 from grnjax.data.known_edges import KnownEdges
-from grnjax.io.networks.reading import names_of, read_edges
+from grnjax.data.network import Network
+from grnjax.io.networks.reading import check_edges, names_of, read_edges
 from grnjax.io.tables.name_lists import mismatch, near_misses, system_of, warn_of_near_misses
+from grnjax.io.tables.translation import Lookup, Translator
 
 _MOST_TYPED = 500  # in a prior with more names, near misses are other genes rather than slips
 _REMEDY = (
     "To link identifiers with symbols, give a map of them or a GTF with --names FILE (in Python, "
     "names=). The prior must be for the data's organism: collectri is human, collectri-mouse mouse."
 )
-
-Lookup = Mapping[str, list[str]]
 
 
 def read_prior(
@@ -36,45 +34,40 @@ def read_prior(
         regulators: the candidate regulators, which show the direction of a matrix.
         regulators_in: "rows" or "columns", for a matrix whose direction nothing else shows.
     """
-    others = other_names(data)
+    genes = Translator(data.genes, data.symbols)
+    listed = None if regulators is None else Translator(regulators, data.symbols)
+    edges = read_edges(source, genes, listed, regulators_in)
+    found = genes.genes_of(names := names_of(edges))
+    if names:
+        _check(edges, names, found, [list(data.genes), list(genes.second)])
+    return _renamed(edges, found)
 
-    def spellings(genes: Sequence[str]) -> list[str]:
-        names = [*genes, *(name for gene in genes for name in others.get(gene, ()))]
-        return [*names, *map(unversioned, names)]
 
-    listed = None if regulators is None else spellings(regulators)
-    edges = read_edges(source, spellings(data.genes), listed, regulators_in)
-    names = names_of(edges)
-    if not names:
-        return edges
-    kinds = [
-        _lookup({gene: [gene] for gene in data.genes}),
-        _lookup({gene: others.get(gene, []) for gene in data.genes}),
-    ]
-    # In a tie the data's own names stay first, so that a second reading changes nothing.
-    better, worse = sorted((_matches(names, kind) for kind in kinds), key=len, reverse=True)
-    found = worse | better
-    _check(edges, names, found, [list(data.genes), list(kinds[1])])
+def read_measured(
+    source: Any, data: Expression, regulators: Sequence[str] | None = None
+) -> KnownEdges:
+    """Likewise, for edges of which only those between measured genes are of use."""
+    genes = Translator(data.genes, data.symbols)
+    listed = None if regulators is None else Translator(regulators, data.symbols)
+    edges = read_edges(source, genes, listed, None)
+    edges = _renamed(edges, genes.genes_of(names_of(edges)))
+    check_edges(edges, data.genes)
+    return edges
+
+
+def read_gold(source: Any, network: Network) -> KnownEdges:
+    """Read a gold standard beside the network that it is to judge."""
+    listed = network.regulators if len(network.regulators) < len(network.data.genes) else None
+    return read_measured(source, network.data, listed)
+
+
+def _renamed(edges: KnownEdges, found: Lookup) -> KnownEdges:
     if all(genes == [name] for name, genes in found.items()):
         return edges
-    table, genes = edges.table, {name: [name] for name in names} | found
+    table, genes = edges.table, {name: [name] for name in names_of(edges)} | {**found}
     for end in ("regulator", "target"):
         table = table.assign(**{end: table[end].map(genes.get)}).explode(end)
     return KnownEdges(table.reset_index(drop=True), edges.source)
-
-
-def _lookup(names: Lookup) -> Lookup:
-    """From the names of each gene, the genes of each name, with and without its version."""
-    genes = defaultdict(list)
-    for gene, own in names.items():
-        for name in own:
-            genes[unversioned(name)].append(gene)
-    return genes | {gene: [gene] for gene, own in names.items() if gene in own}
-
-
-def _matches(names: Sequence[str], lookup: Lookup) -> dict[str, list[str]]:
-    found = {name: lookup.get(name) or lookup.get(unversioned(name)) for name in names}
-    return {name: genes for name, genes in found.items() if genes}
 
 
 def _check(edges: KnownEdges, names: list[str], found: Lookup, kinds: list[list[str]]) -> None:

@@ -5,12 +5,14 @@ import re
 from collections import defaultdict
 from dataclasses import replace
 from itertools import takewhile
-from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from grnjax.errors import require
-from grnjax.io.formats.delimited import open_text, parse_lines
+from grnjax.io.formats.archives import File
+from grnjax.io.formats.delimited import parse_lines
+from grnjax.io.formats.text import open_text
 from grnjax.io.tables.headings import role
 from grnjax.io.tables.layout import levels_of
 from grnjax.io.tables.name_columns import Column, may_head_names, symbols_beside
@@ -19,12 +21,12 @@ from grnjax.io.tables.table import Sheet, Table
 _INTERVAL = re.compile(r"([\d.]+) ?(\w+) interval #(\d+)")
 
 
-def is_geo(path: Path) -> bool:
+def is_geo(path: File) -> bool:
     with open_text(path, check=False) as file:
         return file.read(12).startswith(("^DATA", "^SERIES", "!Series_"))
 
 
-def read_geo(path: Path, notes: list[str]) -> Table:
+def read_geo(path: File, notes: list[str]) -> Table:
     with open_text(path) as file:
         head = list(takewhile(lambda line: "_table_begin" not in line, file))
         lines = takewhile(lambda line: "_table_end" not in line, file)
@@ -38,8 +40,7 @@ def read_geo(path: Path, notes: list[str]) -> Table:
     )
     body = replace(grid, rows=grid.rows + len(head) + 1).take(slice(1, None))
     names = [header[column] for column in samples]
-    about = _subsets(head) if head[0].startswith("^") else _characteristics(head)
-    about = about.reindex(names).fillna("").rename_axis("sample").reset_index()
+    about = _described(head).reindex(names).fillna("").rename_axis("sample").reset_index()
     genes = body.column(header.index("IDENTIFIER") if "IDENTIFIER" in header else 0)
     notes.append(f"Read {path} as a GEO file of {len(genes):,} probes and {len(names)} samples.")
     sheet = Sheet(str(path), about.set_axis(grid.columns[samples]), "column")
@@ -49,7 +50,30 @@ def read_geo(path: Path, notes: list[str]) -> Table:
         if may_head_names(heading)
     )
     symbols = symbols_beside(Column("symbol" if "IDENTIFIER" in header else "id", genes), others)
-    return Table(levels_of(body.take(columns=samples)).T, genes, names, sheet, symbols=symbols)
+    levels = levels_of(body.take(columns=samples)).T
+    # Arrays are deposited as intensities, which run to thousands, or as their logarithms.
+    said = " ".join(line for line in head if re.match(r"!\w*(data_processing|value_type)", line))
+    if re.search(r"\b(d|delta ?)?C[tq]\b|RT-PCR", said):
+        scale = "perhaps ct"
+    else:
+        base = (
+            "log10" if re.search(r"log ?10", said, re.IGNORECASE) and "log2" not in said else "log"
+        )
+        scale = f"likely {base}" if np.nanmax(levels, initial=0) < 25 else None
+    return Table(levels, genes, names, sheet, scale, symbols=symbols)
+
+
+def geo_sheet(path: File) -> Sheet:
+    """What a GEO file says of its samples. For RNA-seq it holds no more than that."""
+    with open_text(path) as file:
+        about = _described(list(takewhile(lambda line: "_table_begin" not in line, file)), True)
+    require(len(about), f"{path} describes no samples. Take the series-matrix file from GEO.")
+    about = about.fillna("").rename_axis("sample").reset_index()
+    return Sheet(str(path), about.set_axis(about.index + 2), "column")
+
+
+def _described(head: list[str], every_name: bool = False) -> pd.DataFrame:
+    return _subsets(head) if head[0].startswith("^") else _characteristics(head, every_name)
 
 
 def _subsets(head: list[str]) -> pd.DataFrame:
@@ -70,17 +94,26 @@ def _subsets(head: list[str]) -> pd.DataFrame:
     return frame.rename(columns={kind: f"condition ({kind})" for kind in others})
 
 
-def _characteristics(head: list[str]) -> pd.DataFrame:
-    """A series matrix has a title for each sample, and lines of `key: value` cells."""
+def _characteristics(head: list[str], every_name: bool) -> pd.DataFrame:
+    """A series matrix has a title for each sample, and lines of `key: value` cells.
+
+    With `every_name`, also the lines in which a table of counts may have found its headings.
+    """
     rows = list(csv.reader((line for line in head if line.startswith("!Sample_")), delimiter="\t"))
     samples = next((row[1:] for row in rows if row[0] == "!Sample_geo_accession"), [])
     about = defaultdict(dict)
-    for field, *cells in rows:
+    for number, (field, *cells) in enumerate(rows):
         for sample, cell in zip(samples, cells, strict=False):
             key, colon, value = cell.partition(":")
-            if field == "!Sample_title":
-                about["title"][sample] = cell
-            elif field == "!Sample_characteristics_ch1" and colon:
-                about[key.strip()][sample] = value.strip()
-    frame = pd.DataFrame(about)
+            if field in ("!Sample_title", "!Sample_source_name_ch1"):
+                about[field.split("_")[1]][sample] = cell
+            elif field == "!Sample_characteristics_ch1" and cell:
+                about[key.strip() if colon else f"characteristic {number}"][sample] = (
+                    value.strip() if colon else cell
+                )
+            elif every_name and field == "!Sample_description":
+                about[f"description ({number})"][sample] = cell.removeprefix("Library name: ")
+    frame = pd.DataFrame(about, pd.Index(samples))
+    for key in frame:  # a treatment that only some samples have is one that the others lack
+        frame[key] = frame[key].fillna("none" if role(key) == "condition" else "")
     return frame.loc[:, frame.nunique() > 1]

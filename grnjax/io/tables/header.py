@@ -1,5 +1,7 @@
 """Where a table starts."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from grnjax.errors import InputError, listing, require
@@ -93,5 +95,7 @@ def unmerge(cells: list[str]) -> list[str]:
     """Repeat each label over the blanks after it, if they look like merged cells."""
     filled = np.array(cells, object) != ""
     if not filled[0] or filled.sum() < 2 or (filled & np.append(filled[1:], True)).any():
+        return cells
+    if any(one == other for one, other in pairwise(filter(None, cells))):  # LPS, blank, LPS, blank
         return cells
     return [cells[i] for i in np.maximum.accumulate(np.where(filled, np.arange(len(cells)), 0))]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +21,18 @@ from grnjax.io.tables.headings import (
     role,
     words,
 )
+from grnjax.io.tables.measures import (
+    check_wanted,
+    measure_of,
+    names_levels,
+    one_measure,
+    shared_scale,
+    without_cycles,
+)
 from grnjax.io.tables.name_columns import Column, may_head_names, symbols_beside
-from grnjax.io.tables.sample_names import find_times, is_counter
+from grnjax.io.tables.numbering import is_counter
+from grnjax.io.tables.sample_names import find_times
+from grnjax.io.tables.spike_ins import control_probes
 from grnjax.io.tables.table import Hints, Sheet, Table, text_frame
 from grnjax.io.tables.times import duration
 
@@ -50,7 +60,7 @@ def labels_first(grid: Grid, hints: Hints) -> Grid:
     """If the first column holds levels, the grid with a column of labels before it."""
     header, first = grid.row(0), grid.numbers[1:, 0]
     unnamed = words(header[0]) in {"", "x", "id", "no", "name", *SHORT_TIMES}
-    known = unnamed or role(header[0]) or header[0] == hints.time
+    known = unnamed or role(header[0]) not in ("", "cycles") or header[0] == hints.time
     if known or 2 * np.isnan(first).sum() >= len(first):
         return grid
     named = [role(heading) in {"gene", *TIMES} or heading == hints.time for heading in header]
@@ -102,6 +112,11 @@ def read_wide(grid: Grid, hints: Hints, notes: list[str]) -> Table:
     )
     grid = labels_first(grid, hints)
     labels = find_labels(grid, hints)
+    check_wanted(
+        hints.values,
+        [*grid.row(0), *grid.take(slice(0, 2000)).column(0), *grid.row(1)],
+        grid.source,
+    )
     genes_in = hints.genes_in or _find_genes(grid, labels, hints)
     if genes_in == "rows":
         grid, labels = grid.T, Labels(labels.columns, labels.rows)
@@ -139,6 +154,8 @@ def _find_genes(grid: Grid, labels: Labels, hints: Hints) -> str:
 def _time_evidence(names: list[str], timed: bool) -> int:
     """3 for times with a unit or a word, 2 for plain numbers, 1 for numbers that end names."""
     names = names[:300]
+    if all(re.match(r"\d{4}-\d\d-\d\d", name) for name in names):
+        return 3
     durations = [found for name in names if (found := duration(name))]
     if 2 * len(durations) > len(names) and not any(name[:1].isalpha() for name in names[:2]):
         if any(unit for _, unit in durations):
@@ -147,7 +164,7 @@ def _time_evidence(names: list[str], timed: bool) -> int:
         return 2 * (timed or (min(amounts) <= 0 and not is_counter(amounts)))
     named = find_times(names)
     if named is None:
-        return 3 * (timed and bool(re.match(r"\d{4}-\d\d-\d\d", names[0])))
+        return 0
     return 3 if named.sure and not re.fullmatch(r"[A-Za-z][1-9]\d*", names[0]) else 1
 
 
@@ -156,17 +173,21 @@ def split(grid: Grid, labels: Labels, hints: Hints, notes: list[str]) -> Table:
     name_row = _row_of_gene_names(grid, labels)
     headings, side = grid.row(name_row), grid.column(0)
     headings = [name or first for name, first in zip(headings, grid.row(0), strict=True)]
-    is_sample = _measured(side, ~labels.rows, are_genes=False)
+    is_sample = _samples(grid, labels, hints, len(headings), notes)
     describes = _describing(grid.take(is_sample), labels, headings, hints)
-    is_gene = _measured(headings, ~describes & ~labels.columns, are_genes=True)
+    is_gene = _genes(headings, ~describes & ~labels.columns, hints, notes)
     is_sample &= (grid.kinds >= NUMBER) @ is_gene
     is_sample[name_row] = False
 
     unused = [side[row] for row in np.flatnonzero(~is_sample) if row != name_row]
     unused += [headings[column] for column in np.flatnonzero(~is_gene & ~describes)]
     if unused := [name[:40] for name in dict.fromkeys(unused) if name]:
-        notes.append(f"Left out annotations, summaries and empty samples: {listing(unused, 10)}.")
-    require(is_sample.any() and is_gene.any(), f"{grid.source} holds no expression levels.")
+        notes.append(f"Left out annotations, statistics and empty samples: {listing(unused, 20)}.")
+    require(
+        is_sample.any() and is_gene.any(),
+        f"{grid.source} holds no expression levels. Give the table with a level for each sample.",
+    )
+    is_gene &= ~control_probes(grid, labels.rows, headings, notes)
 
     genes = [headings[column] for column in np.flatnonzero(is_gene)]
     _check_gene_names(grid, genes, np.flatnonzero(is_gene))
@@ -184,17 +205,40 @@ def split(grid: Grid, labels: Labels, hints: Hints, notes: list[str]) -> Table:
         )
     sheet = Sheet(grid.source, text_frame(titles, lines, samples.rows), grid.axes[0], in_order=True)
     names = max(
-        (line for title, line in zip(titles, lines, strict=True) if role(title) not in TIMES),
+        (
+            line
+            for title, line in zip(titles, lines, strict=True)
+            if role(title) not in TIMES and all(line)
+        ),
         key=lambda line: (len(hints.sample_names & set(line)), len(set(line))),
-        default=lines[0],
+        default=next(filter(all, lines), lines[0]),
     )
+    unknown = [
+        t
+        for t, line in zip(titles, lines, strict=True)
+        if not role(t) and len(set(line)) < len(line)
+    ]
+    units = [
+        gene for gene in genes[:9] if names_levels(gene) and (len(gene) > 3 or genes == [gene])
+    ]
+    require(
+        not (unknown and units and len(genes) < 9),
+        f"{grid.source} seems to be a long table of {listing(units)}, but which of "
+        f"{listing(titles)} holds the genes? Head that column 'gene'.",
+    )
+    scale = shared_scale(genes)
+    if scale and "ct" in scale:
+        genes = [without_cycles(gene) for gene in genes]
     others = (
         Column(side[row], grid.take([row], is_gene).row(0))
         for row in np.flatnonzero(~is_sample)
         if row != name_row and (may_head_names(side[row]) or (not row and role(side[0]) in DESIGN))
     )
     symbols = symbols_beside(Column(side[name_row], genes), others)
-    return Table(levels_of(grid.take(is_sample, is_gene)), genes, names, sheet, symbols=symbols)
+    scale = scale or next(filter(None, map(shared_scale, lines)), None)
+    return Table(
+        levels_of(grid.take(is_sample, is_gene)), genes, names, sheet, scale, False, symbols
+    )
 
 
 def _row_of_gene_names(grid: Grid, labels: Labels) -> int:
@@ -209,16 +253,27 @@ def _row_of_gene_names(grid: Grid, labels: Labels) -> int:
     return next(row for row, distinct in lines.items() if 2 * distinct >= max(lines.values()))
 
 
-def _measured(names: list[str], numeric: np.ndarray, are_genes: bool) -> np.ndarray:
-    """The lines of numbers that are neither annotations nor summaries; failing those, the means."""
-    roles = np.array([role(name) for name in names])
-    annotates = np.isin(roles, ["annotation", *(() if are_genes else ("gene", *SURROUNDINGS))])
-    if are_genes:
-        annotates &= [len(name) > 4 for name in names]  # GC and RIN are genes too
-    measured = numeric & ~annotates & (roles != "summary")
-    if measured.any():
-        return measured
-    return numeric & [bool(re.search(r"\w (mean|average|avg)$", words(name))) for name in names]
+def _samples(grid: Grid, labels: Labels, hints: Hints, genes: int, notes: list[str]) -> np.ndarray:
+    """The rows of numbers that are neither annotations nor statistics."""
+    names, skipped = grid.column(0), ("annotation", "gene", *SURROUNDINGS)
+    chosen = ~labels.rows & [role(name) not in skipped for name in names]
+    titles = list(compress(names, chosen))
+    # In a header of several rows, one may say which columns are means and which deviations.
+    depth = int(np.logical_and.accumulate(labels.columns).sum()) if grid.axes[0] == "column" else 1
+    if depth > 1 and chosen.any():
+        lines = [unmerge(grid.take(chosen, [row]).column(0)) for row in range(depth)]
+        if any(not any(measure_of(cell).stem for cell in line) for line in lines):
+            titles = [" ".join(cells) for cells in zip(*lines, strict=True)]
+    chosen[chosen] = one_measure(titles, hints.values, genes, notes)
+    return chosen | (~labels.rows & [name in hints.sample_names for name in names])
+
+
+def _genes(names: list[str], numeric: np.ndarray, hints: Hints, notes: list[str]) -> np.ndarray:
+    """Likewise the columns. A short name such as GC, RIN or TPM is a gene's."""
+    chosen = numeric & [role(name) != "annotation" or len(name) <= 4 for name in names]
+    headings = list(compress(names, chosen))
+    chosen[chosen] = one_measure(headings, hints.values, 0, notes, are_genes=True)
+    return chosen
 
 
 def _describing(samples: Grid, labels: Labels, headings: list[str], hints: Hints) -> np.ndarray:
@@ -233,7 +288,8 @@ def _describing(samples: Grid, labels: Labels, headings: list[str], hints: Hints
     timed = hints.time or any(role(headings[c]) in TIMES for c in np.flatnonzero(describes))
     for column, heading in enumerate(headings[:50]):
         if role(heading) in TIMES or words(heading) in SHORT_TIMES:
-            describes[column] |= not timed and describes[:column].all()
+            repeats = role(heading) and 2 * len(set(samples.column(column))) <= len(samples.rows)
+            describes[column] |= bool(repeats or not timed) and describes[:column].all()
             timed = timed or describes[column]
         elif role(heading) in DESIGN:
             describes[column] |= 2 * len(set(samples.column(column))) <= len(samples.rows)

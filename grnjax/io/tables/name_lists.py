@@ -2,30 +2,26 @@
 
 import re
 import warnings
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Container, Iterable, Mapping, Sequence
 from os import PathLike
 from os.path import isfile
 from typing import Any
+from unicodedata import normalize
 
 import pandas as pd
 
 from grnjax.errors import InputError, listing, require
 from grnjax.io.formats.sources import single_grid
-from grnjax.io.tables.headings import words
+from grnjax.io.tables.list_files import Purpose, read_list
+from grnjax.io.tables.signs import sign_of
+from grnjax.io.tables.translation import Translator
 
 TYPED = "the list"  # what messages call names that came in no file
 
-_SIGNS = {
-    1: r"\+|\+?1(\.0*)?|activ\w*|stimul\w*|induc\w*|pos(itive)?|up|->|→",
-    -1: r"[-−–](1(\.0*)?)?|repres\w*|inhib\w*|neg(ative)?|down|-\||⊣",
-    0: r"|0(\.0*)?|\?|\+/?-|n/?a|nan|none|unknown|dual|both|regulates|linked|pd|pp|true|false",
-}
-_HEADINGS = re.compile(r"x|(regulator|tf|transcription factor|gene|target|symbol|name)s?( \w+)?")
 _SLIPS = {
     "differ in upper and lower case": str.casefold,
     "differ in a version suffix such as .1": lambda name: re.sub(r"\.\d+$", "", name),
-    "differ in punctuation": lambda name: re.sub(r"[\W_]", "", name.casefold()),
+    "differ in punctuation": lambda name: re.sub(r"[\W_]", "", normalize("NFKC", name).casefold()),
 }
 _SYSTEMS = {
     "Ensembl identifiers": r"ENS[A-Z]*\d{6,}.*",
@@ -36,15 +32,25 @@ _SYSTEMS = {
 }
 
 
-def sign_of(text: str) -> int | None:
-    """+1, -1 or 0 for a cell such as "+", "represses" or "unknown"; None for any other."""
-    return next(
-        (s for s, spelt in _SIGNS.items() if re.fullmatch(spelt, text, re.IGNORECASE)), None
-    )
+def read_names(
+    source: Any,
+    known: Collection[str],
+    symbols: Mapping[str, str] | None = None,
+    purpose: Purpose = "gene",
+) -> tuple[dict[str, int], str]:
+    """The listed names, each with its sign or 0, and what to call the list in a message.
+
+    Args:
+        known: the measured genes. A second name for one of them, by `symbols`, becomes its own.
+        purpose: which column of an edge list, or which flag, is meant.
+    """
+    genes = Translator(known, symbols or {})
+    signs, origin = _as_listed(source, genes, purpose)
+    found = genes.genes_of(signs)
+    return {gene: sign for name, sign in signs.items() for gene in found.get(name, [name])}, origin
 
 
-def read_names(source: Any, known: Collection[str]) -> tuple[dict[str, int], str]:
-    """The listed names, each with its sign or 0, and what to call the list in a message."""
+def _as_listed(source: Any, known: Container[str], purpose: Purpose) -> tuple[dict[str, int], str]:
     if isinstance(source, Mapping):
         signs = {str(name): sign_of(str(sign)) for name, sign in source.items()}
         require(None not in signs.values(), "The sign of a listed gene must be +1, -1 or 0.")
@@ -52,57 +58,29 @@ def read_names(source: Any, known: Collection[str]) -> tuple[dict[str, int], str
     if not isinstance(source, str | PathLike | pd.DataFrame):
         require(isinstance(source, Iterable), f"Give a file or a list of genes, not {source!r}.")
         return dict.fromkeys(map(str, source), 0), TYPED
-    if isinstance(source, str) and not re.search(r"[/\\]", source):
+    # A long list is too long a name for `Path.is_file`.
+    if isinstance(source, str) and not re.search(r"[/\\]", source) and not isfile(source):  # noqa: PTH113
         names = [name.strip() for name in source.split(",")]
-        # A long list is too long a name for `Path.is_file`.
-        if source in known or (len(names) > 1 and not isfile(source)):  # noqa: PTH113
+        if source in known or len(names) > 1:
             return dict.fromkeys(filter(None, names), 0), TYPED
     grid = single_grid(source, decimal=".", delimiters="\t,;")
-    rows = [grid.row(row) for row in range(len(grid.rows))]
-    rows = [row for row in rows if not row[0].startswith("#")]
-    if len(rows) == 1 and all(sign_of(cell) is None for cell in rows[0][1:2]):
-        rows = [[cell] for cell in rows[0]]
-    # R and pandas write row numbers before the names.
-    column = max(range(len(rows[0]) if rows else 1), key=lambda c: sum(r[c] in known for r in rows))
-    above = takewhile(lambda name: name not in known, (row[column] for row in rows[:20]))
-    headers = [number for number, name in enumerate(above) if _HEADINGS.fullmatch(words(name))]
-    rows = [row for row in rows[max(headers, default=-1) + 1 :] if row[column]]
-    signs = _sign_column([row for row in rows if row[column] in known], column, grid.source)
-    listed = {}
-    for row in rows:
-        name, sign = row[column], "" if signs is None else row[signs]
-        if name not in known and " " in name and sign_of(name.split()[-1]) is not None:
-            name, sign = name.rsplit(None, 1)
-        listed[name] = sign_of(sign) or 0
-    return listed, grid.source
+    return read_list(grid, known, purpose), grid.source
 
 
-def _sign_column(rows: list[list[str]], names: int, source: str) -> int | None:
-    """The column of signs, if there is one. Ones and zeros are signs only right after the names."""
-    for column in sorted(range(len(rows[0]) if rows else 0), key=lambda c: c != names + 1):
-        cells = [row[column] for row in rows]
-        spelt = any(sign_of(cell) and not cell[0].isdigit() for cell in cells)
-        if column == names or not (spelt or column == names + 1):
-            continue
-        unclear = [cell for cell in cells if sign_of(cell) is None]
-        if not unclear:
-            return column
-        if spelt and 2 * len(unclear) <= len(cells):
-            text = f"{source}: {unclear[0]!r} is no sign, so none is used. Write +, - or nothing."
-            warnings.warn(text, stacklevel=2)
-    return None
-
-
-def read_regulators(source: Any, genes: Sequence[str]) -> dict[str, int]:
+def read_regulators(
+    source: Any,
+    genes: Sequence[str],
+    symbols: Mapping[str, str] | None = None,
+    purpose: Purpose = "regulator",
+) -> dict[str, int]:
     """The listed genes that were measured, each with its sign: +1, -1, or 0 if it has none.
 
     Args:
         source: a file with one name a line and perhaps a sign after it; or the names; or a mapping
-            from name to sign.
-        genes: the measured genes.
+            from name to sign. The other arguments are those of `read_names`.
     """
     measured = set(genes)
-    signs, origin = read_names(source, measured)
+    signs, origin = read_names(source, genes, symbols, purpose)
     require(signs, f"{origin} names no gene. Put one name on each line.")
     check_names(origin, list(signs), genes)
     if absent := [name for name in signs if name not in measured]:
@@ -161,8 +139,8 @@ def mismatch(
     elif kind == "gene" and theirs != ours:
         cause = f"The first look like {theirs} and the second like {ours}."
         usual = (
-            "Convert one side. For a prior, a map of identifiers and symbols does that: give it "
-            "with --names FILE (in Python, names=)."
+            "Link the two kinds with a map of identifiers and symbols, or a GTF: give it with "
+            "--names FILE (in Python, names=)."
         )
     elif kind == "gene":
         cause = "The files may be of different organisms, or --genes or --top left these out."

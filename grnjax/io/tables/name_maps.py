@@ -10,7 +10,7 @@ from grnjax.data.gene_labels import unversioned
 from grnjax.errors import require
 from grnjax.io.formats.grid import BLANK, Grid
 from grnjax.io.formats.gtf import is_gtf, read_gtf
-from grnjax.io.formats.sources import WORKBOOKS, as_path, single_grid
+from grnjax.io.formats.sources import as_file, single_grid
 from grnjax.io.tables.header import headed_by_first_row
 from grnjax.io.tables.name_columns import Column, is_serial, may_head_names, paired, symbols_beside
 from grnjax.io.tables.name_lists import mismatch
@@ -62,8 +62,8 @@ def _columns(source: Any, genes: set[str]) -> tuple[str, list[Column]]:
     if isinstance(source, Mapping | pd.Series):
         return "the map of names", _as_columns(source)
     if not isinstance(source, pd.DataFrame):
-        path = as_path(source)
-        if path.suffix.lower() not in WORKBOOKS and is_gtf(path):
+        path = as_file(source)
+        if is_gtf(path):
             return str(path), _as_columns(read_gtf(path))
     # The spaces in a column of descriptions are no delimiters.
     grid = single_grid(source, decimal=".", delimiters="\t,;")

@@ -14,8 +14,14 @@ from grnjax.preprocess.size_factors.counts import (
     size_factors,
 )
 
-SCALES = ("counts", "linear", "log", "ct")
-_OTHERWISE = "If they are not, use --scale (in Python, scale=)."
+SCALES = ("counts", "linear", "log", "ln", "log10", "ct")
+_TO_LOG2 = {"ln": 1 / np.log(2), "log10": np.log2(10), "ct": -1.0}
+OTHERWISE = "If they are not, use --scale (in Python, scale=)."
+
+
+def as_stored(scale: str) -> Scale:
+    """The scale that `with_scale` gives values of one of the `SCALES`."""
+    return "counts" if scale == "counts" else "linear" if scale == "linear" else "log"
 
 
 def are_counts(values: np.ndarray, least: float = 30) -> bool:
@@ -54,14 +60,14 @@ def judge_scale(levels: Float[np.ndarray, "sample gene"]) -> Scale:
 def with_scale(data: Expression, given: str | None, notes: list[str]) -> Expression:
     """The data on their given or judged scale, with counts normalised."""
     scale = given or judge_scale(data.levels)
-    if scale == "ct":
-        notes.append(
-            "Took the values as qPCR cycles, and negated them to give log2 levels. They were not "
-            "normalised to a reference gene."
+    if scale in _TO_LOG2:
+        did = (
+            "as qPCR cycles, and negated them" if scale == "ct" else f"as {scale}, and scaled them"
         )
-        return replace(data, levels=-data.levels, scale="log")
+        notes.append(f"Took the values {did} to give log2 levels.")
+        return replace(data, levels=_TO_LOG2[scale] * data.levels, scale="log")
     if scale == "log" and not given:
-        notes.append(f"The values look like logarithms, and were taken as log2. {_OTHERWISE}")
+        notes.append(f"The values look like logarithms, and were taken as log2. {OTHERWISE}")
     if scale == "linear" and not given and len(data.genes) >= MANY_GENES:
         sizes = np.exp(median_of_ratios(data.levels[:, :5000]))
         if sizes.max() > 1.5 * sizes.min():
@@ -70,13 +76,13 @@ def with_scale(data: Expression, given: str | None, notes: list[str]) -> Express
                 "that is library size, use --scale counts (in Python, scale='counts')."
             )
     if scale != "counts":
-        return replace(data, scale=scale)
+        return replace(data, scale=as_stored(scale))
     require(not (data.levels < 0).any(), "Counts cannot be negative. Choose another --scale.")
     empty = np.nansum(data.levels, axis=1) == 0
     sizes = size_factors(data)
     notes.append(
         f"Took the values as counts, and divided them by library sizes from {sizes.min():.2f} to "
-        f"{sizes.max():.2f}. {_OTHERWISE}"
+        f"{sizes.max():.2f}. {OTHERWISE}"
     )
     if names := np.array(data.samples)[empty & ~np.isnan(data.levels).all(1)].tolist():
         notes.append(f"Marked samples without reads as missing: {listing(names)}.")

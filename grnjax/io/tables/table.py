@@ -46,9 +46,12 @@ class Table:
 
     Attributes:
         values: an array, or a sparse or on-disk matrix whose rows can be sliced.
-        scale: what the file itself says that the values are, if anything.
+        scale: what the file itself says that the values are, if anything: one of `SCALES`, or a
+            hint that `settle_scale` holds against the values.
         single_cells: the samples are cells, to be pooled.
         symbols: the symbol of each identifier, if the file has both.
+        wells: rows of one name are repeated measurements of one sample, as in a long table.
+        references: the genes that a qPCR instrument was told to normalise to.
     """
 
     values: Any
@@ -58,6 +61,8 @@ class Table:
     scale: str | None = None
     single_cells: bool = False
     symbols: Mapping[str, str] = field(default_factory=dict)
+    wells: bool = False
+    references: tuple[str, ...] = ()
 
     @property
     def source(self) -> str:
@@ -73,6 +78,8 @@ class Hints:
     sample_names: frozenset[str] = frozenset()
     sheets: tuple[str, ...] = ()
     decimal: str | None = None
+    values: str | None = None
+    scale: str | None = None
 
 
 def text_frame(headings: list[str], columns: list[list[str]], index: Any) -> pd.DataFrame:

@@ -101,7 +101,7 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
         )
         require(0 < self.pace <= 1, f"pace must be above 0 and at most 1, not {self.pace}.")
         require(0 <= self.rotation <= 1, f"rotation must be from 0 to 1, not {self.rotation}.")
-        require(self.descent >= 0, f"descent must be 0 or more, not {self.descent}.")
+        require(0 <= self.descent < np.inf, f"descent must be 0 or more, not {self.descent}.")
         require(self.max_hours > 0, f"max_hours must be positive, not {self.max_hours}.")
 
     @classmethod

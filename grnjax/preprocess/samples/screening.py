@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from grnjax.data.expression import Expression
+from grnjax.preprocess.samples.agreement import CHECK_THE_DESIGN
 from grnjax.preprocess.samples.copies import COUNTED_ONCE, as_measured, misplaced_copies
 from grnjax.preprocess.samples.empty import empty_samples
 from grnjax.preprocess.samples.wild import wild_samples
@@ -53,8 +54,10 @@ def without_bad_samples(data: Expression, notes: list[str]) -> Expression:
 
 
 def sample_warnings(data: Expression) -> list[str]:
-    """The notes that name the samples and series which do not count."""
-    return [note for note in data.notes if note.startswith((_OPENING, COUNTED_ONCE))]
+    """The notes that name the samples and series which do not count, or doubt the design."""
+    return [
+        note for note in data.notes if note.startswith((_OPENING, COUNTED_ONCE, CHECK_THE_DESIGN))
+    ]
 
 
 def _with_gaps(data: Expression, rows: list[int]) -> Expression:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from grnjax import __version__
 from grnjax.data.expression import Expression
-from grnjax.io.atomic import write_text
+from grnjax.io.ownership import write_own
 from grnjax.regulons.findings import Findings
 from grnjax.views.findings import describe_findings, largest_changes
 from grnjax.views.legends import LEGENDS
@@ -38,7 +38,7 @@ def write_findings_report(data: Expression, findings: Findings, path: Path) -> N
         compared=items(findings.notes),
         read=items([*describe_data(data), *data.notes]),
     )
-    write_text(page, path)
+    write_own(page, path)
 
 
 def _section(name: str, table: pd.DataFrame) -> str:

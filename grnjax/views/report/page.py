@@ -14,7 +14,7 @@ from grnjax import __version__
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing
-from grnjax.io.atomic import write_text
+from grnjax.io.ownership import write_own
 from grnjax.views.courses import Prediction, fit_of
 from grnjax.views.findings import describe_findings
 from grnjax.views.legends import LEGENDS, edge_legend
@@ -27,7 +27,7 @@ _MOST_DESIGNS = 6
 
 
 def write_report(network: Network, path: Path) -> None:
-    write_text(report_html(network), path)
+    write_own(report_html(network), path)
 
 
 def report_html(network: Network) -> str:

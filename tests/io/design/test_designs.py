@@ -187,11 +187,13 @@ def test_a_sheet_may_hold_units_apart_and_a_subject_for_each_sample(write):
     assert design(gj.read(table(list("abc")), samples=sheet)) == {"series1": [0, 30, 60]}
 
 
-def test_a_column_that_may_part_pooled_samples_is_reported(write):
+def test_a_column_that_parts_samples_is_a_condition_unless_it_is_headed_as_a_note(write):
     sheet = write("sample,time,condition,heat\na,0,x,30\nb,1,x,30\nc,0,x,42\nd,1,x,42\n")
-    assert "'condition (heat)'" in gj.read(table(list("abcd")), samples=sheet).notes[0]
-    sheet = write(sheet.read_text().replace("heat", "condition (heat)"))
-    assert design(gj.read(table(list("abcd")), samples=sheet)) == {"x_30": [0, 1], "x_42": [0, 1]}
+    data = gj.read(table(list("abcd")), samples=sheet)
+    assert design(data) == {"x_30": [0, 1], "x_42": [0, 1]}
+    assert "'note (heat)'" in " ".join(data.notes)
+    sheet = write(sheet.read_text().replace("heat", "note (heat)"))
+    assert design(gj.read(table(list("abcd")), samples=sheet)) == {"x": [0, 0, 1, 1]}
 
 
 def test_a_stimulus_parts_series_only_where_they_share_a_time(write):

@@ -34,7 +34,7 @@ NAMES = {
     "S1_0h S2_0h S3_2h S4_2h": "",
     "X0 X0.1 X30 X30.1 X60 X60.1": "",
     "0h_D1 2h_D1 0h_D2 2h_D2": "",
-    "donor1_0h donor1_2h donor2_0h donor2_2h": "",
+    "donor1_0h donor1_2h donor2_0h donor2_2h": ["donor1", "donor1", "donor2", "donor2"],
 }
 
 

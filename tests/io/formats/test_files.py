@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import grnjax as gj
-from grnjax.io.formats import delimited, grid
+from grnjax.io.formats import delimited, grid, text
 
 TABLE = "time,β-cat\n0,1\n1,2\n"
 
@@ -17,14 +17,18 @@ TABLE = "time,β-cat\n0,1\n1,2\n"
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.csv", TABLE.encode("utf-16"), "not UTF-8"),
-        ("a.csv", "time,é\n0,1\n".encode("latin-1"), "not UTF-8"),
+        ("a.csv", TABLE.encode("utf-16")[:-1], "not text"),
+        ("a.csv", bytes(range(256)) * 4, "not text"),
+        ("a.csv", TABLE.encode() + b"2,3\n" * 9000 + b"\0" * 9, "damaged"),
         ("a.csv.gz", gzip.compress(TABLE.encode())[:-6], "cannot be read"),
         ("a.csv.gz", TABLE.encode(), "cannot be read"),
         ("a.xlsx", TABLE.encode(), "xlsx"),
+        ("a.xls", b"\xd0\xcf\x11\xe0" + TABLE.encode(), "no sound .xls"),
+        ("a.zip", TABLE.encode(), "no sound .zip"),
+        ("a.tar.gz", TABLE.encode(), "Unpack"),
         ("a.h5ad", TABLE.encode(), "h5ad"),
     ],
-    ids=["utf-16", "latin-1", "cut gzip", "no gzip", "no xlsx", "no h5ad"],
+    ids=lambda value: "" if isinstance(value, bytes) else value,
 )
 def test_a_damaged_file_is_refused(tmp_path, name, content, message):
     (tmp_path / name).write_bytes(content)
@@ -40,7 +44,7 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 
 @pytest.mark.parametrize(
     ("module", "limit"),
-    [(delimited, "MOST_BYTES"), (delimited, "MOST_LINES"), (grid, "MOST_CELLS")],
+    [(text, "MOST_BYTES"), (text, "MOST_LINES"), (grid, "MOST_CELLS")],
 )
 def test_a_compressed_file_past_a_limit_is_refused_unparsed(tmp_path, monkeypatch, module, limit):
     (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"0,1,2\n" * 10_000))

@@ -88,7 +88,8 @@ def test_a_near_miss_is_reported_only_in_a_small_prior():
 def test_the_file_of_collectri_is_read_as_it_is(write, prefix):
     references = f"{prefix}10022128;{prefix}10491298"
     table = PRIOR.assign(resources="ExTRI;TRRUST", references=references, sign_decision="PMID")
-    assert edges(gj.read_network(write(table.to_csv(index=False)))) == PRIOR.to_numpy().tolist()
+    with pytest.warns(UserWarning, match="did not use 'resources', 'references', 'sign_decision'"):
+        assert edges(gj.read_network(write(table.to_csv(index=False)))) == PRIOR.to_numpy().tolist()
 
 
 @pytest.fixture

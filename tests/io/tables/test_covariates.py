@@ -67,6 +67,12 @@ def test_an_unknown_dose_in_a_long_table_is_not_pooled():
         ("OD600", np.linspace(0.1, 1, 12)),
         ("Temp", [36.9] * 6 + [37.0] * 6),
         ("well", range(1, 13)),
+        ("T° 600", np.linspace(36.9, 37.1, 12)),
+        ("glucose (g/L)", np.linspace(5, 0.2, 12)),
+        ("T (°C)", np.linspace(36.9, 37.1, 12)),
+        ("A600", np.linspace(0.1, 1, 12)),
+        ("Blank", np.linspace(0.04, 0.05, 12)),
+        ("No.", range(1, 13)),
     ],
 )
 def test_a_measurement_of_the_culture_is_left_out_with_a_note(name, values):
@@ -80,6 +86,16 @@ def test_a_column_that_numbers_the_cultures_keeps_them_apart(name):
     data = gj.read(FORMS["time by time"](table(**{name: [1] * 6 + [2] * 6})))
     assert (data.genes, data.stimuli) == (GENES, None)
     assert [series.times.tolist() for series in data.series] == [TIMES] * 2
+
+
+def test_a_switch_that_is_on_every_other_time_is_a_stimulus():
+    frame = table(light=[0, 1] * 6)
+    check(gj.read(frame), frame, "light")
+
+
+def test_a_row_under_the_samples_of_a_sheet_is_a_gene_even_if_it_takes_few_values():
+    named = table(bcd=BY_SERIES).set_axis([f"s{n}" for n in range(12)]).rename_axis("sample")
+    assert "bcd" in gj.read(named.drop(columns="time").T, samples=named[["time"]]).genes
 
 
 def test_a_listed_name_stays_a_gene():

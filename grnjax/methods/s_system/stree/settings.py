@@ -50,6 +50,7 @@ class AbstractSettings(eqx.Module):
             if term not in get_args(Term):
                 raise unknown_name("term", str(term), get_args(Term))
         require(all(item[2] > 0 for item in self.factors), "Known factors must be positive.")
+        require(self.max_order != float("inf"), "max_order must be finite. Try 4.")
         positive = "max_order max_rate starts population patience tolerance step_size substeps"
         for name in (*positive.split(), "max_genes"):
             value = getattr(self, name)
