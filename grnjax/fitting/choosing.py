@@ -35,6 +35,7 @@ def trial(setup: Setup, used: Used, seek: bool) -> Trial:
     # The hidden times differ from series to series, and no start is among them.
     order[: courses.timed] = np.where(timed > 1, timed + np.arange(timed.shape[1]), -1).ravel()
     hidden = measured & (order % _EVERY == 0)
+    hidden[-1] &= ~courses.rests
     scored = courses.scored(hidden) > 0
 
     def tried(seek: bool) -> Trial:
@@ -45,7 +46,9 @@ def trial(setup: Setup, used: Used, seek: bool) -> Trial:
         return Trial(cost + found * _STIMULUS_MARGIN * scored.sum(), found)
 
     first = tried(seek)
-    return min(first, tried(False)) if first.seek else first
+    # Series that part from one resting state were stimulated, whether or not the data say how.
+    certain = courses.rests and courses.conditions.stimuli is None
+    return min(first, tried(False)) if first.seek and not certain else first
 
 
 def best(costs: Sequence[float]) -> int:

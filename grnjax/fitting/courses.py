@@ -40,6 +40,7 @@ class Courses(NamedTuple):
         size: each gene's typical level.
         step: the mean time between two samplings.
         looped: which genes the model lets act on themselves.
+        rests: the last row is the start that the series share, where the model must rest.
     """
 
     times: Float[np.ndarray, "point series"]
@@ -51,6 +52,7 @@ class Courses(NamedTuple):
     step: Any = 1.0
     inputs: Inputs | None = None
     looped: Any = False
+    rests: Any = np.False_
 
     @property
     def timed(self) -> int:

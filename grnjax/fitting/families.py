@@ -23,8 +23,8 @@ _CEILING = 1.1
 # A prior that is centred on a method's estimate of an effect is this much narrower.
 _INFORMED, _LIKELY = 0.3, 0.8
 _LARGEST_ELASTICITY = 3.0
-# A protein is first taken to last one time step.
-_PROTEIN_DECAY = 1.0
+# A gene that rests switched off does its work nearer to its mean: within this factor.
+_NEAR = 3
 
 
 class Wiring(NamedTuple):
@@ -45,12 +45,12 @@ class Wiring(NamedTuple):
 
 
 def first_guess(
-    kind: Kind, wiring: Wiring, courses: Courses, edges: int, decay: float
+    kind: Kind, wiring: Wiring, courses: Courses, edges: int, decay: float, lag: float = 1.0
 ) -> tuple[AbstractModel, Prior]:
-    """A model that rests at the data's mean, and the prior about it.
+    """A model that rests at the data's resting state, or else their mean, and the prior about it.
 
     Its edges have the wiring's effects there, or else lean to their signs. A list of edges is
-    padded to `edges`, so that shapes recur.
+    padded to `edges`, so that shapes recur. A protein lasts for `lag`.
     """
     prior_scale, signs, effects, _ = wiring
     genes, mask = prior_scale.shape[1], prior_scale > 0
@@ -73,15 +73,18 @@ def first_guess(
         width[:genes] *= np.where(informed, _INFORMED, 1)
         signs = signs * np.vstack([~informed, np.zeros((len(stimuli), genes))])
     elasticity = np.clip(response * usual / mean, -_LARGEST_ELASTICITY, _LARGEST_ELASTICITY)
+    if courses.rests:
+        mean = np.clip(courses.levels[-1], mean / _NEAR, mean * _NEAR)
+        usual[:genes, 0] = mean
     match kind:
         case "hill" | "hill-protein":
             padded = mask.copy()
             padded.flat[np.flatnonzero(~mask)[: edges - mask.sum()]] = True
             fold = np.exp(2 * elasticity + 0.5 * signs * prior_scale)
             rate = decay * mean / ((1 + fold) / 2).prod(0)
-            lag = _PROTEIN_DECAY if kind == "hill-protein" else None
+            fading = 1 / lag if kind == "hill-protein" else None
             threshold = np.broadcast_to(usual, mask.shape)
-            model = Hill(fold, threshold, 2, rate, decay, lag, stimuli=stimuli, mask=padded)
+            model = Hill(fold, threshold, 2, rate, decay, fading, stimuli=stimuli, mask=padded)
             # A gene that spans orders of magnitude needs folds to match.
             linked, known = courses.linked(courses.levels), courses.counts > 0
             span = (

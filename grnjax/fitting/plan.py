@@ -13,6 +13,7 @@ from grnjax.fitting.constraints import name_of, names_of, with_knowledge, with_s
 from grnjax.fitting.courses import Courses, arrange, held_out, in_model_units, mean_where
 from grnjax.fitting.families import Kind, Wiring, first_guess
 from grnjax.fitting.prior import Prior
+from grnjax.fitting.resting import with_rest
 from grnjax.fitting.scaling import in_user_units, working_units
 from grnjax.fitting.settings import Settings
 from grnjax.fitting.setup import Setup
@@ -21,6 +22,9 @@ from grnjax.models.units import Units
 
 BLIND = -1
 """The member that is trained without the held-out rows, to measure its error on them."""
+# Guided runs cannot learn how many time steps a protein lasts, so a long life has a trial of its
+# own, if a series spans several.
+_LAGS, _LAGS_PER_SERIES = (1.0, 6.0), 3
 
 
 class Plan(NamedTuple):
@@ -57,6 +61,7 @@ class Setups(NamedTuple):
         units = first.units if own else working_units(data.select(plan.genes), first)
         data = in_model_units(data, plan.genes, plan.stimuli, units)
         courses = arrange(data, units, plan.inputs, settings.loss == "relative")[0]
+        courses = courses if own else with_rest(courses)
         held = held_out(courses, settings.holdout, seed)
         if own:
             return cls([[_own(first, courses, settings)] * (len(plan.wirings) + 1)], units, held)
@@ -83,8 +88,10 @@ def _built_in(
     named = {name_of(key) for pairs in settings.knowledge for key in pairs}
     pace = _pace(unseen)
 
-    def setup(kind: Kind, wiring: Wiring, edges: int, seen: Courses, drawn: bool = False) -> Setup:
-        model, prior = first_guess(kind, wiring, seen, edges, pace)
+    def setup(
+        kind: Kind, lag: float, wiring: Wiring, edges: int, seen: Courses, drawn: bool = False
+    ) -> Setup:
+        model, prior = first_guess(kind, wiring, seen, edges, pace, lag)
         prior.pool[(prior.owner >= 0) & courses.follows()[prior.owner]] = 0
         if wiring.known_signs is not None:
             prior = with_signs(prior, model, wiring.known_signs)
@@ -106,11 +113,15 @@ def _built_in(
         suit = [k for k, guess in zip(kinds, guesses, strict=True) if named <= {*names_of(guess)}]
         # Only a decay means the same in every kind.
         kinds = (suit or kinds)[: None if named == {"decay"} else 1]
+    # Edges that a method found, and gave effects to, are those that act soon.
+    given = wirings[0].effects is None or wirings[0].known_signs is not None
+    slow = given and len(courses.times) > _LAGS_PER_SERIES * _LAGS[1]
     for kind in kinds:
-        members = [setup(kind, wiring, max(counts), courses, True) for wiring in wirings[1:]]
-        # The wiring's effects were estimated from the held-out rows too.
-        blind = setup(kind, wirings[0]._replace(effects=None), counts[0], unseen)
-        yield [setup(kind, wirings[0], counts[0], courses), *members, blind]
+        for lag in _LAGS if slow and kind == "hill-protein" else _LAGS[:1]:
+            members = [setup(kind, lag, one, max(counts), courses, True) for one in wirings[1:]]
+            # The wiring's effects were estimated from the held-out rows too.
+            blind = setup(kind, lag, wirings[0]._replace(effects=None), counts[0], unseen)
+            yield [setup(kind, lag, wirings[0], counts[0], courses), *members, blind]
 
 
 def _rounded_up(edges: Any) -> int:

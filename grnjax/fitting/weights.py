@@ -13,6 +13,8 @@ _TEMPER, _ANCHORED = 10, 5
 # Each gene's noise takes in this share of the usual gene's.
 _POOL = 0.5
 _LASTING, _MOST_CORRELATION = 0.3, 0.9
+# How far a model may be from resting at a shared start, as a share of the noise.
+_AT_REST = 0.03
 # Errors, as shares of half a size.
 _SMALL, _LARGE = 0.01, 0.1
 
@@ -65,7 +67,7 @@ def noise_of(courses: Courses, errors: Rows, counts: Rows) -> Rows:
     """The standard deviation of one measurement's error: per gene, and apart for steady states."""
     unit = courses.half_size()
     squares, noise = counts * (errors / unit) ** 2, np.empty_like(errors)
-    for rows in (slice(courses.timed), slice(courses.timed, None)):
+    for rows in (slice(courses.timed), slice(courses.timed, len(errors) - int(courses.rests))):
         known = counts[rows] > 0
         variance = mean_where(squares[rows], known)
         variance = mean_where(np.minimum(squares[rows], 16 * variance), known)
@@ -73,6 +75,8 @@ def noise_of(courses: Courses, errors: Rows, counts: Rows) -> Rows:
         usual = np.median(variance[known.any(0)]) if known.any() else 1.0
         variance = (known.sum(0) * variance + 4 * usual) / (known.sum(0) + 4)
         noise[rows] = unit * np.sqrt(variance + PRECISION**2)
+    if courses.rests:
+        noise[-1] = _AT_REST * noise[0]
     return noise
 
 
