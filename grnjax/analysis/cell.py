@@ -9,7 +9,7 @@ from grnjax.errors import require
 from grnjax.models.base import AbstractModel
 from grnjax.models.batches import steady_states, time_courses
 from grnjax.models.conditions import Conditions
-from grnjax.models.revealed import revealed
+from grnjax.models.driven import InputCourse, driven
 from grnjax.models.status import Status
 from grnjax.models.units import Units
 from grnjax.solvers.hardware import Hardware
@@ -38,11 +38,15 @@ class Cell(NamedTuple):
         cls,
         model: AbstractModel,
         start: Float[np.ndarray, " gene"],
+        inputs: InputCourse | None,
         stimuli: Float[np.ndarray, " stimulus"] | None,
         time: float | None,
         hardware: Hardware,
     ) -> "Cell":
-        whole, states = revealed(model, start[None])
+        if inputs is not None:
+            inputs = inputs._replace(times=inputs.times - inputs.times[:1])
+            inputs = inputs.ended() if time is None else inputs
+        whole, states = driven(model, start[None], inputs)
         status = Status.OK
         if time is None:
             require(
@@ -59,7 +63,9 @@ class Cell(NamedTuple):
         return cls(whole, model.units, len(start), states[0], span, status, hardware)
 
     def outcomes(
-        self, settings: Float[np.ndarray, "run place"]
+        self,
+        settings: Float[np.ndarray, "run place"],
+        starts: Float[np.ndarray, "run state"] | None = None,
     ) -> tuple[Float[np.ndarray, "run gene"], Int[np.ndarray, " run"]]:
         """The genes' levels in the user's units, with NaN for a failure, and each `Status`.
 
@@ -67,7 +73,7 @@ class Cell(NamedTuple):
         """
         factors, doses = np.split(settings, [len(self.state)], axis=1)
         conditions = Conditions(factors, doses if doses.size else None)
-        starts = np.tile(self.state, (len(settings), 1))
+        starts = np.tile(self.state, (len(settings), 1)) if starts is None else starts
         if self.status not in _ANSWERS:
             levels, status = starts, np.repeat(self.status, len(starts))
         elif self.time is None:

@@ -9,6 +9,8 @@ from jaxtyping import Float, Int
 from grnjax.analysis.cell import Cell
 from grnjax.errors import require
 from grnjax.models.base import AbstractModel
+from grnjax.models.driven import InputCourse
+from grnjax.models.revealed import strain_starts
 from grnjax.models.status import Status
 from grnjax.solvers.hardware import Hardware
 
@@ -17,19 +19,27 @@ def screen_table(
     models: Sequence[AbstractModel],
     states: Sequence[str],
     start: Float[np.ndarray, " gene"],
+    inputs: InputCourse | None,
     perturbed: Int[np.ndarray, " perturbed"],
     factor: float,
     stimuli: Float[np.ndarray, " stimulus"] | None,
     time: float | None,
     interval: float,
     hardware: Hardware,
+    strains: bool,
 ) -> pd.DataFrame:
-    """A row per perturbed gene and gene, in the user's units. Several models give intervals."""
+    """A row per perturbed gene and gene, in the user's units. Several models give intervals.
+
+    With `strains`, each perturbation has acted on its own gene since before the start.
+    """
     factors = np.ones((1 + len(perturbed), len(states)))
     factors[1 + np.arange(len(perturbed)), perturbed] = factor
     doses = np.tile(() if stimuli is None else stimuli, (len(factors), 1))
-    cells = [Cell.of(model, start, stimuli, time, hardware) for model in models]
-    outcomes = [cell.outcomes(np.hstack([factors, doses])) for cell in cells]
+    outcomes = []
+    for model in models:
+        cell = Cell.of(model, start, inputs, stimuli, time, hardware)
+        starts = strain_starts(model, cell.model, cell.state[None], factors) if strains else None
+        outcomes.append(cell.outcomes(np.hstack([factors, doses]), starts))
     levels, status = (np.stack(part) for part in zip(*outcomes, strict=True))
     # A change is only as sound as the control that it is measured from.
     status = np.where(status[:, 1:] == Status.OK, status[:, :1], status[:, 1:])

@@ -97,7 +97,7 @@ def _sbml(source: Any, start: Any, stimuli: Mapping[str, Any] | None, series: st
     from grnjax.io.export.steps import Steps
     from grnjax.models.reactions import ReactionModel
 
-    (model, *others), data = models_of(source, ensemble=False)
+    (model, *others), data, _ = models_of(source, ensemble=False)
     require(not others, "SBML holds one model. Export each member of the ensemble by itself.")
     require(model.genes, "SBML needs names. Give the model its genes=.")
     require(series is None or data is not None, "series= needs a Network or a folder.")

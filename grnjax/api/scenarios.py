@@ -16,6 +16,7 @@ from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require, unknown_name
 from grnjax.models.base import AbstractModel
 from grnjax.models.conditions import Curve, Schedule
+from grnjax.models.driven import InputCourse
 
 # A function of time is read at this many times, so that any Python function will do.
 _CURVE_POINTS = 4097
@@ -183,6 +184,33 @@ def first_levels(data: Expression, series: Series, model: AbstractModel) -> np.n
     columns = data.index(model.genes or data.genes)
     course = pd.DataFrame(mean_by_time(series, data.levels[:, columns])).bfill().iloc[0]
     return course.fillna(pd.DataFrame(data.levels[:, columns]).mean()).fillna(0).to_numpy()
+
+
+def input_course(
+    data: Expression | None, series: Series | None, model: AbstractModel, inputs: Sequence[str]
+) -> InputCourse | None:
+    """The inputs as they were measured in the series. Without one, they stay where they start."""
+    if data is None or not inputs:
+        return None
+    genes = model.genes or data.genes
+    follows = np.isin(genes, inputs)
+    if series is None:
+        return InputCourse(follows, np.zeros(0), np.zeros((0, len(genes))))
+    times = np.unique(series.times)
+    course = pd.DataFrame(mean_by_time(series, data.levels[:, data.index(genes)]), times)
+    course = course.interpolate("index").fillna(pd.Series(first_levels(data, series, model)))
+    return InputCourse(follows, times, course.to_numpy())
+
+
+def earlier_factors(
+    runs: Sequence[Mapping[str, Any]], states: Sequence[str], begin: float
+) -> Float[np.ndarray, "run state"]:
+    """The factors that already held before `begin`. A function of time acts only from then on."""
+    factors, before = np.ones((len(runs), len(states))), np.nextafter([begin], -np.inf)
+    for row, run in zip(factors, runs, strict=True):
+        for place, value in zip(positions("gene", run, states), run.values(), strict=True):
+            row[place] = 1 if callable(value) else _course("A factor", value, 1, before)[0]
+    return factors
 
 
 def treatment(data: Expression, series: Series, model: AbstractModel) -> list[dict[str, Any]]:

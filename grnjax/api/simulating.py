@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,9 @@ from grnjax.api.imported import (
 from grnjax.api.loading import as_network, is_sbml, read_sbml
 from grnjax.api.scenarios import (
     constant_doses,
+    earlier_factors,
     first_levels,
+    input_course,
     numbers,
     one_start,
     positions,
@@ -39,9 +41,10 @@ from grnjax.errors import InputError, listing, require
 from grnjax.models.base import AbstractModel
 from grnjax.models.batches import noisy_courses, time_courses
 from grnjax.models.conditions import Conditions, Curve, Schedule
+from grnjax.models.driven import InputCourse, driven
 from grnjax.models.parameters import numbered
 from grnjax.models.reactions import ReactionModel
-from grnjax.models.revealed import hidden_states, hidden_units, in_user_units, revealed
+from grnjax.models.revealed import hidden_states, hidden_units, in_user_units, strain_starts
 from grnjax.models.status import Status
 from grnjax.solvers.hardware import Hardware
 
@@ -49,6 +52,29 @@ Source = AbstractModel | Sequence[AbstractModel] | Network | str | PathLike[str]
 Settings = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 KNOCKDOWN, OVEREXPRESSION = 0.5, 2.0
+
+
+class Resolved(NamedTuple):
+    """The models that a source gives, and a network's ensemble, data and inputs."""
+
+    models: list[AbstractModel]
+    members: Sequence[AbstractModel] = ()
+    data: Expression | None = None
+    inputs: tuple[str, ...] = ()
+
+
+class _Starts(NamedTuple):
+    """How each run begins.
+
+    Attributes:
+        preset: the starts of hidden states, by their places among those.
+        strains: the factors under which the cells have grown, if `levels` do not yet show them.
+    """
+
+    levels: Float[np.ndarray, "run gene"]
+    preset: Mapping[int, Sequence[float]]
+    strains: Float[np.ndarray, "run state"] | None
+    inputs: InputCourse | None
 
 
 def simulate(
@@ -81,14 +107,16 @@ def simulate(
             SBML file gives what is left out.
         times: ascending times, or a duration. An SBML model has a default.
         knockout: genes, or hidden states, whose production stops. `knockdown` halves it, and
-            `overexpress` doubles it.
+            `overexpress` doubles it. Where the start comes from a network's data, this is a strain,
+            whose gene starts at that multiple of its level. Otherwise it acts from `times[0]`.
         perturbation: any other factor by gene: a number, `{time: factor}` steps, or a function of
             time. A list of such mappings gives a run for each.
         stimuli: doses by name, in the same forms. Any parameter of an SBML model can be dosed.
         parameters: other values for parameters of an SBML model, which its start follows too.
         hidden: add a column for each hidden state, and for each rule of an SBML model.
         series: the series of a network's data that gives what is left out of `start`, `times`,
-            `perturbation` and `stimuli`. Without a `start`, it is the first unperturbed one.
+            `perturbation` and `stimuli`, and the course of the network's inputs. Without a `start`,
+            it is the first unperturbed one.
         noise: the strength of the noise in a stochastic simulation, of which there are `runs`.
         interval: a probability. The result then has the columns `time`, `gene`, `level` (the
             median), `lower` and `upper`, over the ensemble's members and the stochastic runs.
@@ -96,14 +124,17 @@ def simulate(
     require(noise >= 0 and runs >= 1, "noise must be 0 or more, and runs 1 or more.")
     require(noise or runs == 1, "Without noise every run is the same. Give noise too, such as 1.")
     require(seed >= 0, f"The seed must be 0 or more, not {seed}.")
-    models, data = models_of(model, ensemble=interval is not None and not noise)
+    models, data, inputs = models_of(model, ensemble=interval is not None and not noise)
+    measured, followed, treated = data is not None and start is None, None, {}
     if interval is not None:
         _check_interval(interval, len(models) * runs)
     if data is not None and (start is None or times is None or series is not None):
         chosen = series_named(data, series)
         times = np.unique(chosen.times) if times is None else times
         if start is None or series is not None:
-            factors, doses = treatment(data, chosen, models[0])
+            followed, (treated, doses) = chosen, treatment(data, chosen, models[0])
+            # An input's measurements already show what was done to it.
+            factors = {gene: steps for gene, steps in treated.items() if gene not in inputs}
             perturbation = factors if perturbation is None else perturbation
             stimuli = doses if stimuli is None else stimuli
         start = first_levels(data, chosen, models[0]) if start is None else start
@@ -151,8 +182,13 @@ def simulate(
         if name in named
     }
     genes = columns_of(first, states, hidden)
-    solving = np.array(each(starts)), preset, grid, conditions, noise, seed
-    levels = _solve(models, states, genes, *solving)
+    strains = None
+    if measured and applied is not None:
+        strains = earlier_factors(each(factors), states, grid[0])
+        strains[np.isin(states, list(treated)) & (strains > 0)] = 1
+    course = input_course(data, followed, first, inputs)
+    begun = _Starts(np.array(each(starts)), preset, strains, course)
+    levels = _solve(models, states, genes, begun, grid, conditions, noise, seed)
     if interval is not None:
         draws = levels.reshape(len(models), cases, runs, len(grid), -1).swapaxes(1, 2)
         table = _intervals(draws.reshape(-1, cases, len(grid), len(genes)), grid, genes, interval)
@@ -192,7 +228,7 @@ def screen(
     """
     require(numbers("factor", factor) >= 0, f"factor must be 0 or more, not {factor}.")
     require(time is None or numbers("time", time) > 0, f"time must be positive, not {time}.")
-    models, data = models_of(model, ensemble=interval is not None)
+    models, data, inputs = models_of(model, ensemble=interval is not None)
     if interval is not None:
         _check_interval(interval, len(models))
     first, *_ = models = adjusted(models, None, renamed(models[0], list(stimuli or ())))
@@ -202,29 +238,33 @@ def screen(
     perturbed = positions("gene", chosen, names)
     require(len(perturbed), "Name at least one gene to perturb.")
     settings = factor, constant_doses(first, stimuli), time, interval or 0.8
-    table = screen_table(models, names, levels, perturbed, *settings, Hardware.detect())
+    series = series_named(data, None) if data is not None and start is None else None
+    course, strains = input_course(data, series, first, inputs), bool(series and time)
+    hardware = Hardware.detect()
+    table = screen_table(models, names, levels, course, perturbed, *settings, hardware, strains)
     warn_of_dead_ends(models, levels, perturbed.tolist(), names)
     return table
 
 
-def models_of(source: Source, ensemble: bool) -> tuple[list[AbstractModel], Expression | None]:
-    """The model, or the ensemble, that `source` stands for, and the data if it has any."""
-    models, members, data = resolved(source)
-    return members if ensemble and members else models, data
+def models_of(
+    source: Source, ensemble: bool
+) -> tuple[list[AbstractModel], Expression | None, tuple[str, ...]]:
+    """The model, or the ensemble, that `source` stands for, with any data and inputs."""
+    models, members, data, inputs = resolved(source)
+    return list(members) if ensemble and members else models, data, inputs
 
 
-def resolved(source: Source) -> tuple[list[AbstractModel], list[AbstractModel], Expression | None]:
-    """The models that `source` gives, and a network's ensemble and data."""
+def resolved(source: Source) -> Resolved:
     source = read_sbml(source) if is_sbml(source) else source  # pyright: ignore[reportArgumentType]
     if isinstance(source, AbstractModel):
-        return [source], [], None
+        return Resolved([source])
     if isinstance(source, list | tuple):
         require(
             all(isinstance(member, AbstractModel) for member in source)
             and len({(member.genes, member.stimuli) for member in source}) == 1,
             "An ensemble is a list of models that have the same genes and stimuli.",
         )
-        return list(source), [], None
+        return Resolved(list(source))
     require(
         isinstance(source, Network | str | PathLike),
         f"Give a model, a Network or the folder of a run, not a {type(source).__name__}.",
@@ -237,21 +277,20 @@ def resolved(source: Source) -> tuple[list[AbstractModel], list[AbstractModel], 
             "This network has no dynamic model yet. Run `grnjax fit DIR` first; in Python, "
             "simulate the model that gj.fit(network) returns."
         )
-    return [model], list(network.ensemble), network.data
+    return Resolved([model], network.ensemble, network.data, network.inputs)
 
 
 def _solve(
     models: list[AbstractModel],
     states: Sequence[str],
     columns: Sequence[str],
-    starts: Float[np.ndarray, "run gene"],
-    preset: Mapping[int, Sequence[float]],
+    starts: _Starts,
     times: np.ndarray,
     conditions: Conditions,
     noise: float,
     seed: int,
 ) -> np.ndarray:
-    """Levels `[member, run, time, column]` in the user's units. `preset` starts hidden states."""
+    """Levels `[member, run, time, column]` in the user's units."""
     hardware, levels, statuses = Hardware.detect(), [], []
     for member, model in enumerate(models):
         units = model.units
@@ -261,10 +300,12 @@ def _solve(
                 for s in conditions
             )
         )
-        whole, first = revealed(model, starts)
+        whole, first = driven(model, starts.levels, starts.inputs, times[0])
+        if starts.strains is not None:
+            first = strain_starts(model, whole, first, starts.strains)
         sizes = np.broadcast_to(hidden_units(model).scale, len(hidden_states(model)) or 1)
-        for place, values in preset.items():
-            first[:, starts.shape[1] + place] = np.divide(values, sizes[place])
+        for place, values in starts.preset.items():
+            first[:, starts.levels.shape[1] + place] = np.divide(values, sizes[place])
         run = whole, first, times / units.time, scaled, hardware
         solution = noisy_courses(*run, noise, (seed, member)) if noise else time_courses(*run)
         solved = np.asarray(solution.levels)

@@ -14,7 +14,14 @@ from grnjax.analysis.plan_table import plan_table
 from grnjax.analysis.reach import target_finder
 from grnjax.analysis.steering import Lever, Steering, best_plans
 from grnjax.api.imported import adjusted, renamed, resting_dose
-from grnjax.api.scenarios import constant_doses, numbers, one_start, positions
+from grnjax.api.scenarios import (
+    constant_doses,
+    input_course,
+    numbers,
+    one_start,
+    positions,
+    series_named,
+)
 from grnjax.api.simulating import Source, resolved
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import labels, other_names
@@ -83,7 +90,7 @@ def steer(
     actions = [actions] if isinstance(actions, str) else list(actions)
     for action in set(actions) - set(ACTIONS):
         raise unknown_name("action", str(action), ACTIONS)
-    models, members, data = resolved(model)
+    models, members, data, inputs = resolved(model)
     dosed = renamed(models[0], [*(stimuli or ()), *(doses or ())])
     first, *_ = models = adjusted([*models, *members], None, dosed)
     levels = one_start(first, data, start)
@@ -101,7 +108,9 @@ def steer(
     given = constant_doses(first, stimuli)
     given = np.full(len(first.stimuli), resting_dose(first)) if given is None else given
     resting, hardware = np.concatenate([np.ones(len(states)), given]), Hardware.detect()
-    cells = [Cell.of(one, levels, given if given.size else None, time, hardware) for one in models]
+    series = series_named(data, None) if data is not None and start is None else None
+    living = input_course(data, series, first, inputs), given if given.size else None
+    cells = [Cell.of(one, levels, *living, time, hardware) for one in models]
     (control,), (status,) = cells[0].outcomes(resting[None])
     require(
         np.isfinite(control).all(),

@@ -37,7 +37,9 @@ def with_rest(courses: Courses) -> Courses:
     if not resting.any():
         return courses
     total = counts[0].sum(0)
-    rest = np.where(total > 0, (levels[0] * counts[0]).sum(0) / np.maximum(total, 1), courses.mean())
+    rest = np.where(
+        total > 0, (levels[0] * counts[0]).sum(0) / np.maximum(total, 1), courses.mean()
+    )
 
     def extended(rows: np.ndarray | None, last: np.ndarray | float) -> np.ndarray | None:
         return None if rows is None else np.vstack([rows, np.broadcast_to(last, rows.shape[1:])])
@@ -79,4 +81,6 @@ def _resting(
     apart = spread[0] > _APART * moved
     shared = np.median(spread[0, judged] / later(spread)[judged]) < _MOST_SCATTER
     shared &= apart[judged].mean() < _MOST_APART
-    return shared & (common[judged].mean() < _MOST_COMMON) & judged & (common < _MOST_COMMON_IN_GENE)
+    return (
+        shared & (common[judged].mean() < _MOST_COMMON) & judged & (common < _MOST_COMMON_IN_GENE)
+    )

@@ -13,8 +13,8 @@ from grnjax.models.reactions import ReactionModel
 from grnjax.models.units import Units
 
 
-class Revealed(AbstractModel):
-    """The same dynamics as `model`, in the same units."""
+class AbstractWrapper(AbstractModel):
+    """The same dynamics as `model`, in the same units, but for what a subclass changes."""
 
     model: AbstractModel
 
@@ -47,6 +47,10 @@ class Revealed(AbstractModel):
         return self.model.solver_tolerance
 
 
+class Revealed(AbstractWrapper):
+    """Its genes are all the states of `model`."""
+
+
 def hidden_states(model: AbstractModel) -> tuple[str, ...]:
     return model.states[len(model.genes) :] if model.genes else ()
 
@@ -55,15 +59,37 @@ def revealed(
     model: AbstractModel, levels: Float[np.ndarray, "run gene"]
 ) -> tuple[AbstractModel, Float[np.ndarray, "run state"]]:
     """The model to solve, and its starts in its own units, from the genes' in the user's."""
-    starts = model.units.to_model(levels)
+    starts = _initial_states(model, model.units.to_model(levels))
     if not hidden_states(model):
         return model, starts
+    return Revealed(model, genes=model.states, stimuli=model.stimuli), starts
+
+
+def strain_starts(
+    model: AbstractModel,
+    whole: AbstractModel,
+    starts: Float[np.ndarray, "#run state"],
+    factors: Float[np.ndarray, "run state"],
+) -> Float[np.ndarray, "run state"]:
+    """The starts of strains that always had these factors: a knockout has no RNA and no protein.
+
+    `whole` is the model to solve. Where it clamps a state, it applies the factor itself.
+    """
+    genes = factors.shape[1] - len(hidden_states(model))
+    scaled = _initial_states(model, (starts * factors)[:, :genes])
+    scaled[:, genes:] *= factors[:, genes:]
+    return np.where([whole.held(row) for row in factors], starts, scaled)
+
+
+def _initial_states(
+    model: AbstractModel, starts: Float[np.ndarray, "run gene"]
+) -> Float[np.ndarray, "run state"]:
+    if not hidden_states(model):
+        return starts
     with jax.enable_x64(True):
         if isinstance(model, ReactionModel):
-            states = [model.initial_state(start) for start in starts]
-        else:
-            states = jax.vmap(model.initial_state)(jnp.asarray(starts))
-    return Revealed(model, genes=model.states, stimuli=model.stimuli), np.array(states)
+            return np.array([model.initial_state(start) for start in starts])
+        return np.array(jax.vmap(model.initial_state)(jnp.asarray(starts)))
 
 
 def hidden_units(model: AbstractModel) -> Units:

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 from scipy.special import expit
 
@@ -11,6 +14,7 @@ from grnjax.analysis.screen import bounds
 from grnjax.models.batches import time_courses
 from grnjax.models.conditions import Conditions
 from grnjax.solvers.hardware import Hardware
+from tests.views.examples import ring
 
 TIMES = np.array([0.0, 1.0, 2.0])
 
@@ -22,6 +26,16 @@ def cascade(rate=2.0, **options):
 
 def linear(weight, bias=0):
     return gj.Linear(weight, bias, genes=["a", "b"])
+
+
+def lagging():
+    return gj.Hill([[1, 9], [1, 1]], protein_decay=2, genes=["a", "b"])
+
+
+def measured(model, a=(4, 4, 4), inputs=()):
+    """A network with this fitted model, whose one series starts with b at 3."""
+    data = gj.Expression.from_series([(TIMES, np.c_[a, [3] * 3])], model.genes)
+    return replace(ring(model.genes), data=data, fitted=model, fit_settings={"inputs": inputs})
 
 
 @pytest.mark.parametrize(
@@ -122,10 +136,43 @@ def test_perturbing_a_gene_without_targets_says_so(recwarn):
 
 
 def test_hidden_states_are_read_started_and_perturbed():
-    model = gj.Hill([[1, 9], [1, 1]], protein_decay=2, genes=["a", "b"])
-    start = {"a": 1, "b": 1, "a_protein": 3}
+    model, start = lagging(), {"a": 1, "b": 1, "a_protein": 3}
     with pytest.warns(RuntimeWarning, match="^b has no targets"):
         course = gj.simulate(model, start, TIMES, knockout=["a_protein", "b"], hidden=True)
     assert list(course) == ["a", "b", "a_protein", "b_protein"]
     expected = np.c_[np.ones(3), 3 * np.exp(-2 * TIMES)]
     np.testing.assert_allclose(course[["a", "a_protein"]], expected, atol=1e-6)
+
+
+def test_a_knockout_strain_never_had_its_gene_and_a_timed_one_loses_it():
+    network = measured(lagging())
+    strain = gj.simulate(network, knockout="a", hidden=True)
+    np.testing.assert_allclose(strain[["a", "a_protein"]], 0, atol=1e-9)
+    np.testing.assert_allclose(strain["b"], 1 + 2 * np.exp(-TIMES), atol=1e-6)
+    assert gj.screen(network, genes="a", time=2)["level"][1] == pytest.approx(strain["b"][2.0])
+    for timed in ({"perturbation": {"a": {0: 0}}}, {"start": [4, 3], "knockout": "a"}):
+        np.testing.assert_allclose(gj.simulate(network, **timed)["a"], 4 * np.exp(-TIMES), 1e-6)
+
+
+def test_a_clamped_strain_has_its_factor_once():
+    network = measured(linear([[-1, 1], [0, -1]], 1))
+    np.testing.assert_allclose(gj.simulate(network, knockdown="a")["a"], 2)
+
+
+def test_an_input_follows_its_measurements_times_its_factor():
+    units, times = gj.Units(scale=[2, 1], time=2), np.array([0, 0.5, 3])
+    network = measured(cascade(units=units), a=(0.4, np.nan, -1.2), inputs=("a",))
+
+    def a(t):
+        return np.interp(t, [0, 2], [0.4, -1.2]) / 2
+
+    def field(t, b):
+        return (2 * expit(3 * a(t) / 2) - b) / 2
+
+    b = solve_ivp(field, (0, 3), [3], t_eval=times, rtol=1e-10, atol=1e-12).y[0]
+    course = gj.simulate(network, times=times, knockdown="a")
+    np.testing.assert_allclose(course, np.c_[a(times), b], atol=1e-6)
+    # At the steady state it has its last level.
+    table = gj.screen(network, genes="a")
+    np.testing.assert_allclose(table["control"], [-1.2, 2 * expit(3 * -0.6)], atol=1e-6)
+    np.testing.assert_allclose(table["level"], [0, 1], atol=1e-6)

@@ -222,9 +222,10 @@ def test_the_commands_add_a_model_to_a_folder_and_simulate_it(network, fitted, t
     with pytest.raises(gj.InputError, match="grnjax fit"):
         table("simulate")
     pd.testing.assert_frame_equal(table("fit"), fitted.tables["fit"], check_dtype=False)
-    course = table("simulate", "--knockout", "G1")
+    course = table("simulate", "--perturb", "G1=0@0")
     assert list(course) == ["time", *GENES]
-    decayed = course["G1"][0] * np.exp(-gj.load(tmp_path).fitted.decay[0] * course["time"])
+    first = network.data.levels[0, 0]
+    decayed = first * np.exp(-gj.load(tmp_path).fitted.decay[0] * course["time"])
     np.testing.assert_allclose(course["G1"], decayed, atol=1e-5)
 
 

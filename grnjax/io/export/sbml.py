@@ -82,7 +82,10 @@ def _formulas(
     model: AbstractModel, levels: list[str], doses: list[str], document: "_Document"
 ) -> list[Formula]:
     """The model's formulas, over the given text for each state's level in the model's units."""
-    if not isinstance(model, SSystem | Hill):
+    if isinstance(model, Hill):  # a simulator may overshoot 0, and a negative level has no root
+        inputs = [f"max({value}, 0)" for value in (*levels, *doses)]
+        return model.formulas(inputs, document.parameter)
+    if not isinstance(model, SSystem):
         formulas = model.formulas([*levels, *doses], document.parameter)
         if formulas is None:
             raise InputError(
@@ -94,8 +97,7 @@ def _formulas(
     # degraded. Without that, a knockout gives a simulator infinite rates or roots of negatives.
     lowest = document.constant("lowest_level", LOWEST_LEVEL)
     symbols = [f"max({level}, {lowest})" for level in levels]
-    symbols += [f"max({dose}, {lowest})" if isinstance(model, Hill) else dose for dose in doses]
-    formulas = model.formulas(symbols, document.parameter)
+    formulas = model.formulas([*symbols, *doses], document.parameter)
     return [
         Formula(production, f"{degradation} * min({level} / {lowest}, 1)")
         for (production, degradation), level in zip(formulas, levels, strict=True)
