@@ -11,9 +11,9 @@ from grnjax.data.expression import Expression
 from grnjax.models.units import LOG_FLOOR, Units
 
 # Counts are compared by their logarithms, once they are well above this.
-_FEW_COUNTS = 5.0
+FEW_COUNTS = 5.0
 # A gene that hardly varies is still allowed this share of its level.
-_LEAST_SPREAD = 0.02
+LEAST_SPREAD = 0.02
 
 PerGene = Float[Any, " gene"]
 
@@ -34,7 +34,7 @@ class Goal(NamedTuple):
     def of(cls, target: PerGene, control: PerGene, units: Units, data: Expression | None) -> "Goal":
         """Each gene counts in its standard deviations over `data`, or else in its own level."""
         given = ~np.isnan(target)
-        goal = cls(target, given, _FEW_COUNTS if data and data.scale == "counts" else None)
+        goal = cls(target, given, FEW_COUNTS if data and data.scale == "counts" else None)
         target, control = goal.linked(np.where(given, target, control)), goal.linked(control)
         logs = units.log2 or goal.lift is not None
         size = np.ones(len(target)) if logs else np.maximum(np.abs(target), np.abs(control))
@@ -42,7 +42,7 @@ class Goal(NamedTuple):
         if data is not None:
             spread = np.asarray(pd.DataFrame(goal.linked(data.levels)).std(ddof=0))
             usual = 1 if logs else np.asarray(pd.DataFrame(np.abs(data.levels)).mean())
-            spread = np.fmax(spread, _LEAST_SPREAD * usual)
+            spread = np.fmax(spread, LEAST_SPREAD * usual)
             size = np.where(spread > 0, spread, size)
         return cls(target, given / size / np.sqrt(given.sum()), goal.lift)
 

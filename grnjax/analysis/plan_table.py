@@ -1,11 +1,11 @@
 """Plans as a table, judged by every member of an ensemble."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
-from grnjax.analysis.plausibility import plausibility
+from grnjax.analysis.plausibility import Evidence, plausibility
 from grnjax.analysis.screen import bounds
 from grnjax.analysis.steering import Lever, Plan, Steering
 from grnjax.models.status import Status
@@ -19,11 +19,11 @@ def plan_table(
     names: Sequence[str],
     interval: float,
     top: int,
-    targets_of: Callable[[int], np.ndarray] | None,
+    evidence: Evidence | None,
 ) -> pd.DataFrame:
     """A row per intervention of the `top` plans. `names` has the states, then the stimuli.
 
-    With `targets_of`, which gives a state's direct targets, plans are ranked by `plausibility`.
+    With `evidence`, plans are ranked by `plausibility`.
     """
     tried = list(dict.fromkeys([(), *plans, *((part,) for plan in plans for part in plan)]))
     levels, status = map(np.array, zip(*(one.outcomes(tried) for one in steerings), strict=True))
@@ -34,10 +34,10 @@ def plan_table(
     shares = gains.sum(-1) / np.where(whole > 0, whole, np.inf)
     closed = dict(zip(tried, shares.mean(0), strict=True))
     listed, scores = [plan for plan in plans if closed[plan] > 0], closed
-    if targets_of and listed:
+    if evidence and listed:
         mean = np.ma.masked_invalid(levels).mean(0).filled(np.nan)
         reached = mean[[tried.index(plan) for plan in listed]]
-        likely = plausibility(steerings[0], listed, mean[0], reached, targets_of)
+        likely = plausibility(steerings[0], listed, mean[0], reached, evidence)
         scores = dict(zip(listed, likely, strict=True))
     listed = sorted(listed, key=lambda plan: -scores[plan])[:top]
     places = [tried.index(plan) for plan in listed]
@@ -46,7 +46,7 @@ def plan_table(
         extras["lower"], extras["upper"] = bounds(shares[:, places], interval)
         best = shares[:, places] == shares[:, places].max(1, keepdims=True, initial=-np.inf)
         extras["wins"] = (best / best.sum(1, keepdims=True)).mean(0)
-    if targets_of:
+    if evidence:
         extras["score"] = [scores[plan] for plan in listed]
     rows = []
     for rank, (plan, place) in enumerate(zip(listed, places, strict=True)):

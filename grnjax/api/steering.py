@@ -11,6 +11,7 @@ from jaxtyping import Float
 from grnjax.analysis.cell import Cell
 from grnjax.analysis.goal import Goal
 from grnjax.analysis.plan_table import plan_table
+from grnjax.analysis.plausibility import Evidence
 from grnjax.analysis.reach import target_finder
 from grnjax.analysis.steering import Lever, Steering, best_plans
 from grnjax.api.imported import adjusted, renamed, resting_dose
@@ -123,8 +124,8 @@ def steer(
     steerings = [Steering(cell, goal, resting, {}) for cell in cells]
     there = goal.distance(control) < 1e-10
     plans = [] if there else best_plans(steerings[0], levers, most, max(top, _CONTENDERS))
-    targets_of = None if data is None else target_finder(first, levels)
-    table = plan_table(steerings, plans, (*states, *first.stimuli), interval, top, targets_of)
+    evidence = measured and Evidence(target, measured, target_finder(first, levels))
+    table = plan_table(steerings, plans, (*states, *first.stimuli), interval, top, evidence)
     if table.empty:
         text = "The cell is at the target already." if there else "Nothing brings the cell closer."
         warnings.warn(text, RuntimeWarning, stacklevel=2)
