@@ -83,6 +83,7 @@ def fit_network(
     batch: int = Settings.batch,
     seed: int = 0,
     workers: int | None = None,
+    client: Any = None,
     memory: float | None = None,
     progress: Style = "auto",
 ) -> Network:
@@ -115,7 +116,7 @@ def fit_network(
             "auto" is "adam" for a large model.
         learning_rate: at which a named optax optimiser begins.
         updates: how many an optax optimiser makes, each on `batch` series.
-        workers: as for `infer`; `memory` and `progress` likewise.
+        workers: as for `infer`; `client`, `memory` and `progress` likewise.
     """
     require(ensemble >= 0, f"ensemble must be 0 or more, not {ensemble}.")
     require(0 <= seed < 2**32, f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
@@ -128,7 +129,8 @@ def fit_network(
         known = None if edges is None else read_network(edges, genes=data.genes)
         plan = _with_inputs(_plan(source, model, known, threshold, ensemble), inputs)
         trainer, problem = Trainer(plan, settings), TrainingProblem(data, seed, hardware)
-        result = run(trainer, problem, checkpoint=checkpoint, workers=workers, progress=progress)
+        options = {"workers": workers, "client": client, "progress": progress}
+        result = run(trainer, problem, checkpoint=checkpoint, **options)
         asked = {"model": model, "edges": known, "threshold": threshold, "inputs": plan.inputs}
         asked |= {"ensemble": ensemble, **vars(settings), "seed": seed}
         asked["optimizer"] = optimizer if isinstance(optimizer, str) else OWN_OPTIMIZER

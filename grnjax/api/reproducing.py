@@ -18,6 +18,7 @@ from grnjax.regulons.findings import TABLES
 from grnjax.run.progress import Style
 from grnjax.views.report import write_report
 
+_RUNNING = ("workers", "client", "memory", "progress")
 _NO_METHOD = "This network names no method. Make it with `infer`."
 
 
@@ -53,7 +54,7 @@ def repeat(
     if not settings:
         return again  # pyright: ignore[reportReturnType]
     settings |= {} if seed is None else {"seed": seed}
-    settings |= {key: options[key] for key in ("workers", "memory", "progress") if key in options}
+    settings |= {key: options[key] for key in _RUNNING if key in options}
     out = options.get("out")
     if network.method and out:
         return fit_network(out, **settings)

@@ -7,7 +7,7 @@ from typer import Context, Option
 
 import grnjax as gj
 from grnjax.cli.console import progress_style, say, show_legend, show_table
-from grnjax.cli.run_options import Folder, Memory, Seed, Workers
+from grnjax.cli.run_options import Folder, Memory, Scheduler, Seed, Workers
 from grnjax.cli.settings import read_config
 from grnjax.errors import unknown_name
 
@@ -76,6 +76,7 @@ def fit(
     batch: Annotated[int, _training("How many series each update sees.")] = 16,
     seed: Seed = 0,
     workers: Workers = None,
+    scheduler: Scheduler = None,
     memory: Memory = None,
 ) -> None:
     """Train differential equations on a run's edges, add them to DIR, and print their errors."""
@@ -100,6 +101,7 @@ def fit(
         batch=batch,
         seed=seed,
         workers=workers,
+        client=scheduler,
         memory=memory,
         progress=progress_style(),
         **named,

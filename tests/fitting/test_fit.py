@@ -51,7 +51,7 @@ def test_held_out_errors_are_near_the_noise_and_never_see_their_data(fitted, net
         gj.simulate(hopeless)
 
 
-def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(clean):
+def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(clean, tmp_path):
     times, starts = clean.series[0].times, clean.levels[::10]
     parts = []
     for number, start in enumerate(starts):
@@ -69,6 +69,8 @@ def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(cl
         (f"series{number + 1}", gene, 0.8) for number, gene in enumerate(GENES)
     ]
     np.testing.assert_allclose(found["effect"], 2 / DECAY, rtol=0.1)
+    # A fit to data alone has no scored edges, and must still give a report of its runs.
+    assert "the fitted model, run from" in gj.report(result, tmp_path / "r.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("kind", ["hill", "vohradsky", "s-system", "linear"])

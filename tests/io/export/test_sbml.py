@@ -157,3 +157,9 @@ def test_a_network_exports_the_doses_of_its_series(tmp_path):
     assert complaints(path) == []
     np.testing.assert_allclose(run(path, [0, 1, 3])[:, 0], [0, 3, 4], rtol=1e-6)
     np.testing.assert_allclose(run(path, [0, 1], uv=1)[1, 0], 1, rtol=1e-6)
+
+
+def test_a_shallow_hill_edge_without_its_dose_has_no_effect(tmp_path):
+    model = gj.Hill([[1, 1, 1]] * 3 + [[50, 1, 1]], cooperativity=0.2, **NAMES)
+    path = gj.export(model, tmp_path / "model.xml", start=np.ones(3))
+    np.testing.assert_allclose(run(path, [0, 5]), 1, atol=1e-8)
