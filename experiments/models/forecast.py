@@ -12,8 +12,8 @@ import grnjax as gj
 from experiments.common import data_folder, show
 
 HIDDEN = 3
-# The defaults were chosen on DREAM4 and on seeds below 200.
-SEEDS = range(200, 204)
+# The defaults were chosen on DREAM4 and on seeds below 400.
+SEEDS = range(400, 404)
 
 
 def shortened(data):

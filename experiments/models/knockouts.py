@@ -9,8 +9,8 @@ import pandas as pd
 import grnjax as gj
 from experiments.common import data_folder, show
 
-# The defaults were chosen on DREAM4 and on seeds below 200.
-GENES, SEEDS = 20, range(200, 206)
+# The defaults were chosen on DREAM4 and on seeds below 400.
+GENES, SEEDS = 20, range(400, 406)
 DESIGNS = {
     "unreported stimuli": {},
     "reported stimuli": {"stimuli": "known"},
@@ -19,6 +19,7 @@ DESIGNS = {
         "replicates": 2,
         "times": (0, 1, 2, 4, 6, 8),
     },
+    "denser and noisier, 5 series": {"inputs": 3, "series": 5, "noise": 0.2},
 }
 
 
@@ -58,7 +59,8 @@ def dream(folder):
 def simulated(design, seed):
     """Against noise-free knockouts. Logarithms keep a few huge rises from deciding all."""
     data = gj.synthetic.realistic(GENES, seed, **design).data
-    true = gj.synthetic.realistic(GENES, seed, series=0, knockouts=GENES, noise=0, process_noise=0)
+    exact = {"series": 0, "knockouts": GENES, "noise": 0, "process_noise": 0}
+    true = gj.synthetic.realistic(GENES, seed, inputs=design.get("inputs", 2), **exact)
     fitted = gj.fit_network(gj.infer(data, progress="off"), holdout=0, progress="off")
 
     def folds(changes):
@@ -71,10 +73,13 @@ def simulated(design, seed):
     }
 
 
+def summary(design):
+    table = pd.DataFrame([simulated(design, seed) for seed in SEEDS])
+    lead = table["fit"] - table["linear baseline"]
+    return {**table.mean(), "wins": (lead > 0).sum(), "least lead": lead.min()}
+
+
 if __name__ == "__main__":
     show("DREAM4", [*map(dream, sorted((data_folder() / "dream4" / "size100").glob("net*")))])
-    rows = [
-        {"design": name, **pd.DataFrame([simulated(design, seed) for seed in SEEDS]).mean()}
-        for name, design in DESIGNS.items()
-    ]
+    rows = [{"design": name} | summary(design) for name, design in DESIGNS.items()]
     show(f"Means over {len(SEEDS)} simulated networks of {GENES} genes", rows)

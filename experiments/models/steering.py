@@ -16,8 +16,8 @@ import grnjax as gj
 from experiments.common import data_folder, show
 from experiments.models.knockouts import linear_response
 
-# The ranking was chosen on DREAM4 and on seeds 300 to 303.
-GENES, SEEDS = 40, (304, 305)
+# The ranking was chosen on DREAM4 and on seeds 300 to 305.
+GENES, SEEDS = 40, (400, 401, 402)
 
 
 def fitted(data, folder):

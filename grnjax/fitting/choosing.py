@@ -17,6 +17,8 @@ _FLOOR = 0.003
 _MARGIN = 3.0
 # Stimuli can absorb any smooth error, so they must gain this much for each measurement.
 _STIMULUS_MARGIN = 0.15
+# A rough model pays a little for resting at the start. One that pays more is not at rest there.
+_REST_MARGIN = 0.05
 
 
 class Trial(NamedTuple):
@@ -43,11 +45,12 @@ def trial(setup: Setup, used: Used, seek: bool) -> Trial:
         squares = mean_where((surprises / courses.half_size()) ** 2, scored)
         cost = float(scored.sum(0) @ np.log(squares + _FLOOR**2) / 2)
         found = bool(estimate.stimuli.ends.any())
-        return Trial(cost + found * _STIMULUS_MARGIN * scored.sum(), found)
+        margin = found * _STIMULUS_MARGIN - bool(courses.rests) * _REST_MARGIN
+        return Trial(cost + margin * scored.sum(), found)
 
     first = tried(seek)
-    # Series that part from one resting state were stimulated, whether or not the data say how.
-    certain = courses.rests and courses.conditions.stimuli is None
+    # Series that part from one start were stimulated, whether or not the data say how.
+    certain = courses.parted and courses.conditions.stimuli is None
     return min(first, tried(False)) if first.seek and not certain else first
 
 

@@ -40,7 +40,8 @@ class Courses(NamedTuple):
         size: each gene's typical level.
         step: the mean time between two samplings.
         looped: which genes the model lets act on themselves.
-        rests: the last row is the start that the series share, where the model must rest.
+        parted: the last row is a start that the series share, and leave in different directions.
+        rests: the model must rest there.
     """
 
     times: Float[np.ndarray, "point series"]
@@ -52,6 +53,7 @@ class Courses(NamedTuple):
     step: Any = 1.0
     inputs: Inputs | None = None
     looped: Any = False
+    parted: Any = np.False_
     rests: Any = np.False_
 
     @property

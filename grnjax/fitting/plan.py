@@ -13,7 +13,7 @@ from grnjax.fitting.constraints import name_of, names_of, with_knowledge, with_s
 from grnjax.fitting.courses import Courses, arrange, held_out, in_model_units, mean_where
 from grnjax.fitting.families import Kind, Wiring, first_guess
 from grnjax.fitting.prior import Prior
-from grnjax.fitting.resting import with_rest
+from grnjax.fitting.resting import released, with_rest
 from grnjax.fitting.scaling import in_user_units, working_units
 from grnjax.fitting.settings import Settings
 from grnjax.fitting.setup import Setup
@@ -46,11 +46,16 @@ class Plan(NamedTuple):
 
 
 class Setups(NamedTuple):
-    """For each candidate: a setup for the fit, for each member of its ensemble, and for `BLIND`."""
+    """For each candidate: a setup for the fit, for each member of its ensemble, and for `BLIND`.
+
+    Attributes:
+        resting: so many candidates are held at rest. They are followed by the same, released.
+    """
 
     setups: list[list[Setup]]
     units: Units
     held: Bool[np.ndarray, " row"]
+    resting: int = 0
 
     @classmethod
     def of(cls, plan: Plan, settings: Settings, data: Expression, seed: int) -> "Setups":
@@ -65,7 +70,9 @@ class Setups(NamedTuple):
         held = held_out(courses, settings.holdout, seed)
         if own:
             return cls([[_own(first, courses, settings)] * (len(plan.wirings) + 1)], units, held)
-        return cls(list(_built_in(plan, settings, courses, units, held)), units, held)
+        setups = list(_built_in(plan, settings, courses, units, held))
+        free = _built_in(plan, settings, released(courses), units, held) if courses.rests else ()
+        return cls([*setups, *free], units, held, len(setups) * bool(courses.rests))
 
 
 def _own(model: AbstractModel, courses: Courses, settings: Settings) -> Setup:

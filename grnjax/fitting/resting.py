@@ -50,8 +50,16 @@ def with_rest(courses: Courses) -> Courses:
         counts=extended(courses.counts, np.where(resting, 1, _WEIGHTLESS)),
         conditions=Conditions(extended(factors, 1), extended(doses, 0)),
         inputs=inputs and Inputs(inputs.genes, extended(inputs.levels, rest)),
+        parted=np.True_,
         rests=np.True_,
     )
+
+
+def released(courses: Courses) -> Courses:
+    """Without the resting state, but in the same shapes, so that no code is compiled again."""
+    counts = courses.counts.copy()
+    counts[-1] = 0
+    return courses._replace(counts=counts, rests=np.False_)
 
 
 def _resting(

@@ -141,7 +141,9 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
         if count == 1 and not (settings.unreported_stimuli and self._guides(first)):
             return shared, self._members(prepared, 0, False)
         seek = settings.unreported_stimuli
-        return shared, [Task(number, BLIND, TRIAL, seek) for number in range(count)]
+        return shared, [
+            Task(number, BLIND, TRIAL, seek) for number in range(prepared.resting or count)
+        ]
 
     def _members(self, prepared: Setups, candidate: int, seek: bool) -> list[Task]:
         members = [*range(len(self.plan.wirings)), *[BLIND] * bool(prepared.held.any())]
@@ -237,15 +239,22 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
         loss = losses.get(False, losses.get(True))
         return {"loss": loss} if loss is not None and np.isfinite(loss) else {}
 
+    def _after_trials(self, shared: Shared, states: list[State]) -> list[State]:
+        """The winner's members; or first, if it is held at rest, a trial of it without that."""
+        winner, resting = states[choosing.best([s.trial for s in states])], shared.prepared.resting
+        if states[-1].candidate < resting:
+            rival = Task(winner.candidate + resting, BLIND, TRIAL, self.settings.unreported_stimuli)
+            return [winner, self.init(shared, rival, None)]
+        tasks = self._members(shared.prepared, winner.candidate, winner.seek)
+        return [self.init(shared, task, None) for task in tasks]
+
     @np.errstate(all="ignore")
     def finish(
         self, problem: TrainingProblem, shared: Shared, states: list[State]
     ) -> Fit | list[State]:
         prepared, plan, main = shared.prepared, self.plan, states[0]
         if main.member == BLIND:
-            winner = choosing.best([state.trial for state in states])
-            tasks = self._members(prepared, winner, states[winner].seek)
-            return [self.init(shared, task, None) for task in tasks]
+            return self._after_trials(shared, states)
         setups, models = prepared.setups[main.candidate], []
         for setup, state, wiring in zip(setups, states, plan.wirings, strict=False):
             model = setup.unknowns(state.estimate).model
@@ -255,7 +264,9 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
             models.append(model)
         setup, estimate = setups[0], main.estimate
         blind = states[-1].estimate if states[-1].member == BLIND else None
-        errors = checks.error_table(plan.genes, setup, estimate, blind, *prepared[1:])
+        errors = checks.error_table(
+            plan.genes, setup, estimate, blind, prepared.units, prepared.held
+        )
         tables = {"fit": errors}
         if estimate.stimuli.ends.any():
             series = [series.name for series in problem.data.series]

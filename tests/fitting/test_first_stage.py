@@ -12,10 +12,13 @@ from grnjax.fitting.plan import Plan, Setups
 from grnjax.fitting.regression import regress
 from grnjax.fitting.resting import with_rest
 from grnjax.fitting.settings import Settings
+from grnjax.fitting.trainer import Trainer, TrainingProblem
+from grnjax.solvers.hardware import Hardware
 from tests.fitting.circuit import measured
 
 TIMES, REST = np.linspace(0, 6, 21), np.array([1.0, 2.0])
 RISE = -np.expm1(-TIMES)[:, None]
+LOOP = np.array([[0, 1.0], [-1, 0]])
 PUSHES = np.array([[0.6, -0.9], [-0.5, 1.2], [0.9, 0.7], [-0.4, -0.8], [0.3, -0.2], [-0.6, 0.4]])
 
 
@@ -48,10 +51,26 @@ def test_only_a_shared_start_without_a_common_drift_is_at_rest(courses, rests):
 
 def test_a_model_rests_at_the_shared_start_though_its_edges_are_wrong(x64):
     data = series(REST + (PUSHES[:, None] + 0.2) * RISE)
-    (setup,), units, used = setups(data, "hill", np.array([[0, 1.0], [-1, 0]]))
+    (setup, _), units, used = setups(data, "hill", LOOP)
     model = setup.unknowns(regress(setup, setup.first_estimate(), used, used, False).estimate).model
     start = units.to_model(data.levels[:: len(TIMES)].mean(0))
     np.testing.assert_allclose(model(0, start) / model.decay / start, 0, atol=0.02)
+
+
+@pytest.mark.parametrize(("drift", "rests"), [(0, True), (0.3, False)])
+def test_the_inner_split_frees_a_start_that_is_not_at_rest(drift, rests, x64):
+    # The pushes end halfway, and the genes then return to where they truly rest.
+    fall = np.exp(-np.maximum(TIMES - 3, 0))[:, None]
+    data = series(REST + drift * (1 - RISE) + PUSHES[:, None] * np.minimum(RISE, RISE[10]) * fall)
+    plan = Plan(("hill",), data.genes, (), (), (Wiring(np.abs(LOOP), LOOP),))
+    trainer = Trainer(plan, Settings(holdout=0))
+    problem = TrainingProblem(data, 0, Hardware())
+    shared, (task,) = trainer.prepare(problem)
+    held, rival = trainer.finish(
+        problem, shared, [trainer.step(shared, trainer.init(shared, task, None))]
+    )
+    (member,) = trainer.finish(problem, shared, [held, trainer.step(shared, rival)])
+    assert shared.prepared.setups[member.candidate][0].courses.rests == rests
 
 
 def test_a_pulse_that_a_slow_repressor_ends_selects_a_long_lived_protein(x64):
