@@ -20,6 +20,8 @@ from grnjax.preprocess.stabilising import has_logarithm
 # Standard deviations, as shares of the whole response and of the effect on one target.
 _WHOLE, _PER_TARGET = 0.3, 0.7
 _MOST_TARGETS = 48
+# In median misses: about three standard deviations.
+_OUTLYING = 4.5
 # A further lever must explain this share of the noise, or else of its plan's score.
 _PRICE_IN_NOISE, _PRICE_IN_SCORE = 0.5, 0.15
 # A strength that was tuned to the target costs this share of a further lever.
@@ -50,9 +52,10 @@ def plausibility(
     given = ~np.isnan(evidence.target)
     wanted = (scaled(evidence.target) - scaled(control))[given]
     moves = scaled(levels) - scaled(control)
-    # What even the best plan leaves is taken as noise.
-    left = max(((wanted - moves[:, given]) ** 2).sum(1).min(), 1e-6 * wanted @ wanted, 1e-12)
-    noise = np.sqrt(left / len(wanted))
+    # What even the best plan leaves is taken as noise, but a few large misses do not count in it.
+    misses = min(np.abs(wanted - moves[:, given]), key=lambda miss: miss @ miss)
+    misses = np.minimum(misses, _OUTLYING * np.median(misses))
+    noise = np.sqrt(max(np.mean(misses**2), 1e-6 * np.mean(wanted**2), 1e-12))
 
     def moved_targets(plan: Plan, move: np.ndarray) -> list[int]:
         places = [lever.place for lever, _ in plan if lever.place < states]
@@ -81,7 +84,7 @@ def plausibility(
 
     scores = (wanted @ wanted / noise**2 - np.array([*map(cost, plans, moves, targets)])) / 2
     # Among hundreds of further levers, one will always patch some error of the model.
-    price = np.minimum(_PRICE_IN_NOISE * left / noise**2 / 2, _PRICE_IN_SCORE * np.abs(scores))
+    price = np.minimum(_PRICE_IN_NOISE * len(wanted) / 2, _PRICE_IN_SCORE * np.abs(scores))
     tuned = np.array([sum(value != 0 for _, value in plan) for plan in plans])
     return scores - price * (np.array([*map(len, plans)]) - 1 + _TUNED * tuned)
 

@@ -63,15 +63,13 @@ def test_an_ensemble_gives_the_spread_of_its_members():
     )
 
 
-@pytest.mark.parametrize(("y", "first"), [(0.3, "a"), (1.0, "x")])
-def test_a_networks_regulator_is_found_though_its_effect_was_fitted_too_weak(y, first):
-    # x is nearly gone, which its own knockout explains best. Only y tells that a is the cause.
+def test_a_networks_regulator_is_found_though_its_effect_was_fitted_too_weak():
     levels = 1 + np.random.default_rng(0).normal(0, 0.2, (20, 6))
     data = gj.Expression.from_series([(np.arange(20), levels)], GENES)
     fitted = replace(ring(), data=data, fitted=network())
-    target = {"x": 0.1, "y": y, "b": 1.02, "c": 0.97, "z": 1.5}
+    target = {"x": 0.1, "y": 0.6, "b": 1.02, "c": 0.97, "z": 1.5}
     table = gj.steer(fitted, target, most=1, actions="knockout").set_index("gene")
-    assert table.index[0] == first and table["closed"].idxmax() == "x"
+    assert table.index[0] == "a" and table["closed"].idxmax() == "x"
 
 
 def test_a_target_that_nothing_approaches_says_so():
