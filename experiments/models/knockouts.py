@@ -76,7 +76,7 @@ def simulated(design, seed):
 def summary(design):
     table = pd.DataFrame([simulated(design, seed) for seed in SEEDS])
     lead = table["fit"] - table["linear baseline"]
-    return {**table.mean(), "wins": (lead > 0).sum(), "least lead": lead.min()}
+    return {**table.mean(skipna=False), "wins": (lead > 0).sum(), "least lead": lead.min()}
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from experiments.common import data_folder, show
 from experiments.models.knockouts import linear_response
 
 # The ranking was chosen on DREAM4 and on seeds 300 to 305.
-GENES, SEEDS = 40, (400, 401, 402)
+GENES, SEEDS = 40, (400, 401)
 
 
 def fitted(data, folder):

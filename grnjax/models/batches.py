@@ -1,4 +1,4 @@
-"""Many solves from the host, in float64, with a second try for the runs that need one."""
+"""Many solves from the host, in float64, with further tries for the runs that need them."""
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +23,8 @@ from grnjax.solvers.hardware import Hardware, usable_cores
 _MOST_STEPS = 50_000
 _FEWEST_NOISY_STEPS = 2_000
 _THEN_STIFF = False, True
+# (stiff, steps in a stretch). Near a slow steady state the stiff solver can stall too.
+_STEADY_TRIES = (False, 1024), (True, 1024), (False, _MOST_STEPS)
 
 Starts = Float[np.ndarray, "run gene"]
 
@@ -42,7 +44,7 @@ def steady_states(
     model: AbstractModel, starts: Starts, conditions: Conditions, hardware: Hardware
 ) -> Solution:
     """Levels `[run, gene]`."""
-    return _retrying(_steady, _THEN_STIFF, model, None, (starts, conditions), hardware)
+    return _retrying(_steady, _STEADY_TRIES, model, None, (starts, conditions), hardware)
 
 
 def noisy_courses(
@@ -73,9 +75,9 @@ def _adaptive(model: AbstractModel, times: Any, run: Any, stiff: bool) -> Soluti
     return integrate(model, start, times, **options, **conditions._asdict())
 
 
-def _steady(model: AbstractModel, _: None, run: Any, stiff: bool) -> Solution:
-    start, conditions = run
-    return steady_state(model, start, stiff=stiff, **conditions._asdict())
+def _steady(model: AbstractModel, _: None, run: Any, setting: tuple[bool, int]) -> Solution:
+    (start, conditions), (stiff, steps) = run, setting
+    return steady_state(model, start, stiff=stiff, max_steps=steps, **conditions._asdict())
 
 
 def _noisy(model: AbstractModel, shared: Any, run: Any, steps: int) -> Solution:
@@ -86,17 +88,18 @@ def _noisy(model: AbstractModel, shared: Any, run: Any, steps: int) -> Solution:
 
 def _retrying(
     solve: Callable[..., Solution],
-    settings: tuple[Any, Any],
+    settings: tuple[Any, ...],
     model: AbstractModel,
     shared: Any,
     runs: Any,
     hardware: Hardware,
 ) -> Solution:
-    """Solve with the first setting, and with the second where the steps did not suit."""
+    """Solve with the first setting, and with each next one where the steps did not suit."""
     levels, status = _solve(solve, settings[0], model, shared, runs, hardware)
-    if (again := np.isin(status, (Status.TOO_MANY_STEPS, Status.TOO_FEW_STEPS))).any():
-        runs = jax.tree.map(lambda leaf: leaf[again], runs)
-        levels[again], status[again] = _solve(solve, settings[1], model, shared, runs, hardware)
+    for setting in settings[1:]:
+        if (again := np.isin(status, (Status.TOO_MANY_STEPS, Status.TOO_FEW_STEPS))).any():
+            some = jax.tree.map(itemgetter(again), runs)
+            levels[again], status[again] = _solve(solve, setting, model, shared, some, hardware)
     return Solution(levels, status)
 
 
