@@ -4,6 +4,8 @@ Errors that are small beside the series' moves are amplified by feedback. A mode
 to this state may settle far from it, and then perturbs a cell that nobody has seen.
 """
 
+from typing import Any
+
 import numpy as np
 from jaxtyping import Bool, Float
 
@@ -41,7 +43,7 @@ def with_rest(courses: Courses) -> Courses:
         total > 0, (levels[0] * counts[0]).sum(0) / np.maximum(total, 1), courses.mean()
     )
 
-    def extended(rows: np.ndarray | None, last: np.ndarray | float) -> np.ndarray | None:
+    def extended(rows: Any, last: np.ndarray | float) -> Any:
         return None if rows is None else np.vstack([rows, np.broadcast_to(last, rows.shape[1:])])
 
     inputs = courses.inputs

@@ -11,8 +11,10 @@ from scipy.special import expit
 
 import grnjax as gj
 from grnjax.analysis.screen import bounds
+from grnjax.models import batches
 from grnjax.models.batches import time_courses
 from grnjax.models.conditions import Conditions
+from grnjax.models.status import Solution
 from grnjax.solvers.hardware import Hardware
 from tests.views.examples import ring
 
@@ -128,6 +130,18 @@ def test_wide_batches_agree_with_single_runs():
     np.testing.assert_allclose(wide, narrow, atol=1e-9)
 
 
+def test_a_steady_state_that_stalls_both_solvers_gets_more_steps(monkeypatch):
+    def needing_steps(solve, setting, model, shared, runs, hardware):
+        enough = runs[0][:, 0] <= setting[1]
+        status = np.where(enough, gj.Status.OK, gj.Status.TOO_MANY_STEPS)
+        return Solution(runs[0] * enough[:, None], status)
+
+    monkeypatch.setattr(batches, "_solve", needing_steps)
+    needs = np.array([[5000.0], [10], [1e9], [2000]])
+    levels, _ = batches.steady_states(cascade(), needs, Conditions(), Hardware())
+    assert levels.ravel().tolist() == [5000, 10, 0, 2000]
+
+
 def test_perturbing_a_gene_without_targets_says_so(recwarn):
     gj.simulate(cascade(), [1, 1], TIMES, knockout="a")
     assert not recwarn
@@ -144,14 +158,14 @@ def test_hidden_states_are_read_started_and_perturbed():
     np.testing.assert_allclose(course[["a", "a_protein"]], expected, atol=1e-6)
 
 
-def test_a_knockout_strain_never_had_its_gene_and_a_timed_one_loses_it():
+def test_a_knockout_strain_never_had_its_gene_unless_a_start_says_so():
     network = measured(lagging())
     strain = gj.simulate(network, knockout="a", hidden=True)
     np.testing.assert_allclose(strain[["a", "a_protein"]], 0, atol=1e-9)
     np.testing.assert_allclose(strain["b"], 1 + 2 * np.exp(-TIMES), atol=1e-6)
     assert gj.screen(network, genes="a", time=2)["level"][1] == pytest.approx(strain["b"][2.0])
-    for timed in ({"perturbation": {"a": {0: 0}}}, {"start": [4, 3], "knockout": "a"}):
-        np.testing.assert_allclose(gj.simulate(network, **timed)["a"], 4 * np.exp(-TIMES), 1e-6)
+    given = gj.simulate(network, [4, 3], knockout="a")
+    np.testing.assert_allclose(given["a"], 4 * np.exp(-TIMES), 1e-6)
 
 
 def test_a_clamped_strain_has_its_factor_once():

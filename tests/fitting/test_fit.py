@@ -142,7 +142,7 @@ def test_perturbed_series_and_steady_states_are_trained_on_as_such():
     ]
     series = tuple(gj.Series(f"s{k}", 9 * k + np.arange(8), times) for k in range(4))
     data = gj.Expression(np.vstack(parts), GENES, series, perturbation=factors.repeat(9, 0))
-    model = gj.fit(measured(data, 0.003), edges=EDGES)
+    model = gj.fit(measured(data, 0.003), "vohradsky", edges=EDGES)
     np.testing.assert_allclose(model.decay, DECAY, rtol=0.05)
 
 
