@@ -12,8 +12,8 @@ import grnjax as gj
 from experiments.common import data_folder, show
 
 HIDDEN = 3
-# The defaults were chosen on DREAM4 and on seeds below 400.
-SEEDS = range(400, 404)
+# The defaults were chosen on DREAM4 and on seeds below 410.
+SEEDS = range(410, 414)
 
 
 def shortened(data):

@@ -9,8 +9,8 @@ import pandas as pd
 import grnjax as gj
 from experiments.common import data_folder, show
 
-# The defaults were chosen on DREAM4 and on seeds below 400.
-GENES, SEEDS = 20, range(400, 406)
+# The defaults were chosen on DREAM4 and on seeds below 410.
+GENES, SEEDS = 20, range(410, 416)
 DESIGNS = {
     "unreported stimuli": {},
     "reported stimuli": {"stimuli": "known"},

@@ -22,7 +22,7 @@ GENES, SEEDS = 40, (400, 401)
 
 def fitted(data, folder):
     if not folder.exists():
-        gj.fit_network(gj.infer(data, progress="off"), progress="off").save(folder)
+        gj.fit_network(gj.infer(data, progress="off"), holdout=0, progress="off").save(folder)
     return gj.load(folder)
 
 

@@ -183,6 +183,10 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
             state = self._descended(setup, state, used, jitter, rng)
         else:
             state = self._updated(setup, state, used, jitter, rng, shared.optimizer)
+        if training.unsettles(setup, estimate, state.estimate):
+            kept = estimate._replace(gain=state.estimate.gain, steps=state.estimate.steps)
+            stage = DONE if state.stage == UNBROKEN else state.stage
+            state = state._replace(estimate=kept, stage=stage, converged=True)
         return state._replace(loss=training.loss(setup, state.estimate, used))
 
     def _descended(

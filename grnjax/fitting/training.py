@@ -1,5 +1,7 @@
 """The rounds of training on the trajectories."""
 
+from typing import Any
+
 import numpy as np
 from jaxtyping import Bool
 
@@ -9,7 +11,9 @@ from grnjax.fitting.courses import Rows, mean_where
 from grnjax.fitting.descent import lower_cost
 from grnjax.fitting.setup import Estimate, Setup
 from grnjax.fitting.shooting import Shots
+from grnjax.fitting.stimuli import Stimuli
 from grnjax.fitting.weights import PRECISION, Weights
+from grnjax.models.conditions import Conditions
 
 GAINS = (0.0, 0.05, 0.15, 0.3, 0.5, 0.8)
 MOST_STEPS = 64
@@ -17,6 +21,9 @@ _MOST_WORSENING = 2
 _BLOWN_UP = 1e3
 # A prior about the result of guided runs is this much narrower than the first.
 _REFINING = 0.4
+# A resting cell is nudged by this share, left for so many series, and may end so far off, in
+# half sizes.
+_NUDGE, _WAITS, _MOST_DRIFT = 0.03, 4, 0.06
 
 Used = Bool[np.ndarray, " row"]
 
@@ -141,3 +148,33 @@ def anchored(setup: Setup, estimate: Estimate, used: Used) -> Estimate:
         return estimate
     centre, spread = setup.split(estimate.vector)[0], _REFINING * estimate.spread
     return estimate._replace(centre=centre, spread=spread, anchored=True)
+
+
+def unsettles(setup: Setup, before: Estimate, after: Estimate) -> bool:
+    """Whether a round has made the resting state one that the cell would leave.
+
+    Unbroken runs gain from strong feedback, and stimuli hide that it tips the cell over.
+    """
+    if not setup.courses.rests:
+        return False
+    drift = _drift(setup, after)
+    return not (drift < _MOST_DRIFT or drift <= _drift(setup, before))
+
+
+def _drift(setup: Setup, estimate: Estimate) -> float:
+    """How far untreated cells end from the resting state, in half sizes."""
+    courses = setup.courses
+
+    def at_rest(rows: Any) -> Any:
+        return None if rows is None else np.broadcast_to(rows[-1], rows.shape)
+
+    inputs = courses.inputs and courses.inputs._replace(levels=at_rest(courses.inputs.levels))
+    calm = courses._replace(conditions=Conditions(*map(at_rest, courses.conditions)), inputs=inputs)
+    setup, (entries, starts) = setup._replace(courses=calm), setup.split(estimate.vector)
+    estimate, rest = estimate._replace(stimuli=Stimuli.none(courses)), courses.levels[-1]
+    levels = rest * (1 + _NUDGE * np.cos(np.arange(starts.size))).reshape(starts.shape)
+    for _ in range(_WAITS):
+        begun = estimate._replace(vector=np.append(entries, levels))
+        levels = courses.by_series(run(setup, begun, np.zeros(len(courses.levels), bool)))[-1]
+    gaps = np.abs(courses.linked(levels) - courses.linked(rest)) / courses.half_size()
+    return float(np.nan_to_num(gaps.mean(), nan=np.inf))

@@ -7,12 +7,14 @@ from scipy.integrate import solve_ivp
 import grnjax as gj
 from grnjax.fitting import choosing
 from grnjax.fitting.courses import arrange
+from grnjax.fitting.entries import flattened
 from grnjax.fitting.families import Wiring
 from grnjax.fitting.plan import Plan, Setups
 from grnjax.fitting.regression import regress
 from grnjax.fitting.resting import with_rest
 from grnjax.fitting.settings import Settings
 from grnjax.fitting.trainer import Trainer, TrainingProblem
+from grnjax.fitting.training import unsettles
 from grnjax.solvers.hardware import Hardware
 from tests.fitting.circuit import measured
 
@@ -71,6 +73,17 @@ def test_the_inner_split_frees_a_start_that_is_not_at_rest(drift, rests, x64):
     )
     (member,) = trainer.finish(problem, shared, [held, trainer.step(shared, rival)])
     assert shared.prepared.setups[member.candidate][0].courses.rests == rests
+
+
+@pytest.mark.parametrize(("cooperativity", "tips"), [(1.5, False), (4, True)])
+def test_a_round_whose_feedback_tips_the_resting_cell_over_is_noticed(cooperativity, tips, x64):
+    (setup, _), *_ = setups(series(REST + PUSHES[:, None] * RISE), "hill", np.abs(LOOP))
+    before, rest = setup.first_estimate(), setup.courses.levels[-1]
+    # At its threshold, each edge has an elasticity of 0.4 times its cooperativity.
+    shape = 1 + 8 * np.abs(LOOP), np.c_[rest, rest], cooperativity
+    entries = flattened(gj.Hill(*shape, rest / 5, 1, mask=setup.model.mask))
+    after = before._replace(vector=np.append(entries, setup.split(before.vector)[1]))
+    assert unsettles(setup, before, after) == tips
 
 
 def test_a_pulse_that_a_slow_repressor_ends_selects_a_long_lived_protein(x64):
