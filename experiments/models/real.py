@@ -67,7 +67,7 @@ def sos():
     data = gj.read(sorted(folder.glob("Exp*.txt")))
     unsigned = gj.KnownEdges(gj.read_network(folder / "gold.tsv").table[["regulator", "target"]])
     for label, edges in (("signed", folder / "gold.tsv"), ("signs left out", unsigned)):
-        fitted = gj.fit_network(data, edges=edges, holdout=0, progress="off")
+        fitted = gj.fit_network(data, edges=edges, progress="off")
         table = gj.screen(fitted, genes="lexA").query("gene != 'lexA'")
         yield {"reference": label} | dict(
             zip(table["gene"], table["level"] / table["control"], strict=True)

@@ -23,8 +23,8 @@ from grnjax.models.units import Units
 BLIND = -1
 """The member that is trained without the held-out rows, to measure its error on them."""
 # Guided runs cannot learn how many time steps a protein lasts, so a long life has a trial of its
-# own, if a series spans several.
-_LAGS, _LAGS_PER_SERIES = (1.0, 6.0), 3
+# own: this share of a series, if that is so many steps or more.
+_LONG_LIFE, _FEWEST_STEPS = 0.5, 9
 
 
 class Plan(NamedTuple):
@@ -122,9 +122,10 @@ def _built_in(
         kinds = (suit or kinds)[: None if named == {"decay"} else 1]
     # Edges that a method found, and gave effects to, are those that act soon.
     given = wirings[0].effects is None or wirings[0].known_signs is not None
-    slow = given and len(courses.times) > _LAGS_PER_SERIES * _LAGS[1]
+    life = _LONG_LIFE * (len(courses.times) - 1)
+    lags = (1.0, life) if given and life >= _FEWEST_STEPS else (1.0,)
     for kind in kinds:
-        for lag in _LAGS if slow and kind == "hill-protein" else _LAGS[:1]:
+        for lag in lags if kind == "hill-protein" else lags[:1]:
             members = [setup(kind, lag, one, max(counts), courses, True) for one in wirings[1:]]
             # The wiring's effects were estimated from the held-out rows too.
             blind = setup(kind, lag, wirings[0]._replace(effects=None), counts[0], unseen)
