@@ -16,13 +16,13 @@ import grnjax as gj
 from experiments.common import data_folder, show
 from experiments.models.knockouts import linear_response
 
-# The ranking was chosen on DREAM4 and on seeds 300 to 303.
-GENES, SEEDS = 40, (304, 305)
+# The ranking was chosen on DREAM4 and on seeds 300 to 305.
+GENES, SEEDS = 40, (400, 401)
 
 
 def fitted(data, folder):
     if not folder.exists():
-        gj.fit_network(gj.infer(data, progress="off"), progress="off").save(folder)
+        gj.fit_network(gj.infer(data, progress="off"), holdout=0, progress="off").save(folder)
     return gj.load(folder)
 
 

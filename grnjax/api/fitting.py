@@ -84,6 +84,7 @@ def fit_network(
     batch: int = Settings.batch,
     seed: int = 0,
     workers: int | None = None,
+    client: Any = None,
     device: Device = "auto",
     memory: float | None = None,
     progress: Style = "auto",
@@ -117,7 +118,7 @@ def fit_network(
             "auto" is "adam" for a large model.
         learning_rate: at which a named optax optimiser begins.
         updates: how many an optax optimiser makes, each on `batch` series.
-        workers: as for `infer`; `device`, `memory` and `progress` likewise.
+        workers: as for `infer`; `client`, `device`, `memory` and `progress` likewise.
     """
     require(ensemble >= 0, f"ensemble must be 0 or more, not {ensemble}.")
     require(0 <= seed < 2**32, f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
@@ -125,7 +126,12 @@ def fit_network(
     settings = Settings(holdout, unreported_stimuli, loss, bounds, priors, *descent)
     hardware, model = hardware_within(memory), _named(model)
     devices: list[str] = []
-    running: Any = {"workers": workers, "device": device, "on_device": devices.append}
+    running: Any = {
+        "workers": workers,
+        "client": client,
+        "device": device,
+        "on_device": devices.append,
+    }
 
     def train(source: Network | Expression, checkpoint: Path | None = None) -> Network:
         data = source.data if isinstance(source, Network) else source

@@ -19,6 +19,7 @@ from grnjax.run.progress import Style
 from grnjax.solvers.devices import Device
 from grnjax.views.report import write_report
 
+_RUNNING = ("workers", "client", "device", "memory", "progress")
 _NO_METHOD = "This network names no method. Make it with `infer`."
 
 
@@ -54,7 +55,7 @@ def repeat(
     if not settings:
         return again  # pyright: ignore[reportReturnType]
     settings |= {} if seed is None else {"seed": seed}
-    settings |= {k: options[k] for k in ("workers", "device", "memory", "progress") if k in options}
+    settings |= {key: options[key] for key in _RUNNING if key in options}
     out = options.get("out")
     if network.method and out:
         return fit_network(out, **settings)

@@ -40,6 +40,8 @@ class Courses(NamedTuple):
         size: each gene's typical level.
         step: the mean time between two samplings.
         looped: which genes the model lets act on themselves.
+        parted: the last row is a start that the series share, and leave in different directions.
+        rests: the model must rest there.
     """
 
     times: Float[np.ndarray, "point series"]
@@ -51,6 +53,8 @@ class Courses(NamedTuple):
     step: Any = 1.0
     inputs: Inputs | None = None
     looped: Any = False
+    parted: Any = np.False_
+    rests: Any = np.False_
 
     @property
     def timed(self) -> int:

@@ -1,16 +1,22 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 from scipy.special import expit
 
 import grnjax as gj
 from grnjax.analysis.screen import bounds
+from grnjax.models import batches
 from grnjax.models.batches import time_courses
 from grnjax.models.conditions import Conditions
+from grnjax.models.status import Solution
 from grnjax.solvers.hardware import Hardware
+from tests.views.examples import ring
 
 TIMES = np.array([0.0, 1.0, 2.0])
 
@@ -22,6 +28,16 @@ def cascade(rate=2.0, **options):
 
 def linear(weight, bias=0):
     return gj.Linear(weight, bias, genes=["a", "b"])
+
+
+def lagging():
+    return gj.Hill([[1, 9], [1, 1]], protein_decay=2, genes=["a", "b"])
+
+
+def measured(model, a=(4, 4, 4), inputs=()):
+    """A network with this fitted model, whose one series starts with b at 3."""
+    data = gj.Expression.from_series([(TIMES, np.c_[a, [3] * 3])], model.genes)
+    return replace(ring(model.genes), data=data, fitted=model, fit_settings={"inputs": inputs})
 
 
 @pytest.mark.parametrize(
@@ -114,6 +130,18 @@ def test_wide_batches_agree_with_single_runs():
     np.testing.assert_allclose(wide, narrow, atol=1e-9)
 
 
+def test_a_steady_state_that_stalls_both_solvers_gets_more_steps(monkeypatch):
+    def needing_steps(solve, setting, model, shared, runs, hardware):
+        enough = runs[0][:, 0] <= setting[1]
+        status = np.where(enough, gj.Status.OK, gj.Status.TOO_MANY_STEPS)
+        return Solution(runs[0] * enough[:, None], status)
+
+    monkeypatch.setattr(batches, "_solve", needing_steps)
+    needs = np.array([[5000.0], [10], [1e9], [2000]])
+    levels, _ = batches.steady_states(cascade(), needs, Conditions(), Hardware())
+    assert levels.ravel().tolist() == [5000, 10, 0, 2000]
+
+
 def test_perturbing_a_gene_without_targets_says_so(recwarn):
     gj.simulate(cascade(), [1, 1], TIMES, knockout="a")
     assert not recwarn
@@ -122,10 +150,43 @@ def test_perturbing_a_gene_without_targets_says_so(recwarn):
 
 
 def test_hidden_states_are_read_started_and_perturbed():
-    model = gj.Hill([[1, 9], [1, 1]], protein_decay=2, genes=["a", "b"])
-    start = {"a": 1, "b": 1, "a_protein": 3}
+    model, start = lagging(), {"a": 1, "b": 1, "a_protein": 3}
     with pytest.warns(RuntimeWarning, match="^b has no targets"):
         course = gj.simulate(model, start, TIMES, knockout=["a_protein", "b"], hidden=True)
     assert list(course) == ["a", "b", "a_protein", "b_protein"]
     expected = np.c_[np.ones(3), 3 * np.exp(-2 * TIMES)]
     np.testing.assert_allclose(course[["a", "a_protein"]], expected, atol=1e-6)
+
+
+def test_a_knockout_strain_never_had_its_gene_unless_a_start_says_so():
+    network = measured(lagging())
+    strain = gj.simulate(network, knockout="a", hidden=True)
+    np.testing.assert_allclose(strain[["a", "a_protein"]], 0, atol=1e-9)
+    np.testing.assert_allclose(strain["b"], 1 + 2 * np.exp(-TIMES), atol=1e-6)
+    assert gj.screen(network, genes="a", time=2)["level"][1] == pytest.approx(strain["b"][2.0])
+    given = gj.simulate(network, [4, 3], knockout="a")
+    np.testing.assert_allclose(given["a"], 4 * np.exp(-TIMES), 1e-6)
+
+
+def test_a_clamped_strain_has_its_factor_once():
+    network = measured(linear([[-1, 1], [0, -1]], 1))
+    np.testing.assert_allclose(gj.simulate(network, knockdown="a")["a"], 2)
+
+
+def test_an_input_follows_its_measurements_times_its_factor():
+    units, times = gj.Units(scale=[2, 1], time=2), np.array([0, 0.5, 3])
+    network = measured(cascade(units=units), a=(0.4, np.nan, -1.2), inputs=("a",))
+
+    def a(t):
+        return np.interp(t, [0, 2], [0.4, -1.2]) / 2
+
+    def field(t, b):
+        return (2 * expit(3 * a(t) / 2) - b) / 2
+
+    b = solve_ivp(field, (0, 3), [3], t_eval=times, rtol=1e-10, atol=1e-12).y[0]
+    course = gj.simulate(network, times=times, knockdown="a")
+    np.testing.assert_allclose(course, np.c_[a(times), b], atol=1e-6)
+    # At the steady state it has its last level.
+    table = gj.screen(network, genes="a")
+    np.testing.assert_allclose(table["control"], [-1.2, 2 * expit(3 * -0.6)], atol=1e-6)
+    np.testing.assert_allclose(table["level"], [0, 1], atol=1e-6)

@@ -51,7 +51,7 @@ def test_held_out_errors_are_near_the_noise_and_never_see_their_data(fitted, net
         gj.simulate(hopeless)
 
 
-def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(clean):
+def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(clean, tmp_path):
     times, starts = clean.series[0].times, clean.levels[::10]
     parts = []
     for number, start in enumerate(starts):
@@ -69,6 +69,8 @@ def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(cl
         (f"series{number + 1}", gene, 0.8) for number, gene in enumerate(GENES)
     ]
     np.testing.assert_allclose(found["effect"], 2 / DECAY, rtol=0.1)
+    # A fit to data alone has no scored edges, and must still give a report of its runs.
+    assert "the fitted model, run from" in gj.report(result, tmp_path / "r.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize("kind", ["hill", "vohradsky", "s-system", "linear"])
@@ -140,7 +142,7 @@ def test_perturbed_series_and_steady_states_are_trained_on_as_such():
     ]
     series = tuple(gj.Series(f"s{k}", 9 * k + np.arange(8), times) for k in range(4))
     data = gj.Expression(np.vstack(parts), GENES, series, perturbation=factors.repeat(9, 0))
-    model = gj.fit(measured(data, 0.003), edges=EDGES)
+    model = gj.fit(measured(data, 0.003), "vohradsky", edges=EDGES)
     np.testing.assert_allclose(model.decay, DECAY, rtol=0.05)
 
 
@@ -222,9 +224,10 @@ def test_the_commands_add_a_model_to_a_folder_and_simulate_it(network, fitted, t
     with pytest.raises(gj.InputError, match="grnjax fit"):
         table("simulate")
     pd.testing.assert_frame_equal(table("fit"), fitted.tables["fit"], check_dtype=False)
-    course = table("simulate", "--knockout", "G1")
+    course = table("simulate", "--perturb", "G1=0@0")
     assert list(course) == ["time", *GENES]
-    decayed = course["G1"][0] * np.exp(-gj.load(tmp_path).fitted.decay[0] * course["time"])
+    first = network.data.levels[0, 0]
+    decayed = first * np.exp(-gj.load(tmp_path).fitted.decay[0] * course["time"])
     np.testing.assert_allclose(course["G1"], decayed, atol=1e-5)
 
 
