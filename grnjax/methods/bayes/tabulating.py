@@ -4,7 +4,9 @@ The products are written for NumPy and JAX alike. A GPU makes them where the tab
 a CPU in NumPy, which needs no compiling.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 import jax
@@ -20,6 +22,7 @@ from grnjax.preprocess.alone import Pooled
 from grnjax.preprocess.gaps import Gaps
 from grnjax.preprocess.noise import Grid
 from grnjax.solvers.block_diagonal import BlockDiagonal
+from grnjax.solvers.devices import usable_cores
 from grnjax.solvers.hardware import Hardware
 
 CHUNK = 2**17
@@ -116,6 +119,9 @@ class _OnHost:
     def __init__(self, function: Any, rows: np.ndarray, layers: int) -> None:
         self.function, self.rows, self.summaries = function, rows, []
         self.table = _aligned(layers, *rows.shape)
+        # Getting the memory from the system takes longer than the products, and cores can share it.
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            pool.map(methodcaller("fill", 0), self.table)
 
     def replace(self, which: np.ndarray, starts: np.ndarray) -> None:
         self.rows[which, : starts.shape[1]] = starts
