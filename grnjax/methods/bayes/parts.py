@@ -19,6 +19,9 @@ from grnjax.methods.bayes.gibbs import sweep
 from grnjax.methods.bayes.plan import Plan
 from grnjax.methods.bayes.regression import Regression
 
+TRIES = 3
+"""The settings offered to a target in a sweep. With fewer, a chain is slow to forget its start."""
+
 
 class Sums(NamedTuple):
     """Those of `Outcome.inclusion` and `Outcome.signed`, over the sweeps since the warm-up.
@@ -140,5 +143,5 @@ def _chance(errand: Errand, plan: Plan) -> Chance:
         return 1 - rng.random((plan.blocks, *shape), np.float32)
 
     passed = errand.offering < uniform(plan.offers, 1, errand.offering.shape[1])
-    variates = uniform(plan.tries, plan.width, 6), uniform(plan.slots, 3, plan.width)
+    variates = uniform(TRIES, plan.width, 6), uniform(plan.slots, 3, plan.width)
     return Chance._make((passed.sum(2, dtype=np.int32), *variates))

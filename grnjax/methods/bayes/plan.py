@@ -30,7 +30,6 @@ class Plan(NamedTuple):
         parts: into how many a chain's targets are split. With several, each sweep is a round of
             tasks. With one, each chain is a task, or on a GPU all of them are.
         kept: for how many regulators a target keeps sums.
-        tries: how many other settings a target is offered in a sweep.
         blind_chains: further chains that ignore the prior network.
         most_sweeps: how far chains that disagree may run on.
         stride: the sweeps in one step.
@@ -44,7 +43,6 @@ class Plan(NamedTuple):
     parts: int
     kept: int
     offers: int
-    tries: int
     chains: int
     blind_chains: int
     sweeps: int
@@ -66,10 +64,10 @@ class Plan(NamedTuple):
         regulators, hardware = len(problem.regulators), problem.hardware
 
         # In seconds on one CPU core.
-        each = 1.2e-6 + 3e-9 * rows + offers * causes * (6e-9 + 4e-11 * rows)
+        each = 1.5e-6 + 5e-9 * rows + offers * causes * (6e-9 + 4e-11 * rows)
         seconds = 1e-3 + targets * slots * each
         # What few targets share may settle in several ways, and what many share settles slowly.
-        usual, longest = (4, 140) if (small := seconds < 3.5e-3) else (2, 240)
+        usual, longest = (4, 140) if seconds < 4e-3 else (2, 240)
         chains, blind = chains or usual, 2 * problem.lists_prior_edges
         affordable = max(30 / seconds, np.clip(180 / seconds, 36, 120))  # a genome takes minutes
         sweeps = sweeps or int(min(longest, affordable))
@@ -94,7 +92,7 @@ class Plan(NamedTuple):
         on_gpu = measuring + sampling / 100 + sweeps * (chains + blind) * 1.5e-3
         cost = Cost(preparing + sampling, memory, (chains + blind) * parts, on_gpu)
         stride = max(int(STEP_SECONDS / seconds), 1)
-        return cls(*shape, offers, 3 if small else 1, chains, blind, sweeps, most, stride, cost)
+        return cls(*shape, offers, chains, blind, sweeps, most, stride, cost)
 
     def in_blocks(self, rows: Shaped[np.ndarray, "target ..."]) -> Shaped[np.ndarray, "block ..."]:
         """Filled up with zeros."""

@@ -112,7 +112,7 @@ def test_shortened_sums_keep_the_likely_regulators_whole():
     sweeps = np.float32(0.01 * rng.random((10, 2, 3, 40)))
     sweeps[4:, :, :, [7, 31]] += 0.5
     sweeps[:4, :, :, [7, 31]] = 0
-    sums = Sums(np.zeros((2, 3, 5), np.float32), np.tile(np.arange(5), (3, 1)))
+    sums = Sums(np.zeros((2, 3, 5), np.float32), np.tile(np.arange(5, dtype=np.int8), (3, 1)))
     for more in sweeps:
         sums = sums.plus(more)
     kept, whole = np.asarray(sums.spread(40)), sweeps.sum(0)
