@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 import pandas as pd
 
 import grnjax as gj
@@ -34,13 +35,15 @@ def write_study(genes, folder):
     blocks = [data.to_frame().iloc[s.samples].set_axis(s.times) for s in data.series]
     pd.concat(blocks).rename_axis("time").to_csv(folder / "data.csv")
     study.truth.table[["regulator", "target"]].to_csv(folder / "gold.csv", index=False)
+    halved = data.to_frame().iloc[0] * np.where(np.arange(genes) < 3, 0.5, 1)
+    halved.rename_axis("gene").rename("level").to_csv(folder / "target.csv")
     return data
 
 
 def jobs(folder, gene):
     """Each job's command line and its Python call. The verbs use the default method's run."""
     data, gold, run = (str(folder / name) for name in ("data.csv", "gold.csv", "bayes"))
-    graph = str(folder / "network.graphml")
+    graph, target = str(folder / "network.graphml"), str(folder / "target.csv")
 
     def out(name):
         return ["--out", folder / name, "--overwrite"]
@@ -51,6 +54,7 @@ def jobs(folder, gene):
     }
     return methods | {
         "inspect": (["inspect", data], f"gj.read({data!r})"),
+        "changes": (["changes", data, *out("changes")], f"gj.changes({data!r})"),
         "complete": (
             ["complete", data, "--network", gold, *out("complete")],
             f"gj.complete({data!r}, {gold!r})",
@@ -64,6 +68,7 @@ def jobs(folder, gene):
             ["simulate", run, "--knockout", gene],
             f"gj.simulate({run!r}, knockout={gene!r})",
         ),
+        "steer": (["steer", run, "--to", target], f"gj.steer({run!r}, {target!r})"),
     }
 
 
