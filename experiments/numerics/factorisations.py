@@ -20,7 +20,7 @@ def sweep():
         "`sweep`: a block of Bayes's sweep, 128 genes",
         rivals.bayes_sweeps(),
         {"Cholesky": rivals.BAYES_ON_LAPACK},
-        outcome=lambda swept: swept[1].inclusion,
+        outcome=lambda swept: swept[2].signs,
         tolerance=1e-5,
     )
 

@@ -8,7 +8,7 @@ from jax.scipy.linalg import solve_triangular
 
 import grnjax as gj
 from experiments.numerics.race import compiled, first_call, inferring
-from grnjax.methods.bayes import chain, gibbs
+from grnjax.methods.bayes import gibbs, parts
 from grnjax.methods.bayes.regression import Solution
 from grnjax.methods.linear import subset_fits, subset_search
 
@@ -41,7 +41,7 @@ DPLSQ_ON_LAPACK = subset_fits, "inverse_cholesky", _whitening
 def bayes_sweeps():
     """What compiles the sweep of a block of full width."""
     run = inferring(gj.synthetic.realistic(128).data, gj.Bayes())
-    return partial(compiled, chain.sweep, *first_call(chain, "sweep", run))
+    return partial(compiled, parts.sweep_part, *first_call(parts, "sweep_part", run))
 
 
 def dplsq_batch(genes, additions):

@@ -25,8 +25,9 @@ from grnjax.solvers.hardware import Hardware, computing
 _MOST_STEPS = 50_000
 _FEWEST_NOISY_STEPS = 2_000
 _THEN_STIFF = False, True
-# (stiff, steps in a stretch). Near a slow steady state the stiff solver can stall too.
-_STEADY_TRIES = (False, 1024), (True, 1024), (False, _MOST_STEPS)
+# (stiff, steps in a stretch). A slow approach needs many explicit steps, but on a large model they
+# cost far less than the stiff solver's.
+_STEADY_TRIES = (False, 1024), (False, _MOST_STEPS), (True, 1024)
 
 Starts = Float[np.ndarray, "run gene"]
 

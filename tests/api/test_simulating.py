@@ -130,7 +130,7 @@ def test_wide_batches_agree_with_single_runs():
     np.testing.assert_allclose(wide, narrow, atol=1e-9)
 
 
-def test_a_steady_state_that_stalls_both_solvers_gets_more_steps(monkeypatch):
+def test_a_steady_state_that_runs_out_of_steps_gets_more(monkeypatch):
     def needing_steps(solve, setting, model, shared, runs, hardware):
         enough = runs[0][:, 0] <= setting[1]
         status = np.where(enough, gj.Status.OK, gj.Status.TOO_MANY_STEPS)
