@@ -45,7 +45,7 @@ def _rows(design: Design, file: str) -> pd.DataFrame:
     times = frame["when"] if "when" in frame else [spelt(t, design.unit) for t in frame["time"]]
     with suppress(Doubt):  # the user is asked which samples form a series
         runs = runs if "when" in frame else repeats(design)
-    subjects = frame["subject"] * (not design.in_runs)
+    subjects = "" if design.in_runs else frame["subject"]
     series = (
         " ".join(filter(None, (file, subject * design.in_runs, str(run or ""))))
         for subject, run in zip(frame["subject"], runs, strict=True)

@@ -37,7 +37,8 @@ class Matrix(NamedTuple):
 
 def choose_matrix(cells: Any, source: str, wanted: Sequence[str], notes: list[str]) -> Matrix:
     """The named matrix; or X, unless that is absent or holds z-scores."""
-    found = {name: Matrix(name, layer, cells.var) for name, layer in cells.layers.items() if name}
+    # Newer AnnData lists X among the layers, as None, even where the file has none.
+    found = {name: Matrix(name, cells.layers[name], cells.var) for name in cells.layers if name}
     if cells.raw is not None:
         found.setdefault("raw", Matrix("raw", cells.raw.X, cells.raw.var))
     if (main := _main_matrix(cells)) is not None:
