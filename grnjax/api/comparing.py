@@ -9,6 +9,8 @@ import pandas as pd
 
 from grnjax.api.reading import read
 from grnjax.data.expression import Expression
+from grnjax.data.network import Network
+from grnjax.data.provenance import Provenance
 from grnjax.errors import require
 from grnjax.io import folder as folders
 from grnjax.io.networks.prior import read_prior
@@ -16,6 +18,7 @@ from grnjax.io.saved.file import fingerprint
 from grnjax.preprocess.samples.screening import sample_warnings
 from grnjax.regulons.findings import Findings, find
 from grnjax.regulons.modules import modules_table
+from grnjax.views.report.findings_page import write_findings_report
 
 Folder = str | PathLike[str] | None
 
@@ -111,15 +114,20 @@ def compare(
     findings = find(data, control, known, top)
     findings.table(name)
     if out is not None:
-        from grnjax.views.report.findings_page import write_findings_report
-
-        asked = {"control": control, "prior": known and known.source, "inputs": data.files}
+        result = Network.without_edges(
+            data,
+            prior=known,
+            tables=findings.tables,
+            notes=tuple(findings.notes),
+            warnings=(*sample_warnings(data), *findings.warnings),
+            provenance=Provenance(top=top).renewed(),
+        )
         identity = fingerprint(
             (replace(data, notes=(), files=()), control, top, known and known.table)
         )
         with folders.locked(out) as folder:
             folders.claim(folder, identity, overwrite=overwrite)
-            folders.write_tables(findings.tables, folder, identity, asked)
+            folders.write(result, folder, identity, control=control)
             write_findings_report(data, findings, folder / folders.REPORT)
     return findings
 
@@ -132,5 +140,5 @@ def _table(name: str, data: Any, reading: dict[str, Any], *arguments: Any) -> pd
     for text in cautions:
         warnings.warn(text, stacklevel=3)
     table = findings.table(name)
-    table.attrs["notes"] = (*findings.notes, *cautions)
+    table.attrs |= {"notes": (*findings.notes, *cautions), "time_unit": data.time_unit}
     return table

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from grnjax.api.loading import as_network
 from grnjax.api.scenarios import positions, warn_of_fit
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
-from grnjax.data.network import EDGE_COLUMNS, Network
+from grnjax.data.network import Network
+from grnjax.data.provenance import Provenance
 from grnjax.errors import listing, require
 from grnjax.fitting.checks import STIMULI
 from grnjax.fitting.families import Kind
@@ -163,8 +163,7 @@ def fit_network(
 def _with_fit(source: Network | Expression, fit: Fit, asked: Mapping[str, Any]) -> Network:
     """The network with this fit in place of any earlier one. Data alone give no scored edges."""
     if isinstance(source, Expression):
-        none = pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))).astype({"called": bool})
-        source = Network((), (), none, source)
+        source = Network.without_edges(source, provenance=Provenance().renewed())
     others = [text for text in source.warnings if text not in source.fit_warnings]
     return replace(
         source,

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
+from os.path import expanduser, isfile
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import labels
 from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import EDGE_COLUMNS, Network
+from grnjax.data.provenance import Provenance
 from grnjax.errors import require
 from grnjax.io import folder as folders
 from grnjax.io.networks.prior import read_prior
@@ -111,7 +113,9 @@ def infer(
     about = whole.replicates, whole.symbols, whole.snapshots
     comparison = {"control": control, "labels": fingerprint(about)}
     options = {"workers": workers, "client": client, "device": device, "progress": progress}
-    return solve(method, problem, compare, comparison, out=out, overwrite=overwrite, **options)
+    options |= {"out": out, "overwrite": overwrite}
+    asked = Provenance(regulators=_origin(regulators), targets=_origin(targets), top=top)
+    return solve(method, problem, compare, comparison, asked, **options)
 
 
 def solve(
@@ -119,6 +123,7 @@ def solve(
     problem: Problem,
     compare: Callable[[], Compared],
     comparison: Mapping[str, Any] | None,
+    asked: Provenance,
     *,
     out: str | PathLike[str] | None = None,
     overwrite: bool = False,
@@ -136,6 +141,7 @@ def solve(
             tables={**tables, **network.tables},
             warnings=(*network.warnings, *sample_warnings(problem.data), *_unused(method, problem)),
             notes=notes,
+            provenance=asked.renewed(),
         )
         if has_draws(network) and len(suggestions := suggest(network)):
             return replace(network, tables={**network.tables, "suggestions": suggestions})
@@ -152,7 +158,7 @@ def solve(
             network = folders.reopen(folder)
         else:
             network = afresh(folder / folders.CHECKPOINT)
-            folders.write(network, folder, name, comparison, devices[-1])
+            folders.write(network, folder, name, device=devices[-1], comparison=comparison or {})
         if not (folder / folders.REPORT).exists():
             write_report(network, folder / folders.REPORT)
         return network
@@ -191,6 +197,13 @@ def _on_all_genes(problem: Problem, whole: Expression, unlisted: bool) -> tuple[
         for names in (default or problem.regulator_names, problem.target_names)
     )
     return replace(problem, data=whole, regulators=regulators, targets=targets), notes
+
+
+def _origin(genes: object) -> str:
+    """What the record calls a list of genes."""
+    if isinstance(genes, str | PathLike) and isfile(expanduser(genes)):  # noqa: PTH111, PTH113
+        return Path(genes).name  # `Path.is_file` fails on a long list of names
+    return "" if genes is None else "a list"
 
 
 def _identity_of(network: Network) -> str:

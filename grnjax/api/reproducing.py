@@ -74,7 +74,8 @@ def _inferred(
     # The changes may rest on more genes than the network kept, and do not depend on the seed.
     tables = {name: table for name, table in network.tables.items() if name in TABLES}
     problem = problem_of(network, network.data, seed, options.pop("memory", None))
-    return solve(network.method, problem, lambda: (tables, network.notes), None, **options)
+    compared = tables, network.notes
+    return solve(network.method, problem, lambda: compared, None, network.provenance, **options)
 
 
 def reproducibility(

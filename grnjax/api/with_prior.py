@@ -107,11 +107,11 @@ def _widened(network: Network, pilot: Problem, problem: Problem) -> Network:
     parts = {
         f.name: widen(getattr(draws, f.name)[kept], fills.get(f.name, 0)) for f in fields(Draws)
     }
-    predicted = None if network.predicted is None else widen(network.predicted, np.nan)
+    fits = {name: widen(getattr(network, name), np.nan) for name in ("predicted", "unregulated")}
     warning = (
         f"The dynamics decide little for the {len(places):,} targets that change most, so the "
         "others were judged by association alone and have no data_score. To run the dynamics on "
         "chosen genes, give --targets FILE or --top N."
     )
     warnings = (*network.warnings, warning)
-    return replace(network, details=Draws(**parts), predicted=predicted, warnings=warnings)
+    return replace(network, details=Draws(**parts), warnings=warnings, **fits)

@@ -72,6 +72,7 @@ class Expression:
         symbols: the symbol of each identifier that has one. `genes` may be of either kind.
         snapshots: the conditions that were sampled at one time only. Methods take their samples
             as steady states, or as the shared start of `series`.
+        simulated: whether a simulator made the levels. The report and the record then say so.
     """
 
     levels: Float[np.ndarray, "sample gene"]
@@ -91,6 +92,7 @@ class Expression:
     size_factors: Float[np.ndarray, " sample"] | None = None
     symbols: Mapping[str, str] = field(default_factory=dict)
     snapshots: tuple[Series, ...] = ()
+    simulated: bool = False
 
     def __post_init__(self) -> None:
         for name in ("levels", "slopes", "perturbation", "stimuli", "size_factors"):

@@ -15,6 +15,7 @@ from jaxtyping import Bool, Float, Int, Shaped
 from grnjax.data.deferred import Deferrable
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
+from grnjax.data.provenance import Provenance
 from grnjax.errors import require, unknown_name
 
 if TYPE_CHECKING:
@@ -69,10 +70,14 @@ class Network:
         details: the method's own dataclass, such as posterior draws or a pool of structures.
         tables: further results by name. Each is saved as NAME.tsv and shown in the report.
         predicted: the method's fit to `data.levels` for each target, in the user's units.
+        unregulated: the same fit without any regulator's part, where it has other parts.
+        discounted: the sample and the gene of each value that the method took as missing.
         warnings: what the user should know before trusting the edges, in plain sentences.
         fit_warnings: those of `warnings` that are about `fitted`.
         fit_settings: the arguments of the `fit` that gave `fitted`, with which `repeat` fits again.
         notes: what the tables of changes and drivers were compared with, or why one is missing.
+        provenance: the `date`, the `versions`, where the lists of `regulators` and `targets` came
+            from, and `top`.
     """
 
     regulators: tuple[str, ...]
@@ -95,6 +100,9 @@ class Network:
     fit_warnings: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     fit_settings: Deferrable[Mapping[str, Any] | None] = Deferrable(None)
+    unregulated: Float[np.ndarray, "sample target"] | None = None
+    discounted: Int[np.ndarray, "value 2"] | None = None
+    provenance: Provenance = field(default_factory=Provenance)
 
     def __post_init__(self) -> None:
         require(
@@ -105,6 +113,12 @@ class Network:
             np.isfinite(self.edges["score"]).all(), "Every edge needs a finite score. Replace NaN."
         )
         object.__setattr__(self, "made_by", MethodRecord.of(self.method))
+
+    @classmethod
+    def without_edges(cls, data: Expression, **fields: Any) -> "Network":
+        """What holds a result for which no edge was scored, such as tables or a model."""
+        none = pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))).astype({"called": bool})
+        return cls((), (), none, data, **fields)
 
     @property
     def called(self) -> pd.DataFrame:

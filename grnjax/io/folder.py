@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from functools import cache, partial
 from os import PathLike
 from pathlib import Path
@@ -42,6 +43,14 @@ from grnjax.io.tsv import table_text
 
 def load(folder: str | PathLike[str]) -> Network:
     """The network that `Network.save` or `infer` wrote into `folder`."""
+    result = load_result(folder)
+    if _holds_changes_alone(result):
+        raise _no_network(Path(folder).expanduser())
+    return result
+
+
+def load_result(folder: str | PathLike[str]) -> Network:
+    """Likewise, or the tables of `changes` or `drivers`, in a network without edges."""
     folder = Path(folder).expanduser()
     record = read_record(folder)
     if not (folder / ARRAYS).is_file() or record.get("finished") is False:
@@ -58,7 +67,22 @@ def load(folder: str | PathLike[str]) -> Network:
     )
     if read_header(folder / ARRAYS).format == 1:
         _check_without_checksum(network, folder)
+    if not network.provenance.versions and writer != __version__:
+        # Earlier versions kept these in the record alone. `replace` would load the models.
+        known = replace(network.provenance, versions=record.get("versions", {}))
+        object.__setattr__(network, "provenance", known)
     return network
+
+
+def _holds_changes_alone(result: Network) -> bool:
+    return not result.targets and "changes" in result.tables
+
+
+def _no_network(folder: Path) -> InputError:
+    return InputError(
+        f"{folder} holds tables of changes and no network. Open its {REPORT}, or give the "
+        "folder of `grnjax infer`."
+    )
 
 
 def _no_result(folder: Path, record: Mapping[str, Any]) -> InputError:
@@ -67,10 +91,7 @@ def _no_result(folder: Path, record: Mapping[str, Any]) -> InputError:
     if folder.is_file() and read_record(folder.parent):
         return InputError(f"{folder} is one file of a run. Give its folder, {folder.parent}.")
     if "control" in record:
-        return InputError(
-            f"{folder} holds tables of changes and no network. Open its {REPORT}, or give the "
-            "folder of `grnjax infer`."
-        )
+        return _no_network(folder)
     if record:
         return InputError(
             f"{folder} lacks {ARRAYS}, which holds the result. Restore it from a copy, or repeat "
@@ -127,28 +148,17 @@ def update(network: Network, folder: Path, **facts: str) -> None:
     """
     record = _completed(read_record(folder), network)
     record |= {"format_version": FORMAT_VERSION} | about_fit(network) | facts
-    _write_files(network, _tables_of(network), folder, record, keep_edits=True)
+    _write_files(network, folder, record, keep_edits=True)
 
 
-def write(
-    network: Network,
-    folder: Path,
-    identity: str,
-    comparison: Mapping[str, Any] | None = None,
-    device: str | None = None,
-) -> None:
+def write(network: Network, folder: Path, identity: str, **facts: Any) -> None:
     """Store a new result in a `locked` and claimed folder, in place of any earlier one."""
-    asked = about_run(network) | {"device": device, "comparison": comparison or {}}
-    asked |= about_fit(network)
-    _replace_result(network, _tables_of(network), folder, identity, asked)
-
-
-def write_tables(
-    tables: Mapping[str, pd.DataFrame], folder: Path, identity: str, asked: Mapping[str, Any]
-) -> None:
-    """Likewise, for a result that has no network."""
-    files = {f"{name}.tsv": table for name, table in tables.items()}
-    _replace_result(None, files, folder, identity, asked)
+    record = new_record(about_run(network) | facts | about_fit(network), identity)
+    _write_files(network, folder, record, keep_edits=False)
+    if not is_replaceable(folder / REPORT):
+        set_aside(folder / REPORT)
+    for outdated in (REPORT, CHECKPOINT, FIT_CHECKPOINT):
+        (folder / outdated).unlink(missing_ok=True)
 
 
 def claim(
@@ -202,34 +212,16 @@ def _completed(record: Mapping[str, Any], network: Network) -> dict[str, Any]:
 
 
 def _tables_of(network: Network) -> dict[str, pd.DataFrame]:
-    return {EDGES: network.edges, **{f"{name}.tsv": one for name, one in network.tables.items()}}
+    edges = {} if _holds_changes_alone(network) else {EDGES: network.edges}
+    return edges | {f"{name}.tsv": table for name, table in network.tables.items()}
 
 
-def _replace_result(
-    network: Network | None,
-    tables: Mapping[str, pd.DataFrame],
-    folder: Path,
-    identity: str,
-    asked: Mapping[str, Any],
-) -> None:
-    _write_files(network, tables, folder, new_record(asked, identity), keep_edits=False)
-    if not is_replaceable(folder / REPORT):
-        set_aside(folder / REPORT)
-    for outdated in (REPORT, CHECKPOINT, FIT_CHECKPOINT):
-        (folder / outdated).unlink(missing_ok=True)
-
-
-def _write_files(
-    network: Network | None,
-    tables: Mapping[str, pd.DataFrame],
-    folder: Path,
-    record: dict[str, Any],
-    keep_edits: bool,
-) -> None:
+def _write_files(network: Network, folder: Path, record: dict[str, Any], keep_edits: bool) -> None:
+    tables = _tables_of(network)
     stored = cache(partial(_stored_tables, folder))
     listed = read_record(folder).get("files")
     owned = {*stored(), ARRAYS} if listed is None and read_record(folder) else set(listed or ())
-    names = {*tables} | ({ARRAYS} if network else set())
+    names = {*tables, ARRAYS}
     _refuse_to_replace(folder, {name for name in names - owned if (folder / name).exists()})
     # Only a file that the ledger does not vouch for is held against the stored result.
     originals = {
@@ -241,8 +233,7 @@ def _write_files(
     # All files are staged before any is replaced, so that a full disk leaves an earlier result
     # whole. The record goes first, so that a run killed among the renames knows its own files.
     with ExitStack() as staged:
-        if network:
-            write_tree(network, staged.enter_context(atomic(folder / ARRAYS)))
+        write_tree(network, staged.enter_context(atomic(folder / ARRAYS)))
         for name, table in tables.items():
             path, text = folder / name, table_text(table, name)
             stays = keep_edits and text == originals.get(name) and not _is_cut_short(path, text)

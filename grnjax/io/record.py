@@ -2,15 +2,13 @@
 
 import json
 import math
-import platform
 from collections.abc import Mapping
 from dataclasses import is_dataclass
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from grnjax import __version__
 from grnjax.data.network import Network
+from grnjax.data.provenance import installed_versions
 from grnjax.errors import InputError
 from grnjax.io.ownership import is_replaceable, recorded, set_aside
 from grnjax.io.saved.file import FORMAT_VERSION, read_header
@@ -40,6 +38,11 @@ _OTHER_FIELDS = (
     "fit",
     "control",
     "prior",
+    "regulators",
+    "targets",
+    "top",
+    "date",
+    "simulated",
     "device",
     "fit_device",
 )
@@ -75,22 +78,25 @@ def new_record(asked: Mapping[str, Any], identity: str) -> dict[str, Any]:
         "format_version": FORMAT_VERSION,
         **asked,
         "identity": identity,
-        "versions": {
-            "grnjax": __version__,
-            "python": platform.python_version(),
-            **{name: version(name) for name in ("jax", "numpy", "equinox", "diffrax", "optax")},
-        },
+        "versions": dict(installed_versions()),
         "files": [],
         "finished": False,
     }
 
 
 def about_run(network: Network) -> dict[str, Any]:
+    made = network.provenance
     return {
+        "date": made.date or None,
         "method": network.made_by.name,
         "settings": dict(network.made_by.settings),
         "seed": network.seed,
         "inputs": network.data.files,
+        "simulated": network.data.simulated,
+        "prior": network.prior and Path(network.prior.source).name,
+        "regulators": made.regulators or None,
+        "targets": made.targets or None,
+        "top": made.top,
     }
 
 

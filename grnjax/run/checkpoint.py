@@ -26,7 +26,9 @@ def identity(method: AbstractComputation, problem: Runnable) -> str:
     # Notes and sources name files, and a file that has moved is still the same data.
     data = replace(problem.data, notes=(), files=())
     # No step reads these.
-    data = replace(data, replicates=(), size_factors=None, symbols={}, snapshots=())
+    data = replace(
+        data, replicates=(), size_factors=None, symbols={}, snapshots=(), simulated=False
+    )
     problem = replace(problem, data=data, hardware=Hardware())
     if prior := getattr(problem, "prior", None):
         problem = replace(problem, prior=replace(prior, source=""))

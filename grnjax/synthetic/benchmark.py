@@ -1,6 +1,6 @@
 """What every generator returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from grnjax.data.expression import Expression
@@ -23,3 +23,6 @@ class Benchmark:
     truth: KnownEdges
     model: "AbstractModel | None" = None
     regulators: tuple[str, ...] | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", replace(self.data, simulated=True))

@@ -120,8 +120,9 @@ def regulon_study(
     ).sort_values("onset", ignore_index=True)
     activities = pd.DataFrame(size * courses.at(hours), index, pd.Index(names[chosen]))
     data = _sample(cell, hours, control, treated - control, replicates, paired, sampling)
+    measured = (_sequenced if scale == "counts" else _hybridised)(data, sampling)
     return RegulonStudy(
-        data=(_sequenced if scale == "counts" else _hybridised)(data, sampling),
+        data=replace(measured, simulated=True),
         prior=_edges(listed, names, signed, "the simulated prior"),
         truth=_edges(cell.regulons, names, True, "the simulated network"),
         drivers=table,

@@ -113,6 +113,7 @@ def concatenate(parts: Sequence[Expression], names: Sequence[str], notes: list[s
         replicates=joined_labels(parts, names),
         size_factors=_size_factors(parts),
         symbols=_all_symbols(parts),
+        simulated=any(isinstance(part, Expression) and part.simulated for part in parts),
     )
 
 

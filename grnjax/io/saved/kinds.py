@@ -21,11 +21,12 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "network": Kind("grnjax:Network", 3),
-    "expression": Kind("grnjax:Expression", 2),
+    "network": Kind("grnjax:Network", 4),
+    "expression": Kind("grnjax:Expression", 3),
     "series": Kind("grnjax:Series"),
     "known-edges": Kind("grnjax:KnownEdges"),
     "method-record": Kind("grnjax.data.network:MethodRecord"),
+    "provenance": Kind("grnjax.data.provenance:Provenance"),
     "units": Kind("grnjax:Units"),
     "model": Kind("grnjax:AbstractModel"),
     "model/hill": Kind("grnjax:Hill", 2),

@@ -21,6 +21,13 @@ def _network_2(fields: Fields) -> Fields:
     return fields | {"fit_warnings": {"tuple": about_fit}, "notes": {"tuple": []}}
 
 
+def _network_4(fields: Fields) -> Fields:
+    versions = {"keys": [], "values": []}
+    unknown = {"date": "", "versions": versions, "regulators": "", "targets": "", "top": None}
+    provenance = {"kind": "provenance", "version": 1, "fields": unknown}
+    return fields | {"unregulated": None, "discounted": None, "provenance": provenance}
+
+
 def _expression_2(fields: Fields) -> Fields:
     symbols = {"keys": [], "values": []}
     empty = {"replicates": {"tuple": []}, "snapshots": {"tuple": []}, "size_factors": None}
@@ -54,7 +61,9 @@ def _hill_2(fields: Fields) -> Fields:
 MIGRATIONS: dict[tuple[str, int], Callable[[Fields], Fields]] = {
     ("network", 1): _network_2,
     ("network", 2): lambda fields: fields | {"fit_settings": None},
+    ("network", 3): _network_4,
     ("expression", 1): _expression_2,
+    ("expression", 2): lambda fields: fields | {"simulated": False},
     ("method/bayes", 1): _bayes_2,
     ("layer", 1): lambda fields: fields | {"tolerance": None, "max_steps": None},
     ("model/hill", 1): _hill_2,

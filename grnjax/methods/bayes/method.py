@@ -164,9 +164,12 @@ class Bayes(AbstractMethod[Shared, State]):
         course = levels.course[:, problem.regulators]
         groups = call_groups(probability, called, draws, course, names, self.false_share)
         silent = diagnostics.unassessable(problem, levels, probability.max(1) > 0.5)
-        fitted = np.zeros(levels.course.shape)
-        fitted[:, problem.targets] = sample.predicted(levels.course[:, problem.targets])
-        predicted = untouched(data, levels.restore(grid.points.spread(fitted)))
+        fitted = np.zeros((2, *levels.course.shape))
+        fitted[..., problem.targets] = sample.predicted(levels.course[:, problem.targets])
+        predicted, unregulated = (
+            untouched(data, levels.restore(grid.points.spread(one)))[:, problem.targets]
+            for one in fitted
+        )
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
             probability,
@@ -174,7 +177,9 @@ class Bayes(AbstractMethod[Shared, State]):
             signs=signs,
             columns=alone,
             details=draws,
-            predicted=predicted[:, problem.targets],
+            predicted=predicted,
+            unregulated=unregulated,
+            discounted=np.argwhere(levels.outlier),
             tables={name: table for name, table in tables.items() if len(table)},
             warnings=(
                 *diagnostics.about_result(probability, called, silent),

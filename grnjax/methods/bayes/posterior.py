@@ -89,19 +89,25 @@ class Sample(NamedTuple):
 
     def predicted(
         self, course: Float[np.ndarray, "point target"]
-    ) -> Float[np.ndarray, "point target"]:
-        """What the causes, the offsets and the initial values explain, without process noise."""
+    ) -> Float[np.ndarray, "2 point target"]:
+        """What the causes, the offsets and the initial values explain, without process noise.
+
+        The second lacks the regulators' part.
+        """
         (kept, held, grid, columns), points = self, self.grid.points
         chosen = np.unique(np.linspace(0, len(held) - 1, 12).astype(int))
-        total = np.zeros(course.shape)
+        total = np.zeros((len(course), 2, course.shape[1]))
         for number, (decay, gain) in enumerate(zip(grid.decays, grid.gains, strict=True)):
-            response, unexplained = points.relaxation(decay, gain), grid.unexplained(decay)
-            for draw in chosen:
-                targets = np.flatnonzero(kept.active.setting[draw, :, 0] == number)
-                active = columns.values[held[draw, targets], : len(points)]
-                caused = response @ np.einsum("ts,tsp->pt", kept.weights[draw, targets], active)
-                total[:, targets] += unexplained @ (course[:, targets] - caused)
-        return course - total / len(chosen)
+            draws, targets = np.nonzero(kept.active.setting[chosen, :, 0] == number)
+            own, caused = np.unique(targets), np.zeros(total.shape)
+            for draw in np.unique(draws):
+                at = chosen[draw], targets[draws == draw]
+                weights = np.stack([kept.weights[at], kept.weights[at] * ~kept.edge[at]], 1)
+                caused[..., at[1]] += (weights @ columns.values[held[at], : len(points)]).T
+            level = points.relaxation(decay, gain) @ caused[..., own].reshape(len(course), -1)
+            left = np.tile(np.bincount(targets)[own] * course[:, own], 2) - level
+            total[..., own] += (grid.unexplained(decay) @ left).reshape(len(course), 2, -1)
+        return course - total.swapaxes(0, 1) / len(chosen)
 
 
 def with_effects(
