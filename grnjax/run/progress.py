@@ -5,11 +5,11 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
+from grnjax.data.aliases import Style
 from grnjax.errors import unknown_name
 
-Style = Literal["auto", "bar", "json", "off"]
 Report = Callable[[int, float, Mapping[str, float]], None]
 """Takes the round, counted from 1, the share of it that is done, and any figures by name."""
 

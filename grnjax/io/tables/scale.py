@@ -1,10 +1,12 @@
 """What the values are: counts, levels, logarithms or qPCR cycles."""
 
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 from jaxtyping import Float
 
+from grnjax.data.aliases import StatedScale
 from grnjax.data.expression import Expression, Scale
 from grnjax.errors import listing, require
 from grnjax.preprocess.size_factors.counts import (
@@ -14,7 +16,7 @@ from grnjax.preprocess.size_factors.counts import (
     size_factors,
 )
 
-SCALES = ("counts", "linear", "log", "ln", "log10", "ct")
+SCALES: tuple[str, ...] = get_args(StatedScale)
 _TO_LOG2 = {"ln": 1 / np.log(2), "log10": np.log2(10), "ct": -1.0}
 OTHERWISE = "If they are not, use --scale (in Python, scale=)."
 
