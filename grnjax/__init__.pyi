@@ -13,6 +13,7 @@ from .api.inferring import infer as infer
 from .api.loading import load as load
 from .api.loading import read_sbml as read_sbml
 from .api.reading import read as read
+from .api.reporting import paper as paper
 from .api.reporting import report as report
 from .api.reproducing import repeat as repeat
 from .api.reproducing import reproducibility as reproducibility

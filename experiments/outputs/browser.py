@@ -7,7 +7,7 @@ _QUIET = (
     "--disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync"
 )
-AT_REST = "canvas[aria-busy=false]"
+AT_REST = "#picture[aria-busy=false]"
 
 
 @contextmanager

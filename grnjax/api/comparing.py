@@ -18,7 +18,8 @@ from grnjax.io.saved.file import fingerprint
 from grnjax.preprocess.samples.screening import sample_warnings
 from grnjax.regulons.findings import Findings, find
 from grnjax.regulons.modules import modules_table
-from grnjax.views.report.findings_page import write_findings_report
+from grnjax.views.figures import starts_of
+from grnjax.views.report import write_report
 
 Folder = str | PathLike[str] | None
 
@@ -128,7 +129,7 @@ def compare(
         with folders.locked(out) as folder:
             folders.claim(folder, identity, overwrite=overwrite)
             folders.write(result, folder, identity, control=control)
-            write_findings_report(data, findings, folder / folders.REPORT)
+            write_report(result, folder / folders.REPORT)
     return findings
 
 
@@ -141,4 +142,6 @@ def _table(name: str, data: Any, reading: dict[str, Any], *arguments: Any) -> pd
         warnings.warn(text, stacklevel=3)
     table = findings.table(name)
     table.attrs |= {"notes": (*findings.notes, *cautions), "time_unit": data.time_unit}
+    if name == "activities":
+        table.attrs["starts"] = starts_of(data, table)
     return table

@@ -1,13 +1,13 @@
 """A network or a model, handed to other programs."""
 
+from __future__ import annotations
+
 import warnings
-from collections.abc import Mapping
-from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from grnjax.api.loading import SBML_FILES, as_network
-from grnjax.data.network import Network
+from grnjax.data.aliases import FilePath, LevelsLike, ModelLike, Treatment
 from grnjax.errors import listing, require
 from grnjax.io.export.cytoscape import cytoscape_json, sif, sif_attributes
 from grnjax.io.export.graph import Graph, chosen_edges, graph_of, to_decoupler, to_networkx
@@ -16,7 +16,8 @@ from grnjax.io.export.writing import write_export
 from grnjax.io.tsv import table_text
 
 if TYPE_CHECKING:
-    from grnjax.models.base import AbstractModel
+    import networkx as nx
+    import pandas as pd
 
 _OBJECTS = {"networkx": to_networkx, "decoupler": to_decoupler}
 _GRAPH_FILES = {".graphml": graphml, ".sif": sif, ".cyjs": cytoscape_json, ".json": cytoscape_json}
@@ -24,16 +25,16 @@ _TABLE_FILES = (".tsv", ".csv")
 
 
 def export(
-    source: "Network | AbstractModel | str | PathLike[str]",
-    to: str | PathLike[str],
+    source: ModelLike,
+    to: FilePath,
     *,
     threshold: float | None = None,
     top: int | None = None,
-    start: Any = None,
-    stimuli: Mapping[str, Any] | None = None,
+    start: LevelsLike | None = None,
+    stimuli: Treatment | None = None,
     series: str | None = None,
-) -> Any:
-    """Write the called edges or the model to a file and return its path, or return an object.
+) -> Path | nx.Graph | pd.DataFrame:
+    """Write the called edges or the model for another program.
 
     Args:
         source: a `Network` or the folder of a run; for SBML also a model or an SBML file.
@@ -46,6 +47,19 @@ def export(
             the start of the first series; for a bare model, each gene's scale.
         stimuli: the doses that SBML holds, by name: numbers, or `{time: dose}` steps.
         series: the series that gives the start and the doses, as for `simulate`.
+
+    Returns:
+        The file's path; or a networkx `DiGraph` (a `Graph` without direction); or a DataFrame with
+        the columns `source`, `target` and `weight`.
+
+    Raises:
+        InputError: the format is unknown, the run has no model for SBML, or the file would
+            replace one of yours.
+
+    Example:
+        ```python
+        gj.export(net, "network.graphml", top=10)
+        ```
     """
     path = Path(to).expanduser()
     suffix = path.suffix.lower()
@@ -87,7 +101,9 @@ def _graph_files(graph: Graph, path: Path) -> dict[Path, str]:
     return files
 
 
-def _sbml(source: Any, start: Any, stimuli: Mapping[str, Any] | None, series: str | None) -> str:
+def _sbml(
+    source: ModelLike, start: LevelsLike | None, stimuli: Treatment | None, series: str | None
+) -> str:
     # Imported here, so that exporting a graph does not wait for the solvers.
     from grnjax.api import scenarios
     from grnjax.api.imported import adjusted, renamed, resting_dose

@@ -169,6 +169,7 @@ def _with_fit(source: Network | Expression, fit: Fit, asked: Mapping[str, Any]) 
         source,
         fitted=fit.model,
         ensemble=fit.ensemble,
+        stimulated=fit.stimulated,
         tables={n: t for n, t in source.tables.items() if n != STIMULI} | fit.tables,
         fit_settings=asked,
         warnings=(*others, *fit.warnings),

@@ -30,6 +30,7 @@ COMMANDS = (
     "complete",
     "score",
     "report",
+    "paper",
     "export",
     "reproducibility",
     "suggest",

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from grnjax.run.progress import Style, tell
-from grnjax.views.legends import LEGENDS, edge_legend
+from grnjax.views.legends import LEGENDS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,6 +87,8 @@ def show_scores(scores: "Scores") -> None:
 
 def show_result(network: "Network", folder: Path) -> None:
     """Print the called edges, or for a person the best if none is called, then the summary."""
+    from grnjax.views.columns import edge_legend
+
     if not sys.stdout.isatty():
         show_table(network.called)
     elif len(network.edges):

@@ -71,6 +71,7 @@ class Network:
         tables: further results by name. Each is saved as NAME.tsv and shown in the report.
         predicted: the method's fit to `data.levels` for each target, in the user's units.
         unregulated: the same fit without any regulator's part, where it has other parts.
+        stimulated: the run of `fitted` under the unreported stimuli that `fit` found, if any.
         discounted: the sample and the gene of each value that the method took as missing.
         warnings: what the user should know before trusting the edges, in plain sentences.
         fit_warnings: those of `warnings` that are about `fitted`.
@@ -101,6 +102,7 @@ class Network:
     notes: tuple[str, ...] = ()
     fit_settings: Deferrable[Mapping[str, Any] | None] = Deferrable(None)
     unregulated: Float[np.ndarray, "sample target"] | None = None
+    stimulated: Float[np.ndarray, "sample gene"] | None = None
     discounted: Int[np.ndarray, "value 2"] | None = None
     provenance: Provenance = field(default_factory=Provenance)
 

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Int
 
 from grnjax.data.expression import Expression
 from grnjax.errors import require, unknown_name
@@ -49,12 +49,14 @@ class Setups(NamedTuple):
     """For each candidate: a setup for the fit, for each member of its ensemble, and for `BLIND`.
 
     Attributes:
+        rows: the row of the courses that each sample lies in.
         resting: so many candidates are held at rest. They are followed by the same, released.
     """
 
     setups: list[list[Setup]]
     units: Units
     held: Bool[np.ndarray, " row"]
+    rows: Int[np.ndarray, " sample"]
     resting: int = 0
 
     @classmethod
@@ -65,14 +67,15 @@ class Setups(NamedTuple):
             raise unknown_name("model", str(first), get_args(Kind))
         units = first.units if own else working_units(data.select(plan.genes), first)
         data = in_model_units(data, plan.genes, plan.stimuli, units)
-        courses = arrange(data, units, plan.inputs, settings.loss == "relative")[0]
+        courses, rows = arrange(data, units, plan.inputs, settings.loss == "relative")
         courses = courses if own else with_rest(courses)
         held = held_out(courses, settings.holdout, seed)
         if own:
-            return cls([[_own(first, courses, settings)] * (len(plan.wirings) + 1)], units, held)
+            alike = [_own(first, courses, settings)] * (len(plan.wirings) + 1)
+            return cls([alike], units, held, rows)
         setups = list(_built_in(plan, settings, courses, units, held))
         free = _built_in(plan, settings, released(courses), units, held) if courses.rests else ()
-        return cls([*setups, *free], units, held, len(setups) * bool(courses.rests))
+        return cls([*setups, *free], units, held, rows, len(setups) * bool(courses.rests))
 
 
 def _own(model: AbstractModel, courses: Courses, settings: Settings) -> Setup:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import jax
 import numpy as np
 import pandas as pd
-from jaxtyping import PRNGKeyArray
+from jaxtyping import Float, PRNGKeyArray
 
 from grnjax.data.expression import Expression
 from grnjax.fitting import checks, choosing, minibatches, optimizers, training
@@ -54,6 +54,7 @@ class Fit(NamedTuple):
     ensemble: tuple[AbstractModel, ...]
     tables: dict[str, pd.DataFrame]
     warnings: tuple[str, ...]
+    stimulated: Float[np.ndarray, "sample gene"] | None
 
 
 class Shared(NamedTuple):
@@ -272,17 +273,21 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
         errors = checks.error_table(
             plan.genes, setup, estimate, blind, prepared.units, prepared.held
         )
-        tables = {"fit": errors}
+        tables, stimulated = {"fit": errors}, None
         if estimate.stimuli.ends.any():
             series = [series.name for series in problem.data.series]
             tables[checks.STIMULI] = checks.stimulus_table(
                 plan.genes, series, setup, estimate, prepared.units
             )
+            run = training.run(setup, estimate, np.zeros_like(prepared.held))[prepared.rows]
+            stimulated = np.full(problem.data.levels.shape, np.nan)
+            stimulated[:, problem.data.index(plan.genes)] = prepared.units.to_user(run)
+            stimulated[problem.data.steady] = np.nan
         doubts = (
             *checks.about_edges(plan, setup, estimate),
             *checks.doubts(errors, main.converged),
         )
-        return Fit(models[0], tuple(models[1:]), tables, doubts)
+        return Fit(models[0], tuple(models[1:]), tables, doubts, stimulated)
 
 
 def _generator(shared: Shared, member: int, *purpose: int) -> np.random.Generator:

@@ -66,8 +66,8 @@ def recorded(path: Path) -> Iterator[Path]:
                 ledger.write(f"{digest} {json.dumps(path.name)}\n".encode())
 
 
-def write_own(text: str, path: Path) -> None:
-    """Write UTF-8, with the line ends as they are. Anything else in its place is set aside."""
+def write_own(text: str | bytes, path: Path) -> None:
+    """Write bytes, or UTF-8 with its line ends as they are. Anything else there is set aside."""
     content = encoded(text)
     with recorded(path) as partial:
         partial.write_bytes(content)
@@ -75,13 +75,14 @@ def write_own(text: str, path: Path) -> None:
             set_aside(path)
 
 
-def holds(path: Path, text: str) -> bool:
+def holds(path: Path, text: str | bytes) -> bool:
     content = encoded(text)
     return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
-def encoded(text: str) -> bytes:
-    return text.encode(errors="backslashreplace")  # a file's name may be in no encoding at all
+def encoded(text: str | bytes) -> bytes:
+    # A file's name, which a text may hold, may be in no encoding at all.
+    return text if isinstance(text, bytes) else text.encode(errors="backslashreplace")
 
 
 def _digests(path: Path) -> set[str]:

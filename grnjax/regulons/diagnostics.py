@@ -44,7 +44,7 @@ def about_changes(data: Expression, found: Sequence[Changes]) -> Iterator[str]:
 def doubts(found: Sequence[Changes], declared: list[str], control: str | None) -> Iterator[str]:
     if control is None and len(declared) > 1 and any(c.comparison.control == START for c in found):
         yield (
-            f"No one of the conditions {listing(declared)} is clearly the control. If there is "
+            f"None of the conditions {listing(declared)} is clearly the control. If there is "
             "one, name it with --control NAME (in Python, control=)."
         )
     if blind := [c.comparison.condition.name for c in found if np.isnan(c.p_value).all()]:

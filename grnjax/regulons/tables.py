@@ -48,7 +48,7 @@ def changes_table(
 
 
 def dependents_table(data: Expression, found: Sequence[Changes]) -> pd.DataFrame:
-    """The genes that change with a perturbation, the earliest first."""
+    """The genes that change with a perturbation, those that surely do so most first."""
     genes, parts = np.array(data.genes, object), []
     for changes in found:
         comparison, perturbed = changes.comparison, changes.comparison.condition.perturbed
@@ -71,7 +71,9 @@ def dependents_table(data: Expression, found: Sequence[Changes]) -> pd.DataFrame
                 "control": comparison.control,
             }
         )
-        parts.append(table.iloc[np.argsort(-np.abs(change), kind="stable")])
+        # The largest estimates are those of genes with hardly any reads.
+        margin = np.fmax.reduce(np.fmax(changes.low[:, chosen], -changes.high[:, chosen]))
+        parts.append(table.iloc[np.argsort(-margin, kind="stable")])
     return _labelled(data, parts, "gene")
 
 

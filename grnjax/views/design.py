@@ -7,8 +7,8 @@ from grnjax.data.expression import Expression
 from grnjax.errors import listing
 
 
-def design_table(data: Expression) -> pd.DataFrame:
-    """A row for each time of each series, and one for the steady states."""
+def design_table(data: Expression, most: int = 12) -> pd.DataFrame:
+    """A row for each time of each series, and one for the steady states, with `most` labels."""
     groups = [
         (series.name, f"{time:g} {data.time_unit}".strip(), series.samples[series.times == time])
         for series in data.series
@@ -17,7 +17,7 @@ def design_table(data: Expression) -> pd.DataFrame:
     groups += [("none", "steady", data.steady)] if len(data.steady) else []
 
     def each(labels: tuple[str, ...], rows: np.ndarray) -> str:
-        return listing(dict.fromkeys(labels[row] for row in rows if labels and labels[row]), 12)
+        return listing(dict.fromkeys(labels[row] for row in rows if labels and labels[row]), most)
 
     doses = (
         ()

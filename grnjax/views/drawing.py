@@ -1,12 +1,13 @@
 """A network on Matplotlib axes."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
-from matplotlib.patheffects import withStroke
 from matplotlib.transforms import offset_copy
 
 from grnjax.io.export.graph import effect_of
@@ -15,10 +16,14 @@ from grnjax.views.layout import positions
 # Blue and vermilion are from the Okabe-Ito palette, which colour-blind readers can tell apart.
 SIGN_COLOURS = {"+": "#0072b2", "-": "#d55e00", "": "#7b8794"}
 INK = "#1c2733"
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 _MOST_LABELS = 120
 
 
-def draw_network(ax: Axes, edges: pd.DataFrame, *, directed: bool) -> None:
+def draw_network(
+    ax: Axes, edges: pd.DataFrame, show: Callable[[str], str], *, directed: bool
+) -> None:
+    """`show` gives a gene's label."""
     codes, genes = pd.factorize(edges[["regulator", "target"]].to_numpy().ravel())
     pairs = codes.reshape(-1, 2)
     places = positions(pairs, len(genes))
@@ -56,7 +61,7 @@ def draw_network(ax: Axes, edges: pd.DataFrame, *, directed: bool) -> None:
     for node in labelled:
         side = _free_side(node, pairs, places)
         ax.annotate(
-            str(genes[node]),
+            show(str(genes[node])),
             tuple(places[node]),
             xytext=tuple((radii[node] + 2) * side),
             textcoords="offset points",
@@ -65,7 +70,8 @@ def draw_network(ax: Axes, edges: pd.DataFrame, *, directed: bool) -> None:
             color=INK,
             fontsize=max(8 * zoom, 6),
             fontweight="bold" if regulates[node] else "normal",
-            path_effects=[withStroke(linewidth=2, foreground="white")],
+            # An outline would turn the name into curves in a saved figure.
+            bbox={"facecolor": "white", "alpha": 0.7, "linewidth": 0, "pad": 0.5},
             parse_math=False,
             zorder=4,
         )

@@ -1,12 +1,14 @@
 """Changes and drivers, in plain sentences and short tables."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import pandas as pd
 
 from grnjax.errors import listing
 from grnjax.regulons import FALSE_SHARE
+from grnjax.regulons.comparison import ZERO
+from grnjax.regulons.controls import START
 from grnjax.views.summary import count
 
 _MOST_CONDITIONS = 20
@@ -16,43 +18,88 @@ def describe_findings(tables: Mapping[str, pd.DataFrame], time_unit: str) -> lis
     """A line for each condition, and one for each knockout or overexpression."""
     if "changes" not in tables:
         return []
-    genes = tables["changes"].loc[_starts_gene(tables["changes"])]
-    lines = []
-    for condition, own in list(genes.groupby("condition", sort=False))[:_MOST_CONDITIONS]:
-        if own["fdr"].isna().all():
-            continue
-        changed = int((own["fdr"] <= FALSE_SHARE).sum())
-        line = (
-            f"{condition}: {changed:,} of {count(len(own), 'gene')} change (FDR {FALSE_SHARE:.0%})."
-        )
-        if "drivers" in tables:
-            rows = tables["drivers"].loc[tables["drivers"]["condition"] == condition]
-            named = [_driver(row, time_unit) for row in rows.to_dict("records")]
-            line += f" Drivers: {listing(named, 5)}." if named else ""
+    lines, drivers = [], driver_rows(tables)
+    for own in changed_counts(tables["changes"]).head(_MOST_CONDITIONS).to_dict("records"):
+        tested = count(own["tested"], "gene")
+        line = f"{own['condition']}: {own['changed']:,} of {tested} change (FDR {FALSE_SHARE:.0%})."
+        rows = [row for row in drivers if row["condition"] == own["condition"]]
+        named = [describe_driver(row, time_unit) for row in rows]
+        line += f" Drivers: {listing(named, 5)}." if named else ""
         lines.append(line)
     if "dependents" in tables:
-        for _, own in tables["dependents"].groupby("condition", sort=False):
-            lines.append(
-                f"Dependent on {own['perturbed'].iloc[0]} in {own['condition'].iloc[0]}: "
-                f"{count(len(own), 'gene')}, most of all {listing(own['gene'].head(4))}."
-            )
+        lines += describe_dependents(tables["dependents"], time_unit)
     return lines
 
 
-def largest_changes(changes: pd.DataFrame, most: int) -> pd.DataFrame:
-    """For each condition, the changed genes whose intervals lie furthest from 0, at that time."""
+def surest_changes(changes: pd.DataFrame) -> pd.DataFrame:
+    """Each changed gene of each condition, at the time when its interval lies furthest from 0.
+
+    The furthest is first.
+    """
     margin = changes["low"].clip(lower=0) - changes["high"].clip(upper=0)
-    table = changes.assign(margin=margin.fillna(0), number=_starts_gene(changes).cumsum())
-    table = table.loc[table["fdr"] <= FALSE_SHARE].sort_values("margin", ascending=False)
-    table = table.drop_duplicates("number").groupby("condition").head(most)
+    table = changes.assign(margin=margin.fillna(0), course=_starts_gene(changes).cumsum())
+    table = table.loc[table["fdr"] <= FALSE_SHARE]
+    table = table.sort_values("margin", ascending=False, kind="stable").drop_duplicates("course")
+    return table.drop(columns=["margin", "course"])
+
+
+def largest_changes(changes: pd.DataFrame, most: int) -> pd.DataFrame:
+    """The first `most` of each condition's surest changes."""
+    table = surest_changes(changes).groupby("condition").head(most)
     table = table.sort_values("condition", kind="stable")
     return table.loc[:, ["condition", "gene", "time", "log2_change", "low", "high", "fdr", "since"]]
 
 
-def _driver(row: Mapping[Any, Any], time_unit: str) -> str:
-    when = f"{row['onset']:.3g} {time_unit}" if time_unit else f"time {row['onset']:.3g}"
+def changed_counts(changes: pd.DataFrame) -> pd.DataFrame:
+    """For each condition of known noise: its `control`, and the genes `tested` and `changed`."""
+    genes = changes.loc[_starts_gene(changes)]
+    groups = genes.assign(changed=genes["fdr"] <= FALSE_SHARE).groupby("condition", sort=False)
+    counts = groups.agg(
+        control=("control", "first"), tested=("fdr", "size"), changed=("changed", "sum")
+    )
+    return counts.loc[groups["fdr"].count() > 0].reset_index()
+
+
+def against(control: str) -> str:
+    return {START: "the first time", ZERO: "zero"}.get(control, control)
+
+
+def at_time(time: float, unit: str) -> str:
+    number = f"{float(f'{time:.3g}'):g}"
+    return f"{number} {unit}" if unit else f"time {number}"
+
+
+def driver_rows(tables: Mapping[str, pd.DataFrame]) -> list[dict[Hashable, Any]]:
+    """The drivers, each with the `first` time at which its condition was compared."""
+    if "drivers" not in tables:
+        return []
+    drivers, first = tables["drivers"], tables["changes"].groupby("condition")["time"].min()
+    return drivers.assign(first=drivers["condition"].map(first.get)).to_dict("records")
+
+
+def driver_timing(row: Mapping[Hashable, Any], time_unit: str) -> str:
+    """Nothing was measured before the first time, so no earlier onset is claimed."""
+    word, time = ("by", row["first"]) if row["onset"] <= row["first"] else ("from", row["onset"])
+    return f"{row['direction']} {word} {at_time(time, time_unit)}"
+
+
+def describe_driver(row: Mapping[Hashable, Any], time_unit: str) -> str:
     alike = f"; or {listing(row['look_alikes'].split(', '), 3)}" if row["look_alikes"] else ""
-    return f"{row['regulator']} ({row['direction']} from {when}{alike})"
+    return f"{row['regulator']} ({driver_timing(row, time_unit)}{alike})"
+
+
+def describe_dependents(dependents: pd.DataFrame, time_unit: str) -> list[str]:
+    lines = []
+    for condition, own in dependents.groupby("condition", sort=False):
+        perturbed = own["perturbed"].iloc[0]
+        first = own.loc[own["gene"] != perturbed].head(3)
+        named = [
+            f"{gene} (from {at_time(since, time_unit)})" if pd.notna(since) else gene
+            for gene, since in zip(first["gene"], first["since"], strict=True)
+        ]
+        most = f", most of all {listing(named)}" * bool(named)
+        lines.append(f"Dependent on {perturbed} in {condition}: {count(len(own), 'gene')}{most}.")
+    return lines
 
 
 def _starts_gene(changes: pd.DataFrame) -> pd.Series:

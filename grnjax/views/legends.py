@@ -1,9 +1,6 @@
-"""What each table's columns mean, for the report and the terminal."""
+"""What each table is, for the report, the supplement and the terminal."""
 
-from typing import TYPE_CHECKING, NamedTuple
-
-if TYPE_CHECKING:
-    from grnjax.data.network import Network
+from typing import NamedTuple
 
 
 class Legend(NamedTuple):
@@ -12,6 +9,8 @@ class Legend(NamedTuple):
 
 
 LEGENDS = {
+    "edges": Legend("Edges", "Who regulates whom, the surest first."),
+    "samples": Legend("Samples", "The samples at each time of each series."),
     "groups": Legend(
         "Regulator groups",
         "The data cannot tell these regulators apart, but one of each group probably acts on the "
@@ -48,9 +47,9 @@ LEGENDS = {
         "change at any time, and since says when a changed gene began to differ.",
     ),
     "largest_changes": Legend(
-        "Largest changes",
-        "The genes that surely changed most, at that time: the log2 change against the control, "
-        "its 95% interval, and since when they differ.",
+        "Changed genes",
+        "The genes that surely changed, each at the time when it did so most: the log2 change "
+        "against the control, its 95% interval, and since when they differ.",
     ),
     "dependents": Legend(
         "Dependent genes",
@@ -99,21 +98,6 @@ LEGENDS = {
 }
 
 
-def edge_legend(network: "Network") -> str:
-    """The meaning of the edge table's columns."""
-    meaning = "the edge's probability" if network.made_by.gives_probabilities else "larger if surer"
-    text = f"The score is {meaning}, and a sign of + is activation."
-    if "effect_low" in network.edges:
-        text += (
-            " The effect is the target's lasting change per change in the regulator, both in "
-            "standard deviations, with its 95% interval."
-        )
-    if "lag" in network.edges:
-        text += f" The lag is its delay, in {network.data.time_unit or 'the units of your times'}."
-    if "basis" in network.edges:
-        text += (
-            " The data score is the probability from the dynamics alone, and the regulon score "
-            "that from likeness to the regulator's other known targets. The support says which of "
-            "them speaks for the edge; only the dynamics give an effect."
-        )
-    return text
+def legend_of(name: str) -> Legend:
+    """A table of a user's own method has its name alone."""
+    return LEGENDS.get(name, Legend(name.replace("_", " ").capitalize(), ""))

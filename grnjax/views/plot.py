@@ -1,8 +1,14 @@
-"""Matplotlib figures. Each function draws on `ax`, or on a new figure, and returns the axes."""
+"""Matplotlib figures. Each function draws on `ax`, or on a new figure, and returns the axes.
+
+`activities`, `changes`, `regulator` and `self_check` show what the report's figures show.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from os import PathLike
+from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -11,21 +17,38 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, LogNorm
 
 from grnjax.analysis.scoring import Comparison, compare, curve
+from grnjax.data.aliases import EdgesLike, NetworkLike
 from grnjax.data.expression import Expression, mean_by_time
 from grnjax.data.network import Network
-from grnjax.errors import require, unknown_name
+from grnjax.errors import InputError, require, unknown_name
 from grnjax.io.export.graph import chosen_edges
+from grnjax.io.folder import load, load_result
 from grnjax.io.networks.prior import read_gold
-from grnjax.views.courses import fit_of, trajectories
-from grnjax.views.drawing import INK, SIGN_COLOURS, draw_network
+from grnjax.views import figures
+from grnjax.views.charts import draw_figure, size_of
+from grnjax.views.courses import counted_levels, fit_of, trajectories
+from grnjax.views.drawing import COLOURS, INK, SIGN_COLOURS, draw_network
+from grnjax.views.listed import listed_edges
+from grnjax.views.names import Names
+from grnjax.views.regulators import Regulators
 from grnjax.views.trust import score_name
 
 if TYPE_CHECKING:
     from grnjax.models.base import AbstractModel
 
-__all__ = ["calibration", "landscape", "network", "precision_recall", "time_courses", "weights"]
+__all__ = [
+    "activities",
+    "calibration",
+    "changes",
+    "landscape",
+    "network",
+    "precision_recall",
+    "regulator",
+    "self_check",
+    "time_courses",
+    "weights",
+]
 
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", INK)
 _MARKERS = "osD^vP"
 _DIVERGING = LinearSegmentedColormap.from_list(
     "signs", [SIGN_COLOURS["-"], "white", SIGN_COLOURS["+"]], N=255
@@ -35,8 +58,122 @@ _MOST_EDGES = 1000
 _MOST_NAMES = 60
 
 
+def activities(
+    source: NetworkLike | pd.DataFrame, *, condition: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The drivers' activities over time, with 95% bands; beyond three conditions, as a heat map.
+
+    Args:
+        source: a result with a prior, the folder of one, or the table of `gj.activities`.
+        condition: draw this one alone.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: there was no prior, or no driver is named.
+
+    Example:
+        ```python
+        regulons = gj.synthetic.regulon_study(genes=600, regulators=10, wrong_share=0)
+        gj.plot.activities(gj.activities(regulons.data, regulons.prior))
+        ```
+    """
+    table, data = _table_of(source, "activities", condition)
+    starts = table.attrs.get("starts", {}) if data is None else figures.starts_of(data, table)
+    figure = figures.activities_figure(table, Names(data), starts)
+    require(figure, "No driver is named, so there is no activity to draw.")
+    return _drawn(figure, data.time_unit if data else table.attrs.get("time_unit", ""), ax)
+
+
+def changes(
+    source: NetworkLike | pd.DataFrame,
+    *,
+    condition: str | None = None,
+    top: int = figures.CHANGED_GENES,
+    ax: Axes | None = None,
+) -> Axes:
+    """A heat map of the largest sure rises and falls, in the order of their onset.
+
+    Args:
+        source: a result, the folder of one, or the table of `gj.changes`.
+        condition: draw this one alone. The default is up to 16, those in which most genes change.
+        top: how many genes to draw.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: no gene surely changes.
+
+    Example:
+        ```python
+        gj.plot.changes(net, top=10)
+        ```
+    """
+    require(top >= 1, f"top must be a number of genes, 1 or more, not {top}.")
+    table, data = _table_of(source, "changes", condition)
+    figure = figures.changes_figure(table, Names(data), top)
+    require(figure, "No gene surely changes, so there is nothing to draw.")
+    return _drawn(figure, data.time_unit if data else table.attrs.get("time_unit", ""), ax)
+
+
+def regulator(source: NetworkLike, name: str, *, ax: Axes | None = None) -> Axes:
+    """A heat map of a regulator's activity and mRNA above its known and new targets.
+
+    Args:
+        source: a result, or the folder of one.
+        name: the regulator, by its symbol or its identifier.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: the result has no table of changes, or says nothing of this regulator.
+
+    Example:
+        ```python
+        gj.plot.regulator(net, net.edges["regulator"][0])
+        ```
+    """
+    result = _result(source)
+    _table_of(result, "changes", None)
+    names = Names(result.data)
+    regulators = Regulators(result, names, listed_edges(result))
+    (gene,) = names.of([name]).tolist()
+    if gene not in regulators.ranked:
+        raise unknown_name("regulator", name, [names.shown[g] for g in regulators.ranked], most=8)
+    return _drawn(regulators.figure(gene), result.data.time_unit, ax)
+
+
+def self_check(net: NetworkLike, *, ax: Axes | None = None) -> Axes:
+    """How well a run with a prior recovers the known edges that it hid, beside two baselines.
+
+    Args:
+        net: a network of the default method with a prior, or its folder.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: the run had no prior, or one too small to check against.
+
+    Example:
+        ```python
+        regulons = gj.synthetic.regulon_study(genes=300, regulators=8, wrong_share=0)
+        gj.plot.self_check(gj.infer(regulons.data, prior=regulons.prior, top=20))
+        ```
+    """
+    table, _ = _table_of(_network(net), "self_check", None)
+    return _drawn(figures.self_check_figure(table), "", ax)
+
+
 def network(
-    net: Network,
+    net: NetworkLike,
     *,
     genes: str | Sequence[str] | None = None,
     threshold: float | None = None,
@@ -46,11 +183,24 @@ def network(
     """The called edges: arrows for activation and bars for repression.
 
     Args:
+        net: a network, or the folder of a run.
         genes: draw only the edges that touch these genes.
         threshold: draw the edges that score at least this. Those that are not called are dashed.
         top: draw this many of the best edges. At most 1,000 are drawn; the report takes more.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: a gene is unknown.
+
+    Example:
+        ```python
+        gj.plot.network(net, top=10)
+        ```
     """
-    _check(net)
+    net = _network(net)
     if genes is not None:
         touching = net.edges[["regulator", "target"]].isin(_gene_names(net.data, genes))
         net = replace(net, edges=net.edges.loc[touching.any(axis=1)])
@@ -61,31 +211,49 @@ def network(
         hint = "No edges to draw. Give top= to see the best ones."
         ax.text(0.5, 0.5, hint, ha="center", transform=ax.transAxes)
         return ax
-    draw_network(ax, edges.head(_MOST_EDGES), directed=net.directed)
+    draw_network(ax, edges.head(_MOST_EDGES), Names(net.data).show, directed=net.directed)
     if len(edges) > _MOST_EDGES:
         ax.set_title(f"The best {_MOST_EDGES:,} of {len(edges):,} edges")
     return ax
 
 
 def time_courses(
-    source: Network | Expression,
+    source: NetworkLike | Expression,
     genes: str | Sequence[str] | None = None,
     *,
     series: int | str | None = None,
-    model: "AbstractModel | None" = None,
+    model: AbstractModel | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Measurements as dots, against the fit as lines. Without a fit, dotted lines join the means.
 
+    A value that the method discounted is a cross at the edge of the axes.
+
     Args:
+        source: a result, the folder of one, or data alone.
         genes: the default is the six that change most.
         series: a name or a position. The default is all of them for one gene, else the first.
         model: draw this model's trajectories, in place of the network's own fit.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: a gene or the series is unknown, or the data hold no time series.
+
+    Example:
+        ```python
+        gj.plot.time_courses(net, "G1")
+        ```
     """
-    data = source if isinstance(source, Expression) else _check(source).data
+    source = source if isinstance(source, Expression) else _result(source)
+    data = source if isinstance(source, Expression) else source.data
+    counted = data.levels if isinstance(source, Expression) else counted_levels(source)
+    show = Names(data).show
     require(data.series, "These data hold no time series, only steady states.")
     if genes is None:
-        spread = np.nan_to_num(np.fmax.reduce(data.levels) - np.fmin.reduce(data.levels))
+        spread = np.nan_to_num(np.fmax.reduce(counted) - np.fmin.reduce(counted))
         genes = [data.genes[column] for column in np.sort(np.argsort(-spread)[:6])]
     names = _gene_names(data, genes)
     every_series = series is None and len(names) == 1
@@ -97,10 +265,14 @@ def time_courses(
     curves = [(part, column) for part in chosen for column in data.index(names)]
     handles = []
     for number, (part, column) in enumerate(curves):
-        colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
-        levels = data.levels[part.samples, column]
+        colour, marker = COLOURS[number % len(COLOURS)], _MARKERS[number % len(_MARKERS)]
+        levels, given = counted[part.samples, column], data.levels[part.samples, column]
         handles += ax.plot(part.times, levels, marker, color=colour, markersize=3.5, alpha=0.8)
-        line = mean_by_time(part, (data.levels if fit is None else fit.levels)[:, [column]])[:, 0]
+        if (discounted := np.isnan(levels) & ~np.isnan(given)).any():
+            sides = given[discounted] > np.nanmedian(counted[:, column])
+            at_edge = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+            ax.plot(part.times[discounted], 1.0 * sides, "x", color=colour, **at_edge)
+        line = mean_by_time(part, (counted if fit is None else fit.levels)[:, [column]])[:, 0]
         known = np.isfinite(line)
         ax.plot(np.unique(part.times)[known], line[known], "-" if fit else ":", color=colour)
     legend = ax.legend(
@@ -108,15 +280,15 @@ def time_courses(
     )
     # Set afterwards, since a legend drops "_name" and reads "$name$" as mathematics.
     for text, (part, column) in zip(legend.get_texts(), curves, strict=True):
-        text.set(text=part.name if every_series else data.genes[column], parse_math=False)
-    ax.set_title(names[0] if every_series else chosen[0].name, parse_math=False)
+        text.set(text=part.name if every_series else show(data.genes[column]), parse_math=False)
+    ax.set_title(show(names[0]) if every_series else chosen[0].name, parse_math=False)
     ax.set_xlabel(f"time ({data.time_unit})" if data.time_unit else "time")
     ax.set_ylabel({"counts": "normalised counts", "log": "log level"}.get(data.scale, "level"))
     return ax
 
 
 def weights(
-    source: "Network | AbstractModel",
+    source: Network | AbstractModel,
     column: str | None = None,
     *,
     genes: Sequence[str] | None = None,
@@ -128,6 +300,18 @@ def weights(
         source: a network, or a model. An S-system's weight is g - h.
         column: of the network's edges. The default is `weight`, or else the score with its sign.
         genes: show only these genes.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: the column or a gene is unknown, or the model has no weights.
+
+    Example:
+        ```python
+        gj.plot.weights(net)
+        ```
     """
     table, label, unsigned = _weight_table(source, column)
     if genes is not None:
@@ -152,8 +336,8 @@ def weights(
 
 
 def precision_recall(
-    net: Network,
-    gold: Any,
+    net: NetworkLike,
+    gold: EdgesLike,
     *,
     label: str | None = None,
     self_edges: bool = False,
@@ -162,7 +346,26 @@ def precision_recall(
     """The ranking against a gold standard, with a dot for the called edges and a line for chance.
 
     Call it again with the same `ax` to compare networks.
+
+    Args:
+        net: a network, or the folder of a run.
+        gold: the known edges, as for `gj.score`.
+        label: the curve's name. The default is the method's.
+        self_edges: also score the edges from a gene to itself.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: no known edge joins the network's genes.
+
+    Example:
+        ```python
+        gj.plot.precision_recall(net, study.truth)
+        ```
     """
+    net = _network(net)
     comparison = _compare(net, gold, self_edges)
     ranking = curve(comparison)
     ax = _axes(ax, (5, 4))
@@ -183,11 +386,36 @@ def precision_recall(
 
 
 def calibration(
-    net: Network, gold: Any, *, bins: int = 5, label: str | None = None, ax: Axes | None = None
+    net: NetworkLike,
+    gold: EdgesLike,
+    *,
+    bins: int = 5,
+    label: str | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
-    """The share of edges that are true against their probability, with 95% Wilson intervals."""
+    """The share of edges that are true against their probability, with 95% Wilson intervals.
+
+    Args:
+        net: a network of the default method, or its folder.
+        gold: the known edges, as for `gj.score`.
+        bins: how many equal ranges of probability to pool the edges in.
+        label: the curve's name. The default is the method's.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: the scores are not probabilities.
+
+    Example:
+        ```python
+        gj.plot.calibration(net, study.truth)
+        ```
+    """
+    net = _network(net)
     require(
-        _check(net).made_by.gives_probabilities,
+        net.made_by.gives_probabilities,
         f"The scores of {_label(net, None)} are not probabilities, so they have no calibration. "
         "Draw precision_recall, or infer with the default method.",
     )
@@ -211,14 +439,29 @@ def calibration(
     return ax
 
 
-def landscape(net: Network, gene: str, *, points: int = 25, ax: Axes | None = None) -> Axes:
+def landscape(net: NetworkLike, gene: str, *, points: int = 25, ax: Axes | None = None) -> Axes:
     """Kimura's objective for one gene over its rates α and β, with a star where the search ended.
 
-    It solves a linear program at each of `points` × `points` places.
+    Args:
+        net: a network of `gj.Kimura`, or its folder.
+        gene: the target.
+        points: along each axis. A linear program is solved at each of the places.
+        ax: the axes to draw on.
+
+    Returns:
+        The axes.
+
+    Raises:
+        InputError: the network is another method's, or the gene is unknown.
+
+    Example:
+        ```python
+        gj.plot.landscape(gj.infer(study.data, gj.Kimura(C=20)), "G1", points=8)
+        ```
     """
     from grnjax.methods.vohradsky import kimura
 
-    alphas, betas, errors, found = kimura.landscape(_check(net), gene, points)
+    alphas, betas, errors, found = kimura.landscape(_network(net), gene, points)
     ax = _axes(ax, (5.5, 4.2))
     ax.set(xscale="log", yscale="log", xlabel="α, the maximal rate", ylabel="β, the decay rate")
     # Far from the optimum the error grows by many decades, which would hide the valley.
@@ -230,12 +473,44 @@ def landscape(net: Network, gene: str, *, points: int = 25, ax: Axes | None = No
     return ax
 
 
-def _check(net: Any) -> Network:
-    require(
-        isinstance(net, Network),
-        f"Give a Network, not a {type(net).__name__}. gj.load(folder) gives the one of a run.",
-    )
-    return net
+def _network(net: object) -> Network:
+    return load(net) if isinstance(net, str | PathLike) else _result(net)
+
+
+def _result(source: object) -> Network:
+    """A network; or from the folder of `changes` or `drivers`, one that holds just their tables."""
+    if isinstance(source, str | PathLike):
+        return load_result(source)
+    if not isinstance(source, Network):
+        raise InputError(f"Give a Network or the folder of a run, not a {type(source).__name__}.")
+    return source
+
+
+def _table_of(
+    source: NetworkLike | pd.DataFrame, name: str, condition: str | None
+) -> tuple[pd.DataFrame, Expression | None]:
+    """The rows of a condition in the table `name`, and the data if the source has them."""
+    if isinstance(source, pd.DataFrame):
+        table, data, needed = source, None, {"changes": "since", "activities": "role"}[name]
+        require({needed, "low", "time"} <= set(table), f"Give the table that gj.{name} returns.")
+    else:
+        result = _result(source)
+        remedy = "It needs a time course." if name == "changes" else "Run it with a larger prior."
+        remedy = remedy if result.prior or name == "changes" else "Run it with a prior."
+        require(name in result.tables, f"This result has no table of {name}. {remedy}")
+        table, data = result.tables[name], result.data
+    if condition is None:
+        return table, data
+    if condition not in (known := table["condition"].unique()):
+        raise unknown_name("condition", condition, known, most=8)
+    return table.loc[table["condition"] == condition], data
+
+
+def _drawn(figure: figures.Figure | None, time_unit: str, ax: Axes | None) -> Axes:
+    assert figure is not None
+    ax = _axes(ax, size_of(figure))
+    draw_figure(ax, figure, time_unit)
+    return ax
 
 
 def _axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
@@ -243,7 +518,7 @@ def _axes(ax: Axes | None, size: tuple[float, float]) -> Axes:
 
 
 def _next_colour(ax: Axes) -> str:
-    return _COLOURS[len(ax.get_legend_handles_labels()[0]) % len(_COLOURS)]
+    return COLOURS[len(ax.get_legend_handles_labels()[0]) % len(COLOURS)]
 
 
 def _label(net: Network, label: str | None) -> str:
@@ -251,7 +526,10 @@ def _label(net: Network, label: str | None) -> str:
 
 
 def _gene_names(data: Expression, genes: str | Sequence[str]) -> list[str]:
+    """The data's own names, for which symbols may stand."""
     names = [genes] if isinstance(genes, str) else list(genes)
+    numbers = Names(data).of(names).tolist()
+    names = [data.genes[n] if n >= 0 else name for name, n in zip(names, numbers, strict=True)]
     require(len(data.index(names)), "Name at least one gene.")
     return names
 
@@ -266,7 +544,9 @@ def _series_position(data: Expression, series: int | str) -> int:
     return series
 
 
-def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str, pd.DataFrame | None]:
+def _weight_table(
+    source: Network | AbstractModel, column: str | None
+) -> tuple[pd.DataFrame, str, pd.DataFrame | None]:
     """Also the scores of the pairs without a sign, where scores are shown."""
     if isinstance(source, Network):
         axes, unsigned = (pd.Index(source.regulators), pd.Index(source.targets)), None
@@ -284,6 +564,5 @@ def _weight_table(source: Any, column: str | None) -> tuple[pd.DataFrame, str, p
     return pd.DataFrame(np.asarray(values), regulators, pd.Index(source.genes)), "weight", None
 
 
-def _compare(net: Network, gold: Any, self_edges: bool) -> Comparison:
-    _check(net)
+def _compare(net: Network, gold: EdgesLike, self_edges: bool) -> Comparison:
     return compare(net, read_gold(gold, net), self_edges=self_edges)

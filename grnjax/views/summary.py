@@ -1,5 +1,8 @@
 """The data and the network in plain sentences."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -8,11 +11,18 @@ from grnjax.data.expression import Expression, Series
 from grnjax.data.network import Network
 from grnjax.errors import listing
 
-_SCALES = {"counts": "normalised counts", "linear": "linear levels", "log": "log levels"}
+LEVEL_NAMES = {"counts": "normalised counts", "linear": "linear levels", "log": "log levels"}
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def without_folders(network: Network, text: str) -> str:
+    """A note or a warning, for a file that leaves the machine on which its paths mean something."""
+    names = [*network.data.files, *([Path(network.prior.source).name] if network.prior else [])]
+    pattern = rf"\S*[/\\](?={'|'.join(map(re.escape, names))})"
+    return re.sub(pattern, "", text) if names else text
 
 
 def describe_series(series: Series, time_unit: str) -> str:
@@ -28,7 +38,7 @@ def describe_data(data: Expression) -> list[str]:
         design += f" and {count(len(data.steady), 'steady state')}"
     lines = [
         f"{count(len(data.genes), 'gene')} in {count(len(data.samples), 'sample')}, "
-        f"as {_SCALES[data.scale]}: {design}."
+        f"as {LEVEL_NAMES[data.scale]}: {design}."
     ]
     if gaps := int(np.isnan(data.levels).sum()):
         lines.append(f"Missing: {count(gaps, 'value')} ({gaps / data.levels.size:.1%}).")

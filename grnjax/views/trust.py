@@ -2,14 +2,19 @@
 
 import numpy as np
 
-from grnjax.data.expression import Expression
 from grnjax.data.network import Network
-from grnjax.views.courses import Prediction, explained
+from grnjax.views.courses import Prediction, counted_levels, explained
 from grnjax.views.summary import count
 
 
 def score_name(network: Network) -> str:
     return "probability" if network.made_by.gives_probabilities else "score"
+
+
+def score_text(network: Network, score: float) -> str:
+    if not network.made_by.gives_probabilities:
+        return f"{score:.3g}"
+    return "over 0.99" if score > 0.99 else f"{score:.2g}"
 
 
 def describe_scores(network: Network) -> list[str]:
@@ -35,18 +40,34 @@ def describe_scores(network: Network) -> list[str]:
     return lines
 
 
-def describe_fit(data: Expression, fit: Prediction | None) -> list[str]:
-    shares = np.empty(0) if fit is None else explained(data.levels, fit.levels)
-    shares = shares[np.isfinite(shares)]
-    if not len(shares):
+def describe_fit(network: Network, fit: Prediction | None) -> list[str]:
+    """What the drawn fit contains, and how much it explains with and without its doubtful part."""
+    if fit is None:
         return []
-    if (typical := np.median(shares)) <= 0:
-        return ["For a typical gene, the fit below is no closer to the data than a flat line."]
-    return [f"For a typical gene, the fit below explains {typical:.0%} of the variance."]
+    lines = [f"The fit is {fit.label}. {fit.contents}".strip()]
+    levels = counted_levels(network)
+
+    def typical(predicted: np.ndarray) -> str:
+        shares = explained(levels, predicted)
+        shares = shares[np.isfinite(shares)]
+        share = np.median(shares) if len(shares) else np.nan
+        return "" if np.isnan(share) else f"{share:.0%}" if share > 0 else "none"
+
+    if whole := typical(fit.levels):
+        part = "" if fit.part is None else typical(fit.part)
+        rest = f", and without {fit.lacking} {part}" if part else ""
+        lines.append(f"Of a typical gene's variance it explains {whole}{rest}.")
+    return lines
 
 
 def describe_untested(network: Network) -> list[str]:
     edges, genes = network.edges, len(network.data.genes)
+    if not network.targets:
+        return [
+            "Single edges: which regulator acts on which gene.",
+            "Regulators that the prior lacks, or lists with fewer than five measured targets.",
+            "The mix of cell types. A shift in it looks like regulation.",
+        ]
     lines = []
     if not (edges["regulator"].to_numpy() == edges["target"].to_numpy()).any():
         lines.append("Autoregulation: whether a gene regulates itself.")
@@ -64,7 +85,7 @@ def describe_untested(network: Network) -> list[str]:
         lines.append("Sign: whether an edge activates or represses.")
     return [
         *lines,
-        "Regulation that leaves no trace in these measurements, such as a change in a protein's "
-        "activity, or that is idle in these conditions.",
+        "Regulation that is idle in these conditions"
+        + ("." if network.prior else ", or that leaves the regulator's mRNA unchanged."),
         "Direct binding. An edge may run through genes that were not measured.",
     ]

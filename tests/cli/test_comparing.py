@@ -48,7 +48,7 @@ def test_drivers_prints_its_table_and_keeps_text_as_text(files, tmp_path):
     assert "the control water" in said
     assert {"changes", "drivers", "activities"} <= {path.stem for path in tmp_path.glob("*.tsv")}
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert "<svg" in page and "<script" not in page and "<b>" not in page
+    assert "=<b>" not in page and page.count("<script") == 2
     assert page.count("=&lt;b&gt;$TF$") >= 3
 
     run(*command)

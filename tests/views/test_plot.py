@@ -13,9 +13,20 @@ from scipy.spatial.distance import pdist
 from scipy.stats import binomtest
 
 import grnjax as gj
+from grnjax.data.expression import mean_by_time
 from grnjax.methods.vohradsky import kimura
 from grnjax.views.layout import positions
-from tests.views.examples import HOSTILE, ring, ring_edges, undirected
+from tests.views.examples import (
+    DRIVER,
+    HOSTILE,
+    TIMES,
+    driven,
+    ensembl,
+    extended,
+    ring,
+    ring_edges,
+    undirected,
+)
 
 ABC = ("A", "B", "C")
 
@@ -137,10 +148,74 @@ def test_the_landscape_has_alpha_across_and_beta_up(ax, monkeypatch):
         (lambda: gj.plot.time_courses(ring(), series=2), "from 0 to 1"),
         (lambda: gj.plot.landscape(ring(), "NA"), "Kimura's method"),
         (lambda: gj.plot.weights(ring(), "lag"), "Unknown column"),
-        (lambda: gj.plot.network("run"), "gj.load"),
+        (lambda: gj.plot.network("run"), "no such folder"),
         (lambda: gj.plot.network(ring(), top=0), "1 or more"),
     ],
 )
 def test_a_request_that_cannot_be_drawn_says_why(draw, message):
+    with pytest.raises(gj.InputError, match=message):
+        draw()
+
+
+def test_activities_are_drawn_from_zero_with_their_bands(ax):
+    table = gj.activities(*driven(), "water")
+    own = table.loc[table["regulator"] == DRIVER]
+    (line,) = gj.plot.activities(table, ax=ax).lines
+    np.testing.assert_allclose(line.get_xdata(), TIMES / 16)
+    np.testing.assert_allclose(line.get_ydata(), [0, *own["activity"]])
+    band = ax.collections[0].get_paths()[0].vertices[:, 1]
+    assert (band.min(), band.max()) == pytest.approx((min(own["low"].min(), 0), own["high"].max()))
+    assert texts(ax.get_legend().get_texts()) == [DRIVER]
+    assert ax.get_xlabel() == "time (h)"
+
+
+def test_the_drivers_of_many_conditions_are_a_heat_map(ax):
+    table = gj.activities(*driven(), "water")
+    many = pd.concat([table.assign(condition=f"dose {k}", activity=k) for k in range(5)])
+    gj.plot.activities(many, ax=ax)
+    meshes = [mesh.get_array() for mesh in ax.collections if mesh.get_array() is not None]
+    np.testing.assert_array_equal(np.hstack(meshes), [np.repeat(range(5), 5)])
+
+
+def test_the_heat_map_has_the_largest_rises_then_the_largest_falls(ax):
+    gj.plot.changes(extended(), top=4, ax=ax)
+    data, _ = driven()
+    water, drug = (mean_by_time(series, data.levels) for series in data.series)
+    shown = [
+        data.genes.index(name.replace("Fos", ensembl(1))) for name in texts(ax.get_yticklabels())
+    ]
+    assert max(shown[:2]) <= 5 and 190 <= min(shown[2:]) <= max(shown[2:]) <= 193
+    meshes = [mesh.get_array() for mesh in ax.collections if mesh.get_array() is not None]
+    np.testing.assert_allclose(np.vstack(meshes), (drug - water)[1:, shown].T, atol=1e-6)
+
+
+def test_two_genes_with_one_symbol_keep_their_own_rows(ax):
+    data = replace(driven()[0], symbols={ensembl(1): "Twin", ensembl(190): "Twin"})
+    gj.plot.changes(gj.changes(data, "water"), ax=ax)
+    assert texts(ax.get_yticklabels()).count("Twin") == 2
+
+
+def test_a_discounted_value_is_a_cross_at_the_edge(ax):
+    net = ring(ABC)
+    levels = net.data.levels.copy()
+    levels[3, 1] = 5000
+    net = replace(net, data=replace(net.data, levels=levels), discounted=np.array([[3, 1]]))
+    gj.plot.time_courses(net, "B", ax=ax)
+    (cross,) = [line for line in ax.lines if line.get_marker() == "x"]
+    assert cross.get_xydata().tolist() == [[3, 1]]
+    assert ax.get_ylim()[1] < 10
+
+
+@pytest.mark.parametrize(
+    ("draw", "message"),
+    [
+        (lambda: gj.plot.activities(ring()), "Run it with a prior"),
+        (lambda: gj.plot.activities(ring().edges), "table that gj.activities returns"),
+        (lambda: gj.plot.changes(extended(), condition="drug"), "Unknown condition 'drug'"),
+        (lambda: gj.plot.regulator(extended(), "Fos"), "Unknown regulator 'Fos'"),
+        (lambda: gj.plot.self_check(3), "Give a Network"),
+    ],
+)
+def test_a_figure_that_cannot_be_drawn_says_why(draw, message):
     with pytest.raises(gj.InputError, match=message):
         draw()

@@ -14,7 +14,7 @@ from grnjax.io.design.doses import NOTHING, read_doses
 from grnjax.io.design.factors import SERIES, at_several_times, beyond, explain, indicators, joined
 from grnjax.io.design.replicates import is_run, sample_labels
 from grnjax.io.design.time_columns import Timing
-from grnjax.io.design.timing import NamedDoubt, check_times, read_times
+from grnjax.io.design.timing import NamedDoubt, checked_times, read_times
 from grnjax.io.tables.codes import Codes, codes_of, follows, go_together
 from grnjax.io.tables.doubt import UNKNOWN, Doubt
 from grnjax.io.tables.headings import GROUPS, PERTURBATIONS, role, without_slips
@@ -81,7 +81,7 @@ def read_design(
     if pooled:
         frame["label"] = ""
     elif not account.doubts:
-        check_times(account, timing, names)
+        timing = checked_times(account, timing, names)
     _check_conditions(list(dict.fromkeys(frame["condition"])), account)
     notes += account.notes()
 

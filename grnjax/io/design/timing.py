@@ -59,24 +59,29 @@ def read_times(account: Account, time: str | None, groups: Groups) -> Timing:
     return from_columns(account, found, groups, chosen=time is not None)
 
 
-def check_times(account: Account, timing: Timing, names: list[str]) -> None:
-    """Say if the times only count, or if the names hold times in another order than the column."""
+def checked_times(account: Account, timing: Timing, names: list[str]) -> Timing:
+    """The times, with the unit of the names if those hold the same numbers.
+
+    Say if the times only count, or if the names hold times in another order than the column.
+    """
     (times,) = timing.times.values()
+    named = find_times(names) if timing.in_column and len(names) <= 2000 else None
+    if named and named.sure:
+        with suppress(Doubt):
+            own, unit = parse_times(named.times, "", str)
+            both = pd.DataFrame({"own": own, "given": times, "name": names}).dropna()
+            both = both.sort_values(["own", "given"])
+            for row in np.flatnonzero(np.diff(both["given"]) < 0)[: bool(unit)]:
+                account.remarks.append(
+                    f"{CHECK_THE_DESIGN}{account.sheet.source} puts {both['name'].iloc[row]} after "
+                    f"{both['name'].iloc[row + 1]}, against the times in their names."
+                )
+            if not timing.unit and both["own"].nunique() > 1 and both["own"].equals(both["given"]):
+                timing = timing._replace(unit=unit)
     known = set(times[~np.isnan(times)])
     if not timing.unit and len(known) > 2 and is_counter(known, first=(1,)):
         account.remarks.append("The times count 1, 2, 3 without a unit, so they are evenly spaced.")
-    named = find_times(names) if timing.in_column and len(names) <= 2000 else None
-    if not (named and named.sure):
-        return
-    with suppress(Doubt):
-        own, unit = parse_times(named.times, "", str)
-        both = pd.DataFrame({"own": own, "given": times, "name": names}).dropna()
-        both = both.sort_values(["own", "given"])
-        for row in np.flatnonzero(np.diff(both["given"]) < 0)[: bool(unit)]:
-            account.remarks.append(
-                f"{CHECK_THE_DESIGN}{account.sheet.source} puts {both['name'].iloc[row]} after "
-                f"{both['name'].iloc[row + 1]}, against the times in their names."
-            )
+    return timing
 
 
 def _varying(sheet: Sheet, headings: list[str]) -> list[str]:

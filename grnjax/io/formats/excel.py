@@ -48,7 +48,8 @@ def read_workbook(path: File, sheets: Sequence[str], decimal: str | None) -> dic
 
 
 def _xlsx_sheets(path: File, content: bytes, wanted: Sequence[str]) -> Sheets:
-    openpyxl = import_extra("openpyxl", "excel", f"Reading {path}")
+    import openpyxl  # only now, since it takes long to import
+
     with zipfile.ZipFile(BytesIO(content)) as archive:
         _check_size(path, sum(member.file_size for member in archive.infolist()))
     book = openpyxl.load_workbook(BytesIO(content), read_only=True, data_only=True)

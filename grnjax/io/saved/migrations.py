@@ -25,7 +25,8 @@ def _network_4(fields: Fields) -> Fields:
     versions = {"keys": [], "values": []}
     unknown = {"date": "", "versions": versions, "regulators": "", "targets": "", "top": None}
     provenance = {"kind": "provenance", "version": 1, "fields": unknown}
-    return fields | {"unregulated": None, "discounted": None, "provenance": provenance}
+    absent = dict.fromkeys(("unregulated", "stimulated", "discounted"))
+    return fields | absent | {"provenance": provenance}
 
 
 def _expression_2(fields: Fields) -> Fields:

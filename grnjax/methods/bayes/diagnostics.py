@@ -42,7 +42,8 @@ def unassessable(
     )
 
 
-def about_data(data: Expression, points: Points, levels: Levels) -> Iterator[str]:
+def about_data(problem: Problem, points: Points, levels: Levels) -> Iterator[str]:
+    data, regulators = problem.data, problem.regulators
     genes = np.array(data.genes, object)
     if points.first.sum() < len(data.series) + len(data.steady):
         yield (
@@ -75,6 +76,7 @@ def about_data(data: Expression, points: Points, levels: Levels) -> Iterator[str
             "gene's range, and was treated as missing."
         )
     copied = (np.bincount(levels.twins)[levels.twins] > 1) & levels.varying
+    copied &= np.isin(levels.twins, levels.twins[regulators])
     if copied.any() and len(data.samples) > 3:
         yield (
             f"Some genes are exact copies of others: {listing(genes[copied])}. Copies share their "

@@ -167,8 +167,8 @@ class Bayes(AbstractMethod[Shared, State]):
         fitted = np.zeros((2, *levels.course.shape))
         fitted[..., problem.targets] = sample.predicted(levels.course[:, problem.targets])
         predicted, unregulated = (
-            untouched(data, levels.restore(grid.points.spread(one)))[:, problem.targets]
-            for one in fitted
+            untouched(data, levels.restore(grid.points.spread(fitted[part])))[:, problem.targets]
+            for part in range(2)
         )
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
@@ -186,7 +186,7 @@ class Bayes(AbstractMethod[Shared, State]):
                 *diagnostics.about_fit(
                     model, chains, error if error > self.tolerance else 0, belief
                 ),
-                *diagnostics.about_data(data, grid.points, levels),
+                *diagnostics.about_data(problem, grid.points, levels),
             ),
         )
         return replace(network, edges=posterior.with_effects(network, draws, model.pairs.led))

@@ -1,31 +1,36 @@
-// Drawing a laid-out network on a canvas. Nodes carry their screen position as `px` and `py`.
+// A laid-out network as SVG. Nodes carry their place in the picture as `px` and `py`.
 
-const FONT = getComputedStyle(document.body).fontFamily;
 const MOST_LABELS = 150;
+const MOST_SHAPES = 600;
 
-function effectOf(sign, directed) {
-  if (sign) return sign === "+" ? "activates" : "represses";
-  return directed ? "regulates" : "linked";
+/** Two genes that regulate each other bend their edges to opposite sides, towards this point. */
+function bendOf({ source, target, twoWay }) {
+  const bend = twoWay ? 0.16 : 0;
+  return [
+    (source.px + target.px) / 2 - bend * (target.py - source.py),
+    (source.py + target.py) / 2 + bend * (target.px - source.px),
+  ];
 }
 
-const signColour = (sign) => colour({ "+": "activates", "-": "represses", "": "unsigned" }[sign]);
+/** The centre and the radius of a gene's edge to itself. */
+function loopOf({ px, py, radius }) {
+  const own = 0.6 * radius + 7;
+  return [px, py - radius - 0.7 * own, own];
+}
 
 /** Adds an edge to `lines`, and to `heads` its arrow or, for a repression, its bar. */
-function traceEdge(lines, heads, { from, to, edge, twoWay }, head) {
+function traceEdge(lines, heads, link, head) {
+  const { source: from, target: to, edge, twoWay } = link;
   let tip, angle;
   if (from === to) {
-    const radius = 0.6 * from.radius + 7;
-    const [x, y] = [from.px, from.py - from.radius - 0.7 * radius];
+    const [x, y, radius] = loopOf(from);
     const [start, end] = [0.65 * Math.PI, 2.2 * Math.PI];
     lines.moveTo(x + radius * Math.cos(start), y + radius * Math.sin(start));
     lines.arc(x, y, radius, start, end);
     tip = [x + radius * Math.cos(end), y + radius * Math.sin(end)];
     angle = end + 0.4 * Math.PI;
   } else {
-    // Two genes that regulate each other bend their edges to opposite sides.
-    const bend = twoWay ? 0.16 : 0;
-    const x = (from.px + to.px) / 2 - bend * (to.py - from.py);
-    const y = (from.py + to.py) / 2 + bend * (to.px - from.px);
+    const [x, y] = bendOf(link);
     angle = Math.atan2(to.py - y, to.px - x);
     const gap = head ? to.radius + 0.4 * head : 0;
     tip = [to.px - gap * Math.cos(angle), to.py - gap * Math.sin(angle)];
@@ -55,37 +60,41 @@ function traceEdge(lines, heads, { from, to, edge, twoWay }, head) {
   });
 }
 
-function drawEdges(context, links, { width, head, opacity }) {
-  context.lineWidth = width;
+/** Each item as a shape of its own, which an editor can move; or, for speed, those of a kind. */
+const batches = (items, kindOf) =>
+  items.length > MOST_SHAPES ? [...d3.group(items, kindOf).values()] : items.map((one) => [one]);
+
+function drawEdges(links, { width, head, opacity }) {
   const colours = Object.fromEntries(["+", "-", ""].map((sign) => [sign, signColour(sign)]));
-  for (const link of links) {
-    const heads = head && new Path2D();
-    context.beginPath();
-    traceEdge(context, heads, link, head);
-    context.strokeStyle = context.fillStyle = colours[link.edge.sign];
-    context.globalAlpha = opacity * (link.edge.called ? 1 : 0.65);
+  const paths = batches(links, ({ edge }) => edge.sign + edge.called).flatMap((batch) => {
+    const [lines, heads] = [d3.pathRound(1), d3.pathRound(1)];
+    for (const link of batch) traceEdge(lines, heads, link, head);
+    const { sign, called } = batch[0].edge;
     // Dashes are slow to draw, and cannot be seen on hairlines.
-    context.setLineDash(link.edge.called || width < 0.8 ? [] : [4, 3]);
-    context.stroke();
-    if (head) context.fill(heads);
-  }
-  context.setLineDash([]);
-  context.globalAlpha = 1;
+    const dashes = { "stroke-dasharray": called || width < 0.8 ? undefined : "4 3" };
+    const alpha = opacity * (called ? 1 : 0.65);
+    const line = { d: lines, fill: "none", stroke: colours[sign], "stroke-opacity": alpha };
+    return [
+      shape("path", { ...line, ...dashes }),
+      head > 0 && shape("path", { d: heads, fill: colours[sign], "fill-opacity": alpha }),
+    ];
+  });
+  return shape("g", { class: "edges", "stroke-width": width }, paths);
 }
 
-function drawNodes(context, nodes, chosen, opacity) {
+function drawNodes(nodes, chosen, opacity) {
   const [ink, highlight] = [colour("ink"), colour("chosen")];
-  context.globalAlpha = opacity;
-  context.strokeStyle = ink;
-  for (const node of [...nodes].reverse()) {
-    context.beginPath();
-    context.arc(node.px, node.py, node.radius, 0, 2 * Math.PI);
-    context.fillStyle = node.gene === chosen ? highlight : node.regulates ? ink : "white";
-    context.lineWidth = Math.min(1.2, node.radius / 3);
-    context.fill();
-    context.stroke();
-  }
-  context.globalAlpha = 1;
+  const faceOf = (node) => (node.gene === chosen ? highlight : node.regulates ? ink : "white");
+  const paths = batches([...nodes].reverse(), faceOf).map((batch) => {
+    const discs = d3.pathRound(3);
+    for (const { px, py, radius } of batch) {
+      discs.moveTo(px + radius, py);
+      discs.arc(px, py, radius, 0, 2 * Math.PI);
+    }
+    const width = Math.min(1.2, batch[0].radius / 3);
+    return shape("path", { d: discs, fill: faceOf(batch[0]), "stroke-width": width });
+  });
+  return shape("g", { stroke: ink, "fill-opacity": opacity, "stroke-opacity": opacity }, paths);
 }
 
 const SIDES = [2, 0, 4, 6, 1, 3, 5, 7].map((eighth) => (eighth * Math.PI) / 4);
@@ -102,20 +111,16 @@ function sidesByRoom(node) {
 }
 
 /** Labels the nodes in order, each on a side where it covers no earlier label and no node. */
-function drawLabels(context, nodes, names, size) {
+function drawLabels(nodes, size, across) {
   const boxOf = ({ px, py, radius }) => [px - radius, py - radius, 2 * radius, 2 * radius];
   const overlap = ([x, y, width, height], [left, top, wide, high]) =>
     x < left + wide && left < x + width && y < top + high && top < y + height;
   const discs = nodes.slice(0, MOST_LABELS).map(boxOf);
-  const labels = [];
-  const across = context.canvas.clientWidth;
-  Object.assign(context, { textBaseline: "top", lineJoin: "round", lineWidth: 3.5 });
-  Object.assign(context, { strokeStyle: "white", fillStyle: colour("ink") });
+  const [labels, texts] = [[], []];
   // Among thousands of genes, a few names are of more use than a carpet of them.
   for (const node of nodes.slice(0, nodes.length > MOST_LABELS ? 40 : MOST_LABELS)) {
-    const text = shortened(names[node.gene], 24);
-    context.font = `${node.regulates ? 600 : 400} ${size}px ${FONT}`;
-    const { width } = context.measureText(text);
+    const [text, weight] = [names[node.gene], node.regulates ? 700 : 400];
+    const width = widthOf(text, size, weight);
     const gap = node.radius + 3;
     const free = sidesByRoom(node)
       .map(([x, y]) => [
@@ -129,28 +134,30 @@ function drawLabels(context, nodes, names, size) {
     const box = free.find((box) => !discs.some((disc) => overlap(box, disc))) ?? free[0];
     if (!box) continue;
     labels.push(box);
-    context.strokeText(text, box[0], box[1]);
-    context.fillText(text, box[0], box[1]);
+    texts.push(label(box[0], box[1] + size / 2, text, { "font-weight": weight }));
   }
+  const halo = { stroke: "white", "stroke-width": 3, "stroke-linejoin": "round" };
+  return shape("g", { class: "names", "font-size": size, "paint-order": "stroke", ...halo }, texts);
 }
 
-/** The key is part of the canvas, so that a saved picture has it too. */
-function drawKey(context, links, directed, y) {
+/** The key is part of the picture, so that a saved one has it too. */
+function drawKey(links, y) {
   const entries = ["+", "-", ""]
     .filter((sign) => links.some(({ edge }) => edge.sign === sign))
-    .map((sign) => ({ sign, called: true, text: effectOf(sign, directed) }));
+    .map((sign) => ({ sign, called: true, text: effectOf(sign) }));
   if (links.some(({ edge }) => !edge.called)) {
     entries.push({ sign: "", called: false, text: "not called" });
   }
-  let x = 16;
-  for (const edge of entries) {
-    const [from, to] = [x, x + 30].map((px) => ({ px, py: y, radius: 0 }));
-    Object.assign(context, { font: `13px ${FONT}`, textBaseline: "middle", fillStyle: "white" });
-    const width = 52 + context.measureText(edge.text).width;
-    context.fillRect(x - 8, y - 12, width, 24);
-    drawEdges(context, [{ edge, from, to }], { width: 1.8, head: directed ? 8 : 0, opacity: 1 });
-    context.fillStyle = colour("muted");
-    context.fillText(edge.text, x + 34, y);
+  let x = 8;
+  const parts = entries.flatMap((edge) => {
+    const [source, target] = [x, x + 30].map((px) => ({ px, py: y, radius: 0 }));
+    const width = 50 + widthOf(edge.text);
     x += width;
-  }
+    return [
+      shape("rect", { x: source.px - 8, y: y - 12, width, height: 24, fill: "white" }),
+      drawEdges([{ edge, source, target }], { width: 1.8, head: directed ? 8 : 0, opacity: 1 }),
+      label(source.px + 34, y, edge.text, { fill: colour("muted") }),
+    ];
+  });
+  return shape("g", { class: "key" }, parts);
 }

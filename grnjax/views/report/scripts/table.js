@@ -1,30 +1,50 @@
 // A sortable table that holds one page of rows at a time, however many there are.
 
-const ROWS_PER_PAGE = 15;
-const LONGEST_CELL = 120;
+const ROWS_PER_PAGE = 10;
+const ROWS_IN_PRINT = 300;
+const LONGEST_LIST = 6;
 
 class Table {
-  /** Each column has a `name`, its `values`, and perhaps a function to `show` one of them. */
+  /** Each column has a `name`, a `meaning`, its `values`, and perhaps a way to `show` a cell. */
   constructor(host, columns) {
-    Object.assign(this, { host, columns, sortedBy: null, descending: false });
+    Object.assign(this, { columns, sortedBy: null, descending: false });
     this.numeric = new Set(
       columns.filter(({ values }) => values.some((value) => typeof value === "number")),
     );
+    [this.note, this.pages] = [element("p", { class: "note" }), element("div")];
+    const terms = columns
+      .filter(({ meaning }) => meaning)
+      .map(({ name, meaning }) => [element("dt", {}, heading(name)), element("dd", {}, meaning)]);
+    const summary = element("summary", {}, "What the columns mean");
+    const glossary = element("dl", {}, ...terms);
+    this.glossary = element("details", { class: "glossary" }, summary, glossary);
+    fill(host, {}, [this.note, this.pages, terms.length > 0 && this.glossary]);
   }
 
   /** Shows the rows with these positions in the columns, under a note on how they were chosen. */
-  show(rows, note) {
-    Object.assign(this, { rows, note });
-    const ordered = this.sortedBy ? [...rows].sort((a, b) => this.compare(a, b)) : rows;
-    const pages = element("div");
-    paginate(pages, ordered, ROWS_PER_PAGE, (page) => this.render(page));
-    this.host.replaceChildren(note, rows.length ? pages : " None.");
+  show(rows, note = "") {
+    this.rows = rows;
+    this.filled = this.columns.filter(({ values }) => rows.some((row) => values[row] !== null));
+    this.note.textContent = rows.length ? note : `${note} None.`;
+    this.turn(ROWS_PER_PAGE);
+  }
+
+  /** Paper has no pages to turn, and nothing to unfold. */
+  setPrinting(printing) {
+    this.glossary.open = printing;
+    this.turn(printing ? ROWS_IN_PRINT : ROWS_PER_PAGE);
+  }
+
+  turn(size) {
+    const { rows, sortedBy, pages } = this;
+    const ordered = sortedBy ? [...rows].sort((a, b) => this.compare(a, b)) : rows;
+    paginate(pages, ordered, size, (page) => page.length > 0 && this.render(page));
   }
 
   sortBy(column) {
     this.descending = column === this.sortedBy ? !this.descending : this.numeric.has(column);
     this.sortedBy = column;
-    this.show(this.rows, this.note);
+    this.turn(ROWS_PER_PAGE);
   }
 
   compare(first, second) {
@@ -35,23 +55,26 @@ class Table {
   }
 
   render(rows) {
-    const aligned = (column) => ({ class: this.numeric.has(column) ? "number" : "" });
-    const headings = this.columns.map((column) => {
-      const label = column.name.replaceAll("_", " ");
-      const button = element("button", { onclick: () => this.sortBy(column) }, label);
+    const aligned = (column) => ({ class: this.numeric.has(column) ? "number" : undefined });
+    const headings = this.filled.map((column) => {
+      const { name, meaning } = column;
+      const sorts = { onclick: () => this.sortBy(column), "data-key": `sort ${name}` };
+      const button = element("button", { ...sorts, title: meaning }, heading(name));
       const order = this.descending ? "descending" : "ascending";
       const sorted = { "aria-sort": column === this.sortedBy ? order : "none" };
-      return element("th", { ...aligned(column), ...sorted }, button);
+      return element("th", { scope: "col", ...aligned(column), ...sorted }, button);
     });
     const cell = (row, column) =>
-      element("td", aligned(column), (column.show ?? cellText)(column.values[row]));
+      element("td", aligned(column), (column.show ?? cellText)(column.values[row], row));
     const lines = rows.map((row) =>
-      element("tr", {}, ...this.columns.map((column) => cell(row, column))),
+      element("tr", {}, ...this.filled.map((column) => cell(row, column))),
     );
-    const head = element("thead", {}, element("tr", {}, ...headings));
-    return element("table", {}, head, element("tbody", {}, ...lines));
+    const head = element("thead", {}, element("tr", {}, headings));
+    return element("table", {}, head, element("tbody", {}, lines));
   }
 }
+
+const heading = (name) => (name.startsWith("without ") ? name : name.replaceAll("_", " "));
 
 function cellText(value) {
   if (typeof value === "number") return rounded(value);
@@ -59,9 +82,13 @@ function cellText(value) {
   return value ?? "";
 }
 
-/** A long text shows its start, and its `content` on a click. */
-function folded(text, content) {
-  if (text.length <= LONGEST_CELL) return element("span", {}, ...content);
-  const start = element("summary", {}, shortened(text, LONGEST_CELL / 2));
-  return element("details", {}, start, ...content);
+/** A long list shows its first items, and the others on a click. `show` renders some text. */
+function folded(text, show) {
+  const items = text.split(", ");
+  if (geneNumbers.has(text) || items.length <= LONGEST_LIST + 2) return show(text);
+  const [first, rest] = [items.slice(0, LONGEST_LIST), items.slice(LONGEST_LIST)];
+  const ontoggle = ({ target }) =>
+    target.children.length > 1 || target.append(element("span", {}, show(rest.join(", "))));
+  const summary = element("summary", {}, `${whole(rest.length)} more`);
+  return [...show(first.join(", ")), " ", element("details", { ontoggle }, summary)];
 }

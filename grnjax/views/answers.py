@@ -1,0 +1,182 @@
+"""A result as answers to the five questions that its reader brings."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import pandas as pd
+
+from grnjax.data.network import Network
+from grnjax.errors import listing
+from grnjax.io.export.graph import distinct, effect_of
+from grnjax.regulons import FALSE_SHARE
+from grnjax.views import findings
+from grnjax.views.names import Names
+from grnjax.views.summary import count, without_folders
+from grnjax.views.trust import score_name, score_text
+
+_MOST_CONDITIONS = 2
+_NEARLY_ALL = 0.9
+# How the notes and warnings begin that belong in an answer.
+_NO_CHANGES = ("There is no table of changes", "Too few samples of", "None of the conditions")
+_NO_DRIVERS = ("There is no table of drivers", "No driver is named")
+_NO_CALLS = ("These data cannot decide any", "No edge is called")
+_FEW_COURSES = "With only one or two time courses"
+_UNREPLICATED = ("Without replicates, a regulon",)
+
+
+class Answer(NamedTuple):
+    """`section` is the part of the report that goes into it."""
+
+    question: str
+    section: str
+    sentences: list[str]
+
+
+def answers(network: Network, names: Names) -> list[Answer]:
+    found = [
+        Answer("What changed?", "changes", _changed(network)),
+        Answer("Who drove it, and when?", "regulators", _drivers(network, names)),
+        Answer("Through which targets?", "edges", _targets(network, names)),
+        Answer("How sure is that?", "trust", _sureness(network)),
+        Answer("What next?", "next", _next(network, names)),
+    ]
+    return [answer for answer in found if answer.sentences]
+
+
+def _said(network: Network, starts: str | tuple[str, ...]) -> list[str]:
+    lines = (*network.notes, *network.warnings)
+    return [without_folders(network, line) for line in lines if line.startswith(starts)]
+
+
+def _changed(network: Network) -> list[str]:
+    changes, doubts = network.tables.get("changes"), _said(network, _NO_CHANGES)
+    if changes is None or (counts := findings.changed_counts(changes)).empty:
+        return doubts
+    rate, changed = f"(FDR {FALSE_SHARE:.0%})", counts.loc[counts["changed"] > 0]
+    if changed.empty:
+        return [f"No gene surely changes in {listing(counts['condition'], 4)} {rate}.", *doubts]
+    lines = []
+    if len(counts) > _MOST_CONDITIONS:
+        lines.append(f"Genes change in {len(changed):,} of {len(counts):,} conditions.")
+        counts = changed.nlargest(1, "changed")
+    surest = findings.surest_changes(changes)
+    for row in counts.to_dict("records"):
+        own = surest.loc[surest["condition"] == row["condition"]]
+        ways = {"Up": own["log2_change"] > 0, "Down": own["log2_change"] < 0}
+        lines.append(
+            f"In {row['condition']}, {row['changed']:,} of {count(row['tested'], 'gene')} differ "
+            f"from {findings.against(row['control'])} {rate}."
+        )
+        lines += [
+            f"{way} most: {', '.join(own.loc[rows, 'gene'].head(3))}."
+            for way, rows in ways.items()
+            if rows.any()
+        ]
+    return lines + doubts
+
+
+def _drivers(network: Network, names: Names) -> list[str]:
+    tables, unit, lines = network.tables, network.data.time_unit, []
+    drivers = tables.get("drivers", pd.DataFrame(columns=pd.Index(["condition"])))
+    conditions = drivers["condition"].unique()
+    for condition in conditions[:_MOST_CONDITIONS]:
+        rows = [row for row in findings.driver_rows(tables) if row["condition"] == condition]
+        named = [findings.describe_driver(row, unit) for row in rows]
+        lines.append(f"In {condition}: {listing(named, 5 if len(conditions) == 1 else 3)}.")
+    if len(conditions) > _MOST_CONDITIONS:
+        lines.append(f"In all, {len(conditions):,} conditions have drivers.")
+    if drivers.empty:
+        lines += _said(network, _NO_DRIVERS)
+    if drivers.empty and "drivers" in tables:
+        counts = findings.changed_counts(tables["changes"])
+        if (counts["changed"] > _NEARLY_ALL * counts["tested"]).any():
+            lines.append("Nearly every gene changes. If the table is a selection, give all of it.")
+    if "dependents" in tables:
+        lines += findings.describe_dependents(tables["dependents"], unit)[:_MOST_CONDITIONS]
+    if drivers.empty and len(network.called):
+        hubs = network.called["regulator"].value_counts(sort=False)
+        hubs = hubs.sort_values(ascending=False, kind="stable").head(4)
+        most = ", ".join(f"{names.show(str(gene))} ({number:,})" for gene, number in hubs.items())
+        lines.append(
+            f"The most {'targets' if network.directed else 'partners'} are called for {most}."
+        )
+    if network.prior is None and "changes" in tables and "dependents" not in tables:
+        lines.append("To name the drivers and time them, give known targets with --prior.")
+    return lines
+
+
+def _targets(network: Network, names: Names) -> list[str]:
+    edges, called = network.edges, network.called
+    if not network.targets:
+        drivers = network.tables.get("drivers", pd.DataFrame())
+        return [
+            f"{row['regulator']}: {row['responding']:,} of "
+            f"{count(row['known_targets'], 'known target')} respond, such as "
+            f"{', '.join(row['targets'].split(', ')[:4])}."
+            for row in drivers.head(2).to_dict("records")
+        ]
+
+    def best(edges: pd.DataFrame) -> str:
+        first = distinct(network, edges.head(6)).head(3).to_dict("records")
+        return ", ".join(
+            f"{names.show(row['regulator'])} "
+            f"{effect_of(row['sign'], True) if network.directed else 'with'} "
+            f"{names.show(row['target'])} ({score_text(network, row['score'])})"
+            for row in first
+        )
+
+    if called.empty:
+        lines = _said(network, _NO_CALLS) or ["No edge is called: none passed the method's rule."]
+        if few := _said(network, _FEW_COURSES):
+            lines.append(few[0].partition(". ")[0] + ".")
+        return lines + [f"These rank first: {best(edges)}."] * bool(len(edges))
+    total = len(distinct(network, called))
+    line = f"{network.made_by.name or 'The method'} calls {count(total, 'edge')}"
+    if "in_prior" in called:
+        line += f", of which {(~called['in_prior']).sum():,} are not in the prior"
+    return [f"{line}.", f"The surest, with their {score_name(network)}: {best(called)}."]
+
+
+def _sureness(network: Network) -> list[str]:
+    lines, tables, called = [], network.tables, network.called
+    if len(tables.get("drivers", ())):
+        lines += _said(network, _UNREPLICATED) or [f"Drivers have an FDR of {FALSE_SHARE:.0%}."]
+    if len(called) and network.made_by.gives_probabilities:
+        wrong = (1 - called["score"]).sum()
+        lines.append(
+            f"{f'About {wrong:,.0f}' if wrong >= 1 else 'Fewer than one'} of the calls should be "
+            "false if the model holds"
+            + ("." if network.data.simulated else "; on real data, more.")
+        )
+    elif len(called):
+        lines.append("The scores only rank the edges: the share of false calls is not known.")
+    if "self_check" in tables and (check := tables["self_check"].iloc[0])["chance"] < 1:
+        lines.append(
+            f"The run recovers hidden known edges with an AUPR of {check['aupr']:.2g}; counting "
+            f"each regulator's targets gives {check['degree_aupr']:.2g}, and chance "
+            f"{check['chance']:.2g}."
+        )
+    if "reproducibility" in tables and len(table := tables["reproducibility"]):
+        runs = sum(str(column).startswith("without ") for column in table)
+        kept = count(int((table["times_called"] == runs).sum()), "edge")
+        lines.append(f"Whichever experiment is left out, {kept} stay called.")
+    if network.warnings:
+        lines.append(f"The result comes with {count(len(network.warnings), 'warning')}.")
+    return lines
+
+
+def _next(network: Network, names: Names) -> list[str]:
+    if len(strains := network.tables.get("suggestions", pd.DataFrame())):
+        factor = strains["factor"].iloc[0]
+        verb = "Knock out" if factor == 0 else "Knock down" if factor < 1 else "Overexpress"
+        return [f"{verb} {_in_turn(map(names.show, strains['genes'].head(3)))}."]
+    if not network.targets and len(drivers := network.tables.get("drivers", pd.DataFrame())):
+        strongest = _in_turn(drivers["regulator"].drop_duplicates().head(3))
+        return [f"Test the drivers by knocking out {strongest}. For new targets, run grnjax infer."]
+    if network.targets and network.made_by.name != "Bayes":
+        return ["The default method also ranks the knockouts that would settle most doubt."]
+    return []
+
+
+def _in_turn(genes: Iterable[str]) -> str:
+    return ", then ".join(genes)
