@@ -1,27 +1,25 @@
-"""Make docs/images/network.png: the top of the report for DREAM4's first 100-gene network."""
+"""Make docs/images/report.png: the first screen of the report for activated T cells."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import grnjax as gj
-from experiments.common import data_folder, show
-from experiments.outputs.browser import AT_REST, offline_tab
+from experiments.common import show
+from experiments.outputs.browser import offline_tab
+from experiments.regulons.studies import prior, study
 
-PICTURE = Path(__file__).parents[2] / "docs" / "images" / "network.png"
+PICTURE = Path(__file__).parents[2] / "docs" / "images" / "report.png"
 
 
 def main():
-    source = data_folder() / "dream4" / "size100" / "net1"
-    net = gj.infer(source / "timeseries.tsv")
-    screen = {"viewport": {"width": 1200, "height": 840}, "device_scale_factor": 1.5}
+    screen = {"viewport": {"width": 1200, "height": 760}, "device_scale_factor": 1.5}
     with TemporaryDirectory() as folder, offline_tab(**screen) as tab:
+        net = gj.infer(study("tcell"), prior=prior("tcell"))
         tab.goto(gj.report(net, folder).as_uri())
-        tab.wait_for_selector(AT_REST)
-        card = tab.locator("#network .card").bounding_box()
-        top = {"x": 0, "y": 0, "width": 1200, "height": card["y"] + card["height"] + 8}
+        summary = tab.locator("#summary").bounding_box()
+        top = {"x": 0, "y": 0, "width": 1200, "height": summary["y"] + summary["height"]}
         tab.screenshot(path=PICTURE, clip=top, full_page=True)
-    scores = gj.score(net, source / "gold_signed.tsv").to_frame()
-    show("The pictured network", scores[["called", "precision", "recall", "sign_accuracy"]])
+    show("The pictured drivers", net.tables["drivers"].iloc[:, 1:7])
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""How long the report takes to write and to open, and how large it is, on made-up networks."""
+"""The report's size, and its times to write, open and search: for `tcell` and made-up networks."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -8,6 +8,7 @@ import numpy as np
 import grnjax as gj
 from experiments.common import show, timed
 from experiments.outputs.browser import AT_REST, find, offline_tab
+from experiments.regulons.studies import prior, study
 
 SIZES = ((100, 100), (5_000, 300), (20_000, 100))
 NEXT_FRAME = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
@@ -27,10 +28,12 @@ def made_up(genes, regulators):
     return problem.network(scores, called=scores > 0.5, signs=signs, predicted=data.levels)
 
 
-def measure(tab, net, path):
+def measure(tab, net, path, gene="G20"):
     _, write = timed(lambda: gj.report(net, path))
     _, first = timed(lambda: (tab.goto(path.as_uri()), tab.evaluate(NEXT_FRAME)))
     _, rest = timed(lambda: tab.wait_for_selector(AT_REST, timeout=300_000))
+    _, search = timed(lambda: (find(tab, gene), tab.evaluate(NEXT_FRAME)))
+    assert tab.text_content("#panel .name") == gene
     return {
         "genes": len(net.targets),
         "called edges": len(net.called),
@@ -38,7 +41,7 @@ def measure(tab, net, path):
         "write (s)": write,
         "first picture (s)": first,
         "layout at rest (s)": first + rest,
-        "find a gene (s)": timed(lambda: (find(tab, "G20"), tab.evaluate(NEXT_FRAME)))[1],
+        "find a gene (s)": search,
     }
 
 
@@ -46,6 +49,8 @@ def main():
     with TemporaryDirectory() as folder, offline_tab() as tab:
         path = Path(folder) / "report.html"
         rows = [measure(tab, made_up(*size), path) for size in SIZES]
+        net = gj.infer(study("tcell"), prior=prior("tcell"))
+        rows += [measure(tab, net, path, gene) for gene in ("IL2", "MYC")]
     show("The report, in headless Chromium without a GPU", rows)
 
 

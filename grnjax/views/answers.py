@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import listing
 from grnjax.io.export.graph import distinct, effect_of
@@ -140,7 +141,7 @@ def _targets(network: Network, names: Names) -> list[str]:
 def _sureness(network: Network) -> list[str]:
     lines, tables, called = [], network.tables, network.called
     if len(tables.get("drivers", ())):
-        lines += _said(network, _UNREPLICATED) or [f"Drivers have an FDR of {FALSE_SHARE:.0%}."]
+        lines += _said(network, _UNREPLICATED) or [_nominal_rate(network.data)]
     if len(called) and network.made_by.gives_probabilities:
         wrong = (1 - called["score"]).sum()
         lines.append(
@@ -163,6 +164,17 @@ def _sureness(network: Network) -> list[str]:
     if network.warnings:
         lines.append(f"The result comes with {count(len(network.warnings), 'warning')}.")
     return lines
+
+
+def _nominal_rate(data: Expression) -> str:
+    visits = {
+        (series.condition or series.name, time, sample)
+        for series in data.series
+        for sample, time in zip(series.samples, series.times, strict=True)
+    }
+    few = len(visits) < 2.5 * len({visit[:2] for visit in visits})
+    doubt = ", but with two replicates more are false" * few
+    return f"Drivers are named at an FDR of {FALSE_SHARE:.0%}{doubt}."
 
 
 def _next(network: Network, names: Names) -> list[str]:

@@ -69,6 +69,10 @@ def test_an_unreported_stimulus_misleads_neither_the_parameters_nor_the_check(cl
         (f"series{number + 1}", gene, 0.8) for number, gene in enumerate(GENES)
     ]
     np.testing.assert_allclose(found["effect"], 2 / DECAY, rtol=0.1)
+    # The report draws the run that was fitted, which the model alone would not give.
+    given = result.data.levels
+    np.testing.assert_allclose(result.stimulated, given, atol=0.1)
+    assert np.abs(predict(result.fitted, result.data) - given).max() > 0.5
     # A fit to data alone has no scored edges, and must still give a report of its runs.
     assert "the fitted model, run from" in gj.report(result, tmp_path / "r.html").read_text("utf-8")
 

@@ -197,7 +197,8 @@ class TestRealExperiments:
         assert table.loc[table["genes"].str.contains(r"\bCD69\b"), "direction"].tolist() == ["up"]
 
     def test_pho84_depends_on_pho4(self):
-        row = gj.dependents(study("pho4")).set_index("gene").loc["CAGL0B02475g"]
+        # Genes with hardly any reads have larger changes, but no surer ones.
+        row = gj.dependents(study("pho4")).head(2).set_index("gene").loc["CAGL0B02475g"]
         assert row[["perturbed", "sign", "since"]].tolist() == ["CAGL0D05170g", "+", 20]
 
     def test_replicates_split_against_each_other_have_no_driver(self):

@@ -82,6 +82,9 @@ def test_planted_edges_come_with_their_effect_and_decay(planted):
     assert 1 < np.median(network.details.decay[:, 1:3]) < 6
     misfit = np.log(network.predicted[:, 1:3] / planted.levels[:, 1:3]).std()
     assert misfit < 0.2
+    # The planted targets follow their regulators and nothing else.
+    left = np.log(network.unregulated[:, 1:3] / planted.levels[:, 1:3]).std(0)
+    assert (left > 0.7 * spread[1:3]).all()
     silent = set(network.tables["not_assessable"]["regulator"])
     assert len(silent) >= 5
     assert not silent & {"G1", "G2", "G3", "G4"}
@@ -119,6 +122,7 @@ def test_gaps_and_an_outlier_cost_little(study, network):
     spoilt = infer(replace(study.data, levels=levels))
     assert gj.score(spoilt, study.truth).aupr > gj.score(network, study.truth).aupr - 0.1
     assert says(spoilt, "far outside")
+    assert spoilt.discounted.tolist() == [[30, 0]]
 
 
 @pytest.mark.parametrize("kind", ["white", "autoregressive", "smooth", "trend", "stimulus", "wave"])
