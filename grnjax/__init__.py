@@ -2,6 +2,20 @@
 
 The public names are listed in `__init__.pyi`. Each is imported on first use, so that the command
 line starts at once and reading a table does not load JAX.
+
+Example:
+    # The examples in the other docstrings use these names.
+    import equinox as eqx
+    import jax
+    import numpy as np
+    import pandas as pd
+
+    import grnjax as gj
+
+    study = gj.synthetic.realistic(genes=6, series=3, times=range(9))
+    net = gj.infer(study.data)
+    course = gj.synthetic.regulon_study(genes=1000, regulators=20, drivers=2)
+    model = gj.Vohradsky([[0, -4], [3, 0]], bias=[-1, 2], max_rate=2, genes=["lexA", "recA"])
 """
 
 import ast

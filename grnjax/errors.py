@@ -7,7 +7,10 @@ from types import ModuleType
 
 
 class InputError(ValueError):
-    """Bad input. The message gives the place and the remedy, and needs no traceback."""
+    """Bad input. The message gives the place and the remedy, and needs no traceback.
+
+    It is a `ValueError`. A command that meets one prints the message and exits with the status 2.
+    """
 
 
 def require(condition: object, message: str) -> None:

@@ -1,6 +1,6 @@
 """How to spend the samples of the next study."""
 
-from os import PathLike
+from __future__ import annotations
 
 import numpy as np
 import pandas as pd
@@ -9,16 +9,17 @@ from grnjax.analysis.posterior import draws_of
 from grnjax.api.inferring import infer
 from grnjax.api.loading import as_network
 from grnjax.api.scoring import score
+from grnjax.data.aliases import NetworkLike, Style
 from grnjax.data.network import Network
 from grnjax.errors import require
-from grnjax.run.progress import Style, reporting, resolve
+from grnjax.run.progress import reporting, resolve
 from grnjax.synthetic.follow_up import Design, follow_up
 
 _FEWEST_TIMES = 3
 
 
 def compare_designs(
-    network: Network | str | PathLike[str],
+    network: NetworkLike,
     samples: int | None = None,
     *,
     repeats: int = 4,
@@ -27,14 +28,34 @@ def compare_designs(
 ) -> pd.DataFrame:
     """How well a new study would find the network, for several ways to spend its samples.
 
-    The designs trade times against replicates and against further series. Each is simulated on the
-    same networks drawn from the posterior, and analysed alone. `behind` is its AUPR's distance from
-    the best design's, and `standard_error` is that distance's.
+    Up to four designs share the budget: as many series as the last study with one, two or three
+    replicates, and twice as many without. Each is simulated on the same networks drawn from the
+    posterior, and analysed alone. Trust their order more than their figures.
 
     Args:
         network: a `Network` of the default method, or the folder of a run.
         samples: the most that the study may use. The default is as many as the series so far.
-        repeats: how many networks to draw. Each costs a run of the method per design.
+        repeats: how many networks to draw. Each costs a run of the method per design. Raise it
+            until `behind` is over twice `standard_error`.
+        seed: fixes the drawn networks and their simulated data.
+        progress: as for `infer`.
+
+    Returns:
+        A row per design, best first:
+
+        - `series`, `times`, `replicates`, `samples`: the design.
+        - `aupr`, `chance`: how well the simulated networks were recovered, and a random ranking's
+          figure.
+        - `behind`, `standard_error`: the distance from the best design's `aupr`, and that
+          distance's error.
+        - `true_calls`: the mean number of true edges called.
+
+    Raises:
+        InputError: if the network has no posterior or no time course, or `samples` leaves no
+            choice.
+
+    Example:
+        print(gj.compare_designs(net, samples=6, repeats=2))
     """
     network = as_network(network)
     draws_of(network)

@@ -1,15 +1,20 @@
 """From a network to a trained model."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from grnjax.api.keywords import arguments_of, check_keywords
 from grnjax.api.loading import as_network
 from grnjax.api.scenarios import positions, warn_of_fit
+from grnjax.data.aliases import ClientLike, EdgesLike, ModelChoice, NetworkLike, Style
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network
@@ -31,12 +36,11 @@ from grnjax.models.reactions import ReactionModel
 from grnjax.models.s_system import SSystem
 from grnjax.models.vohradsky import Vohradsky
 from grnjax.run.placement import hardware_within
-from grnjax.run.progress import Style
 from grnjax.run.runner import run
 from grnjax.solvers.devices import Device
 
-Source = Network | Expression | str | PathLike[str]
-Model = Kind | type[AbstractModel] | AbstractModel | None
+if TYPE_CHECKING:
+    from optax import GradientTransformation
 
 _KINDS: dict[type, Kind] = {
     Hill: "hill",
@@ -51,74 +55,92 @@ _CANDIDATES: tuple[Kind, ...] = ("vohradsky", "hill", "hill-protein")
 _MOST_DENSE_GENES = 300
 
 
-def fit(source: Source, model: Model = None, **options: Any) -> AbstractModel:
-    """Train differential equations on a network's edges and data, and return the model.
-
-    The arguments are those of `fit_network`: `edges`, `threshold`, `holdout`, `seed` and so on.
-    That gives the errors and an ensemble too, in a `Network` that can be saved.
-    """
-    network = fit_network(source, model, **options)
-    warn_of_fit(network, stacklevel=3)
-    assert network.fitted is not None
-    return network.fitted
-
-
 def fit_network(
-    source: Source,
-    model: Model = None,
+    source: NetworkLike | Expression,
+    model: ModelChoice | None = None,
     *,
-    edges: Any = None,
+    edges: EdgesLike | None = None,
     threshold: float | None = None,
     inputs: str | Sequence[str] | None = None,
     ensemble: int = 0,
     holdout: float = Settings.holdout,
     unreported_stimuli: bool = Settings.unreported_stimuli,
     loss: LossName = Settings.loss,
-    bounds: Mapping[str, Any] | None = None,
-    priors: Mapping[str, Any] | None = None,
+    bounds: Mapping[str, tuple[float | None, float | None]] | None = None,
+    priors: Mapping[str, tuple[float, float]] | None = None,
     tolerance: float = Settings.tolerance,
     rounds: int = Settings.rounds,
-    optimizer: Any = Settings.optimizer,
+    optimizer: str | GradientTransformation = Settings.optimizer,
     learning_rate: float = Settings.learning_rate,
     updates: int = Settings.updates,
     batch: int = Settings.batch,
     seed: int = 0,
     workers: int | None = None,
-    client: Any = None,
+    client: ClientLike | None = None,
     device: Device = "auto",
     memory: float | None = None,
     progress: Style = "auto",
 ) -> Network:
-    """Train differential equations on a network's edges and data.
+    """Train differential equations on a network's edges and data, and return the network.
 
-    The result is the network with `fitted`, `ensemble`, the errors in `tables["fit"]`, and any
-    stimuli that were found in `tables["unreported_stimuli"]`.
+    The edges were inferred from all the data, so the held-out error tests the parameters alone.
 
     Args:
-        source: a `Network`; the folder of a run, which then gains the result; or an `Expression`,
-            with `edges` or a model of your own.
+        source: a `Network`; the folder of a run, which then holds the checkpoints and gains the
+            result; or an `Expression`, with `edges` or a model of your own.
         model: "vohradsky", "hill", "hill-protein", "s-system" or "linear"; or any model, whose
             parameters are the first guess. The default is the kind that the network's method gave,
             or else that of the first three which predicts best.
-        edges: the edges to use instead of the network's: anything that `read_network` takes.
-            Their signs hold.
-        threshold: use the edges that score at least this. The default is the called edges and
-            those with a probability of 0.1 or more, or all given 50 samples for each regulator.
-        inputs: genes that follow their measurements in training. The default is the network's
-            regulators that are no targets.
+        edges: the edges to use instead of the network's: anything that `read_network` takes. Their
+            signs hold.
+        threshold: use the edges that score at least this. The default is the called edges and those
+            with a probability of 0.1 or more, or all given 50 samples for each regulator.
+        inputs: genes that follow their measurements, in training and when the network is simulated.
+            The default is the network's regulators that are no targets.
         ensemble: how many more models to train, on draws from the posterior. They give intervals.
-        holdout: the share of the data on which the error is measured before they are trained on.
-        unreported_stimuli: look for a stimulus in each series, and keep it out of the model.
-        loss: "robust", "squared", "absolute" or "relative".
-        bounds: (lowest, highest) by parameter, such as "decay", "decay[A]" or "weight[A, B]".
-        priors: (centre, spread) likewise. For a positive parameter the spread is that of its log.
+        holdout: the share of the data, up to 0.5, on which the error is measured before they are
+            trained on: whole series if there are four or more, else the end of each. 0 halves the
+            time.
+        unreported_stimuli: look for a stimulus that acts from the start of each series, and keep it
+            out of the model.
+        loss: "robust" (Huber's, at three standard deviations), "squared", "absolute", or
+            "relative", which is robust on a log scale.
+        bounds: (lowest, highest) in the data's units, by parameter: "decay" for all its entries,
+            "decay[A]" for a gene's, "weight[A, B]" for an edge's, or "rates[0]" for a position.
+            None leaves an end open, and equal ends fix the value.
+        priors: the (centre, spread) of a Gaussian, likewise. For a positive parameter the spread is
+            that of its natural logarithm.
         tolerance: L-BFGS ends when a round lowers the cost by less than this share.
         rounds: the most rounds in each of its stages.
-        optimizer: "lbfgs"; the name of an optax optimiser, such as "adam"; or an optax value.
-            "auto" is "adam" for a large model.
-        learning_rate: at which a named optax optimiser begins.
-        updates: how many an optax optimiser makes, each on `batch` series.
-        workers: as for `infer`; `client`, `device`, `memory` and `progress` likewise.
+        optimizer: "lbfgs"; "adam", "adamw", "adabelief", "lion", "nadam", "radam", "rmsprop" or
+            "sgd"; or an optax value. "auto" is "adam" beyond 500 parameters in a model of your own,
+            or 100,000 in any, and else "lbfgs".
+        learning_rate: at which a named optax optimiser begins. It falls to a hundredth of that.
+        updates: how many an optax optimiser makes.
+        batch: how many series each of those updates sees, besides all steady states.
+        seed, workers, client, device, memory, progress: as for `infer`.
+
+    Returns:
+        The network with `fitted`, `ensemble`, `fit_warnings` and `tables["fit"]`, which has the
+        root mean square errors of each `gene`, in the data's units:
+
+        - `error`: of the final model's unbroken run through each series.
+        - `held_out_error`: of a second model, on data that it never saw.
+        - `guided_error`: the same, while the gene's regulators follow their measurements.
+        - `baseline_error`: of the gene's mean, on the same data.
+        - `size`: the gene's typical level, for comparison.
+
+        If stimuli were found, `tables["unreported_stimuli"]` has their `series`, their last time
+        (`until`), and each `gene` that they may act on, with its `probability` and lasting
+        `effect`.
+
+    Raises:
+        InputError: if data come without edges or a model, a gene or a parameter is unknown, or a
+            setting is out of range.
+
+    Example:
+        result = gj.fit_network(net, "vohradsky", unreported_stimuli=False, tolerance=0.2)
+        print(result.tables["fit"])
     """
     require(ensemble >= 0, f"ensemble must be 0 or more, not {ensemble}.")
     require(0 <= seed < 2**32, f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
@@ -160,6 +182,32 @@ def fit_network(
     return network
 
 
+@arguments_of(fit_network)
+def fit(
+    source: NetworkLike | Expression, model: ModelChoice | None = None, **options: Any
+) -> AbstractModel:
+    """Train differential equations on a network's edges and data, and return the model.
+
+    The arguments are those of `fit_network`, which also gives the errors and an ensemble, in a
+    `Network` that can be saved.
+
+    Returns:
+        The model, for `simulate`, `screen`, `steer` and `Layer`. Printing it shows its equations. A
+        `RuntimeWarning` says if it has no edge, blows up, has not converged or predicts poorly.
+
+    Raises:
+        InputError: as for `fit_network`.
+
+    Example:
+        print(gj.fit(net, "vohradsky", unreported_stimuli=False, tolerance=0.2))
+    """
+    check_keywords("fit", options, signature(fit_network).parameters)
+    network = fit_network(source, model, **options)
+    warn_of_fit(network, stacklevel=3)
+    assert network.fitted is not None
+    return network.fitted
+
+
 def _with_fit(source: Network | Expression, fit: Fit, asked: Mapping[str, Any]) -> Network:
     """The network with this fit in place of any earlier one. Data alone give no scored edges."""
     if isinstance(source, Expression):
@@ -176,7 +224,7 @@ def _with_fit(source: Network | Expression, fit: Fit, asked: Mapping[str, Any]) 
     )
 
 
-def _named(model: Model) -> Any:
+def _named(model: ModelChoice | None) -> Any:
     """A kind by its name, however it was given."""
     if isinstance(model, type):
         require(

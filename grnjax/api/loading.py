@@ -1,9 +1,12 @@
 """What the verbs that start from a result accept."""
 
+from __future__ import annotations
+
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from grnjax.data.aliases import FilePath, NetworkLike
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.io import folder as folders
@@ -14,13 +17,47 @@ if TYPE_CHECKING:
 SBML_FILES = (".xml", ".sbml")
 
 
-def load(folder: str | PathLike[str]) -> Any:
-    """The `Network` that was saved in a folder, or the `ReactionModel` of an SBML file."""
+def load(folder: FilePath) -> Network | ReactionModel:
+    """Open a saved run, or an SBML file.
+
+    It runs no saved code. To use a saved model or method of your own, define or import its class
+    first.
+
+    Args:
+        folder: the folder of a run, or a file whose name ends in .xml or .sbml.
+
+    Returns:
+        The folder's `Network`, or the file's `ReactionModel`.
+
+    Raises:
+        InputError: if the folder holds no finished run or a damaged one, or as for `read_sbml`.
+
+    Example:
+        net.save("saved")
+        print(gj.load("saved"))
+    """
     return read_sbml(folder) if is_sbml(folder) else folders.load(folder)
 
 
-def read_sbml(path: str | PathLike[str]) -> "ReactionModel":
-    """The model in an SBML file. What cannot be simulated rightly is refused by name."""
+def read_sbml(path: FilePath) -> ReactionModel:
+    """Read the model in an SBML file of any level. It needs the `sbml` extra.
+
+    Units are not converted, and constraints are not checked.
+
+    Args:
+        path: the file, which may be compressed with gzip.
+
+    Returns:
+        The model, for `simulate`, `screen`, `steer`, `fit` and `Layer`.
+
+    Raises:
+        InputError: for what cannot be simulated rightly, by name: events, delays, algebraic rules,
+            fast reactions, `rateOf`, random draws, and packages that change the equations.
+
+    Example:
+        gj.export(model, "sos.xml", start=[1, 0.2])
+        print(gj.read_sbml("sos.xml"))  # its reactions, rules and parameters
+    """
     from grnjax.io.formats.sources import as_path
     from grnjax.io.sbml import reading
 
@@ -34,7 +71,7 @@ def is_sbml(source: object) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(SBML_FILES) and not path.is_dir()
 
 
-def as_network(source: Network | str | PathLike[str]) -> Network:
+def as_network(source: NetworkLike) -> Network:
     """A network, or the one saved in a folder."""
     require(
         isinstance(source, Network | str | PathLike),

@@ -1,14 +1,27 @@
 """Turn the user's files and tables into values."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
+from grnjax.data.aliases import (
+    DataLike,
+    FilePath,
+    GenesLike,
+    Numbers,
+    Side,
+    SourceLike,
+    StatedScale,
+    SymbolsLike,
+    TableLike,
+)
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import other_names
 from grnjax.errors import listing, require, unknown_name
@@ -32,39 +45,44 @@ from grnjax.preprocess.selection import most_changing, only, was_cut, without_fl
 
 
 def read(
-    source: Any,
-    *more: Any,
-    samples: Any = None,
-    knockouts: Any = None,
-    names: Any = None,
-    genes: Any = None,
+    source: DataLike,
+    *more: SourceLike,
+    samples: TableLike | None = None,
+    knockouts: TableLike | Sequence[TableLike] | None = None,
+    names: SymbolsLike | None = None,
+    genes: GenesLike | None = None,
     top: int | None = None,
-    keep: Any = None,
-    time: Any = None,
-    scale: str | None = None,
+    keep: GenesLike | None = None,
+    time: str | Numbers | None = None,
+    scale: StatedScale | None = None,
     sheet: str | Sequence[str] | None = None,
     decimal: str | None = None,
-    genes_in: str | None = None,
+    genes_in: Side | None = None,
     values: str | None = None,
     reference: str | Sequence[str] | None = None,
-    write_samples: str | PathLike[str] | None = None,
+    write_samples: FilePath | None = None,
 ) -> Expression:
-    """Read expression time series. `notes` of the result says what was changed or left out.
+    """Read expression time series, with their design.
 
     Args:
-        source: a path, DataFrame, AnnData, array or `Expression`, or a list of them. Without a
-            sample sheet, each source holds series of its own.
+        source: a path, DataFrame, AnnData, array or `Expression`, or a list of them. Genes may lie
+            in rows or columns, or the table may be long. An array is `[sample, gene]` or
+            `[series, time, gene]`. Without a sample sheet, each source holds series of its own.
+        more: further sources.
         samples: a sheet with the columns `sample` and `time`, and as needed `condition`,
-            `replicate`, `subject`, `batch`, `knockout` and `stimulus`.
-        knockouts: a table of perturbed steady states, or a list of them.
-        names: the identifiers and symbols of the genes: a table of the two, a GTF or a mapping.
-            It fills `symbols`, and renames no gene.
+            `replicate`, `subject`, `batch`, `knockout` and `stimulus`. Without one, the design is
+            read from the table's headings.
+        knockouts: a table of perturbed steady states, or a list of them, with strains labelled like
+            `wt`, `lexA_KO`, `lexA_KD`, `lexA_OE`, `lexA:0.2` or `lexA+recA`.
+        names: the identifiers and symbols of the genes: a table of the two, a GTF or a mapping. It
+            fills `symbols`, and renames no gene.
         genes: keep only these: names or a file of them. For an array, the names of its columns.
-        top: keep only this many genes, those that change most.
+        top: keep only this many genes, those whose log level changes most.
         keep: genes, such as regulators, that stay even if they change little or not at all.
         time: the column that holds the times. For an array, the times themselves.
         scale: "counts", "linear", "log" (base 2), "ln", "log10" or "ct" (qPCR cycles). It is judged
-            if not given.
+            if not given. Counts are divided by library size, other logarithms become log2, and
+            cycles are negated.
         sheet: the sheets of an Excel workbook to read, or the layer of an AnnData.
         decimal: "." or ",", for a file in which 1,234 could be either.
         genes_in: "rows" or "columns", for a table in which both could be the times.
@@ -73,6 +91,19 @@ def read(
         reference: the genes to which qPCR cycles are normalised, or "none".
         write_samples: a new file for the design, as a sheet to correct and pass back as `samples`.
             It is written even if the design is then refused.
+
+    Returns:
+        The data. Their `notes` say what was changed or left out, such as constant genes, copies and
+        bad samples.
+
+    Raises:
+        InputError: if a file is missing or could mean two things, or names do not match. The
+            message gives the place and the option that settles it.
+
+    Example:
+        table = pd.DataFrame({"gene": ["rpoH", "dnaK"], "0h": [1.1, 2.0], "1h": [6.2, 3.9]})
+        data = gj.read(table, scale="linear")
+        print(data.series[0].times, data.time_unit, *data.notes)
     """
     for name, value, choices in (
         ("scale", scale, SCALES),
@@ -119,7 +150,8 @@ def read(
                 choice = _Choice.of(genes, keep, names, tables)
                 tables = [set_apart(one, choice.listed, about, notes) for one in tables]
             options = Options(column, scale, _references(reference), write_samples)
-            parts, titles, scale = read_study(tables, about, options, notes)
+            parts, titles, stated = read_study(tables, about, options, notes)
+            scale = cast("StatedScale | None", stated)
     strains = [read_knockouts(one, parts[0].genes, decimal, notes) for one in _listed(knockouts)]
     data = concatenate([*parts, *strains], [*titles, *["knockouts"] * len(strains)], notes)
     if names is not None:

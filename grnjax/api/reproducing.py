@@ -1,21 +1,24 @@
 """Infer a network again: as it was, or without each experiment."""
 
+from __future__ import annotations
+
 import warnings
 from dataclasses import replace
 from os import PathLike
-from typing import Any
+from typing import Any, Unpack
 
 from grnjax.analysis.reproducibility import edge_support, hub_support, leave_out
 from grnjax.api.fitting import OWN_OPTIMIZER, fit_network
 from grnjax.api.inferring import infer, problem_of, question_of, solve
+from grnjax.api.keywords import check_keywords
 from grnjax.api.loading import as_network
 from grnjax.api.with_prior import network_of
+from grnjax.data.aliases import ClientLike, NetworkLike, RepeatOptions, RunOptions, Style
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, require
 from grnjax.io import folder as folders
 from grnjax.regulons.findings import TABLES
-from grnjax.run.progress import Style
 from grnjax.solvers.devices import Device
 from grnjax.views.report import write_report
 
@@ -24,20 +27,32 @@ _NO_METHOD = "This network names no method. Make it with `infer`."
 
 
 def repeat(
-    network: Network | str | PathLike[str],
+    network: NetworkLike,
     data: Expression | None = None,
     *,
     seed: int | None = None,
-    **options: Any,
+    **options: Unpack[RepeatOptions],
 ) -> Network:
     """Infer again with a network's method, regulators, targets and prior, and repeat its fit.
 
     Args:
         network: a `Network`, or the folder of a run.
         data: other data on the same genes. The default is the network's own.
-        seed: another seed than the network's own.
-        options: those of `infer` that say where and how to run, such as `out` and `workers`.
+        seed: another seed than the network's own, to see how much the result depends on it.
+        options: those of `infer` that say where and how to run, such as `out` and `workers`. With
+            `data`, also `control`, `names` and `top`.
+
+    Returns:
+        The new network. A fit with an optax value as its `optimizer` is left out, with a warning.
+
+    Raises:
+        InputError: if the network records neither a method nor a fit, or as for `infer`.
+
+    Example:
+        print(gj.repeat(net, seed=1).called)
     """
+    accepted = RunOptions if data is None else RepeatOptions
+    check_keywords("repeat", options, accepted.__optional_keys__)
     network = as_network(network)
     settings = dict(network.fit_settings or {})
     require(network.method is not None or settings, _NO_METHOD)
@@ -55,7 +70,7 @@ def repeat(
     if not settings:
         return again  # pyright: ignore[reportReturnType]
     settings |= {} if seed is None else {"seed": seed}
-    settings |= {key: options[key] for key in _RUNNING if key in options}
+    settings |= {key: value for key, value in options.items() if key in _RUNNING}
     out = options.get("out")
     if network.method and out:
         return fit_network(out, **settings)
@@ -79,23 +94,39 @@ def _inferred(
 
 
 def reproducibility(
-    network: Network | str | PathLike[str],
+    network: NetworkLike,
     *,
     folds: int = 5,
     workers: int | None = None,
-    client: Any = None,
+    client: ClientLike | None = None,
     device: Device = "auto",
     progress: Style = "auto",
 ) -> Network:
-    """The network with the tables "reproducibility" and "hub_reproducibility" added.
+    """Infer the network again with each independent experiment left out.
 
-    They give each edge's and each hub's support with each independent experiment left out. The
-    experiments are the batches, or if there are none the series.
+    The experiments are the batches, or if there are none the series. An edge with a high score and
+    a `lowest` near 0 rests on one of them.
 
     Args:
         network: a `Network`, or the folder of a run, whose files and report then gain the tables.
         folds: the most times to run the method again. Further experiments share a fold.
-        workers: as for `infer`; `client`, `device` and `progress` likewise.
+        workers, client, device, progress: as for `infer`.
+
+    Returns:
+        The network with two more `tables`. Each has a column "without ..." for each experiment, and
+        `lowest`, the least of those.
+
+        - `reproducibility`: the called or likely edges (`regulator`, `target`, `sign`, `score`),
+          with their score in each run, or 0 if the sign flips. `times_called` counts the runs that
+          call them.
+        - `hub_reproducibility`: up to 20 hubs (`regulator`, `targets`), with their number of
+          targets in each run: expected if the scores are probabilities, and else called.
+
+    Raises:
+        InputError: if there are fewer than two experiments, or too little is left without one.
+
+    Example:
+        print(gj.reproducibility(net).tables["reproducibility"])
     """
     options = {"workers": workers, "client": client, "device": device, "progress": progress}
     if not isinstance(network, str | PathLike):

@@ -1,5 +1,7 @@
 """Experiments in silico, by gene name and in the user's units."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping, Sequence
 from os import PathLike
@@ -35,6 +37,7 @@ from grnjax.api.scenarios import (
     warn_of_dead_ends,
     warn_of_fit,
 )
+from grnjax.data.aliases import LevelsLike, ModelLike, Numbers, Treatment
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import InputError, listing, require
@@ -47,9 +50,6 @@ from grnjax.models.reactions import ReactionModel
 from grnjax.models.revealed import hidden_states, hidden_units, in_user_units, strain_starts
 from grnjax.models.status import Status
 from grnjax.solvers.devices import Device
-
-Source = AbstractModel | Sequence[AbstractModel] | Network | str | PathLike[str]
-Settings = Mapping[str, Any] | Sequence[Mapping[str, Any]] | None
 
 KNOCKDOWN, OVEREXPRESSION = 0.5, 2.0
 
@@ -78,15 +78,15 @@ class _Starts(NamedTuple):
 
 
 def simulate(
-    model: Source,
-    start: Any = None,
-    times: Any = None,
+    model: ModelLike,
+    start: LevelsLike | None = None,
+    times: Numbers | float | None = None,
     *,
     knockout: str | Sequence[str] = (),
     knockdown: str | Sequence[str] = (),
     overexpress: str | Sequence[str] = (),
-    perturbation: Settings = None,
-    stimuli: Settings = None,
+    perturbation: Treatment | Sequence[Treatment] | None = None,
+    stimuli: Treatment | Sequence[Treatment] | None = None,
     parameters: Mapping[str, float] | None = None,
     hidden: bool = False,
     series: str | None = None,
@@ -96,32 +96,49 @@ def simulate(
     seed: int = 0,
     device: Device = "auto",
 ) -> pd.DataFrame:
-    """Time courses: a row per time and a column per gene.
-
-    Several starts, perturbations, stimuli or `runs` add a level `run` to the index, and several
-    models a level `member`. If every run fails this raises `InputError`. If only some do, it
-    warns and their levels are NaN.
+    """Run a model through time, by gene name and in the data's units.
 
     Args:
-        model: a model, an ensemble of them, a `Network`, the folder of a run, or an SBML file.
+        model: a model, an ensemble of them, an SBML file, or a `Network` or the folder of a run,
+            whose fitted model is taken, or else the method's own.
         start: each gene's level at `times[0]`, in order or by name; or a row of them per run. An
             SBML file gives what is left out.
-        times: ascending times, or a duration. An SBML model has a default.
-        knockout: genes, or hidden states, whose production stops. `knockdown` halves it, and
-            `overexpress` doubles it. Where the start comes from a network's data, this is a strain,
-            whose gene starts at that multiple of its level. Otherwise it acts from `times[0]`.
+        times: ascending times, or a duration, which gives 101 of them. An SBML model has a default.
+        knockout: genes, or hidden states, whose production stops. Where the start comes from a
+            network's data, this is a strain, whose gene starts at that multiple of its level.
+            Otherwise it acts from `times[0]`.
+        knockdown, overexpress: likewise, with production halved or doubled.
         perturbation: any other factor by gene: a number, `{time: factor}` steps, or a function of
-            time. A list of such mappings gives a run for each.
+            time. A list of such mappings gives a run for each. A model with no production term,
+            such as `Linear`, clamps the level at that multiple.
         stimuli: doses by name, in the same forms. Any parameter of an SBML model can be dosed.
         parameters: other values for parameters of an SBML model, which its start follows too.
         hidden: add a column for each hidden state, and for each rule of an SBML model.
         series: the series of a network's data that gives what is left out of `start`, `times`,
             `perturbation` and `stimuli`, and the course of the network's inputs. Without a `start`,
             it is the first unperturbed one.
-        noise: the strength of the noise in a stochastic simulation, of which there are `runs`.
-        interval: a probability. The result then has the columns `time`, `gene`, `level` (the
-            median), `lower` and `upper`, over the ensemble's members and the stochastic runs.
+        noise: the strength of the noise in a stochastic simulation. It follows the chemical
+            Langevin equation, so 1 suits levels that are molecule counts.
+        runs: how many stochastic runs to make.
+        interval: the probability of a range over the ensemble's members and the stochastic runs.
+        seed: fixes their noise.
         device: "cpu" or "gpu". The default is the GPU only for very many runs.
+
+    Returns:
+        A row per time and a column per gene. Several starts, perturbations, stimuli or `runs` add a
+        level `run` to the index, and several models a level `member`. If some runs fail, it warns
+        and their levels are NaN.
+
+        With `interval`, the columns are `time`, `gene`, `level` (the median), `lower` and `upper`,
+        and for a batch `run`.
+
+    Raises:
+        InputError: if every run fails, a network has no model, a name is unknown, or there are too
+            few members and runs for `interval`.
+
+    Example:
+        print(gj.simulate(model, {"lexA": 1, "recA": 0.2}, [0, 1, 2], knockout="lexA"))
+        pulse = gj.simulate(model, [1, 0.2], 5, perturbation={"lexA": {1: 0, 3: 1}})  # off, on
     """
     require(noise >= 0 and runs >= 1, "noise must be 0 or more, and runs 1 or more.")
     require(noise or runs == 1, "Without noise every run is the same. Give noise too, such as 1.")
@@ -202,8 +219,8 @@ def simulate(
 
 
 def screen(
-    model: Source,
-    start: Any = None,
+    model: ModelLike,
+    start: LevelsLike | None = None,
     *,
     genes: str | Sequence[str] | None = None,
     factor: float = 0.0,
@@ -213,10 +230,6 @@ def screen(
     device: Device = "auto",
 ) -> pd.DataFrame:
     """Knock out each gene in turn, and tabulate how every gene's steady state changes.
-
-    The columns are `perturbed`, `gene`, `control`, `level`, `change` and `status`. Where there is
-    no steady state, the status says so and the level is a rough mean over time. Where the solve
-    failed, the status says so and the level is NaN.
 
     Args:
         model: a model, an ensemble of them, a `Network`, the folder of a run, or an SBML file.
@@ -229,6 +242,22 @@ def screen(
         interval: the probability of the range from `lower` to `upper`, which an ensemble adds for
             the change: 0.8 by default. Giving it selects a network's ensemble.
         device: as for `simulate`.
+
+    Returns:
+        A row per perturbed gene and gene, in the data's units:
+
+        - `perturbed`, `gene`: the pair.
+        - `control`, `level`, `change`: the gene's level without and with the perturbation, and
+          their difference. An ensemble adds `lower` and `upper`.
+        - `status`: "ok"; "no steady state", where the level is a rough mean over time; or why the
+          solve failed, where it is NaN.
+
+    Raises:
+        InputError: if the model blows up without a perturbation, a network has no model, or a name
+            is unknown.
+
+    Example:
+        print(gj.screen(model))
     """
     require(numbers("factor", factor) >= 0, f"factor must be 0 or more, not {factor}.")
     require(time is None or numbers("time", time) > 0, f"time must be positive, not {time}.")
@@ -251,14 +280,14 @@ def screen(
 
 
 def models_of(
-    source: Source, ensemble: bool
+    source: ModelLike, ensemble: bool
 ) -> tuple[list[AbstractModel], Expression | None, tuple[str, ...]]:
     """The model, or the ensemble, that `source` stands for, with any data and inputs."""
     models, members, data, inputs = resolved(source)
     return list(members) if ensemble and members else models, data, inputs
 
 
-def resolved(source: Source) -> Resolved:
+def resolved(source: ModelLike) -> Resolved:
     source = read_sbml(source) if is_sbml(source) else source  # pyright: ignore[reportArgumentType]
     if isinstance(source, AbstractModel):
         return Resolved([source])
@@ -357,7 +386,7 @@ def _check_interval(interval: float, draws: int) -> None:
     )
 
 
-def _is_list(settings: Settings) -> bool:
+def _is_list(settings: object) -> bool:
     return isinstance(settings, list | tuple)
 
 

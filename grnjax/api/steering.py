@@ -1,5 +1,7 @@
 """Which few interventions bring a cell closest to a target state."""
 
+from __future__ import annotations
+
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -23,7 +25,8 @@ from grnjax.api.scenarios import (
     positions,
     series_named,
 )
-from grnjax.api.simulating import Source, resolved
+from grnjax.api.simulating import resolved
+from grnjax.data.aliases import GenesLike, LevelsLike, ModelLike, TableLike
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import labels, other_names
 from grnjax.errors import require, unknown_name
@@ -44,16 +47,16 @@ _CONTENDERS = 16
 
 
 def steer(
-    model: Source,
-    to: Any,
+    model: ModelLike,
+    to: TableLike | Mapping[str, float] | pd.Series,
     *,
     most: int = 3,
     top: int = 10,
-    genes: Any = None,
+    genes: GenesLike | None = None,
     actions: str | Sequence[str] = ACTIONS,
     limit: float = 10.0,
-    doses: Mapping[str, Any] | None = None,
-    start: Any = None,
+    doses: Mapping[str, float | tuple[float, float]] | None = None,
+    start: LevelsLike | None = None,
     stimuli: Mapping[str, float] | None = None,
     time: float | None = None,
     interval: float = 0.8,
@@ -61,22 +64,18 @@ def steer(
     decimal: str | None = None,
     device: Device = "auto",
 ) -> pd.DataFrame:
-    """The plans that bring the cell closest to a target, best first, with a row per intervention.
+    """Find the few interventions that bring the cell closest to a target state.
 
-    The columns are `gene` (or the stimulus), `action`, `value` (the factor on production, or the
-    dose), `rank` (of the plan), `closed` (the share of the squared distance to the target that the
-    plan removes), `alone` (that of this intervention by itself), `moves` (the genes that it brings
-    nearest) and `status`. An ensemble adds `lower` and `upper` for `closed`, and `wins`, the share
-    of its members in which the plan is the best of those listed. A network's plans are ranked by
-    a further column, `score`, which allows for errors in the sizes of its fitted effects.
+    The search is greedy, so it can miss two interventions that work only together.
 
     Args:
         model: a model, an ensemble of them, a `Network`, the folder of a run, or an SBML file.
-        to: levels in the data's units: a file or a DataFrame of genes and levels, or a mapping.
-            Genes that it leaves out are free. `column` and `decimal` help to read it.
+        to: levels in the data's units: a file or a DataFrame of genes and levels, a mapping, or
+            text such as "recA=1.5,lexA=0". Genes that it leaves out are free.
         most: the most interventions in one plan.
         top: how many plans to list.
-        genes: what may be perturbed: names, or a file of them. The default is every gene.
+        genes: what may be perturbed, hidden states too: names, or a file of them. The default is
+            every gene.
         actions: any of "knockout", "knockdown", "overexpress" and "dose".
         limit: the largest factor of an overexpression.
         doses: each stimulus that may be dosed, with its highest dose or its (lowest, highest). The
@@ -85,7 +84,31 @@ def steer(
         stimuli: the constant doses under which the cell lives.
         time: compare at this time after `start`, instead of at the steady state.
         interval: the probability of the range from `lower` to `upper`.
+        column: the heading of the levels in `to`, if it has several columns of numbers.
+        decimal: its decimal mark, as for `read`.
         device: as for `simulate`.
+
+    Returns:
+        A row per intervention, the best plan first. It is empty, with a warning, if nothing helps.
+
+        - `gene`, `action`, `value`: the gene or stimulus, what to do, and the factor on production
+          or the dose.
+        - `rank`: rows of one rank are one plan.
+        - `closed`: the share of the squared distance to the target that the plan removes.
+        - `lower`, `upper`, `wins`: with an ensemble, the range of `closed`, and the share of the
+          members in which the plan is the best of those listed.
+        - `score`: what a network's plans are ranked by. It allows for errors in the sizes of the
+          fitted effects.
+        - `alone`: `closed` for this intervention by itself.
+        - `moves`: the genes that it brings nearest to their targets.
+        - `status`: as for `screen`.
+
+    Raises:
+        InputError: if the target names none of the model's genes, nothing may be perturbed, or as
+            for `screen`.
+
+    Example:
+        print(gj.steer(model, {"recA": 0.1}, actions="knockout"))
     """
     require(most >= 1 and top >= 1, "most and top must be 1 or more.")
     require(numbers("limit", limit) > 1, f"limit must be above 1, not {limit}.")

@@ -1,5 +1,7 @@
 """Which strains to make next, by gene name."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -10,6 +12,7 @@ import pandas as pd
 from grnjax.analysis.posterior import draws_of
 from grnjax.analysis.suggesting import Strain, suggestions
 from grnjax.api.loading import as_network
+from grnjax.data.aliases import FilePath, NetworkLike
 from grnjax.data.gene_labels import labels
 from grnjax.data.network import Network
 from grnjax.errors import require, unknown_name
@@ -19,28 +22,42 @@ _LEAST_GAIN = 0.001
 
 
 def suggest(
-    network: Network | str | PathLike[str],
+    network: NetworkLike,
     count: int = 10,
     *,
-    candidates: str | PathLike[str] | Iterable[str | Sequence[str]] | None = None,
+    candidates: FilePath | Iterable[str | Sequence[str]] | None = None,
     doubles: bool = False,
     factor: float = 0.0,
 ) -> pd.DataFrame:
-    """The knockouts that should reveal most about the uncertain edges, best first.
+    """The knockouts that should reveal most about the uncertain edges.
 
-    Each row adds most to the rows above it. `gain` is the expected fall in the sum of p(1 - p)
-    over all edges, so settling one coin-flip edge gains 0.25. `untested` is the share of the gene's
-    change that lies outside its levels so far, and `settles` lists the doubtful edges in question.
+    Each row adds most to the rows above it, so any first few rows are a plan too. It does not know
+    which knockouts are lethal.
 
     Args:
         network: a `Network` of the default method, or the folder of a run.
         count: the most strains to suggest. One that would reveal nothing is left out, unless it is
             among the `candidates`.
         candidates: the strains that the lab can make, as a list or a file with one a line. A double
-            is "A + B" or a tuple. The default is each regulator that has no such strain yet;
-            where the edges rest on a prior's regulons, only those that act in this experiment.
-        doubles: also consider pairs of the best single genes.
+            is "A + B" or a tuple. The default is each regulator that has no such strain yet; where
+            the edges rest on a prior's regulons, only those that act in this experiment.
+        doubles: also consider the pairs of the 15 best single genes.
         factor: on transcription: 0 for knockouts, say 0.3 for knockdowns, 4 for overexpression.
+
+    Returns:
+        A row per strain, best first:
+
+        - `genes`, `factor`: the gene, or "A + B", and the factor on its transcription.
+        - `gain`: the expected fall in the sum of p(1 - p) over all edges. Settling one coin-flip
+          edge gains 0.25.
+        - `untested`: the share of the gene's change that lies outside its levels so far.
+        - `settles`: the doubtful edges that the strain would test.
+
+    Raises:
+        InputError: if the network's method gives no posterior, or a candidate is no regulator.
+
+    Example:
+        print(gj.suggest(net, candidates=["G1", "G4", "G2 + G3"]))
     """
     network = as_network(network)
     draws_of(network)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from anndata import AnnData
     from distributed import Client
     from jax import Array
+    from numpy.typing import ArrayLike
 
     from grnjax.data.expression import Expression
     from grnjax.data.known_edges import KnownEdges
@@ -52,10 +53,16 @@ NetworkLike: TypeAlias = "Network | FilePath"
 ModelLike: TypeAlias = "AbstractModel | Sequence[AbstractModel] | NetworkLike"
 """A model, an ensemble of them, an SBML file, or a network that has a model."""
 
+ModelChoice: TypeAlias = "ModelKind | type[AbstractModel] | AbstractModel"
+"""A built-in kind of model, by its name or its class; or any model, as the first guess."""
+
+ModelKind: TypeAlias = Literal["vohradsky", "hill", "hill-protein", "s-system", "linear"]
+"""A built-in model. "hill-protein" is `Hill` with a hidden protein for each gene."""
+
 Numbers: TypeAlias = "Sequence[float] | np.ndarray | Array | pd.Series | pd.Index"
 """Numbers in order."""
 
-LevelsLike: TypeAlias = "Numbers | Sequence[Numbers] | Mapping[str, float | Numbers] | pd.DataFrame"
+LevelsLike: TypeAlias = "Numbers | Sequence[ArrayLike] | Mapping[str, ArrayLike] | pd.DataFrame"
 """A level for each gene, in order or by name, in the data's units; or a row of them per run."""
 
 Steps: TypeAlias = Mapping[float, float] | Mapping[int, float]
@@ -63,6 +70,9 @@ Steps: TypeAlias = Mapping[float, float] | Mapping[int, float]
 
 Treatment: TypeAlias = Mapping[str, float | Steps | Callable[[float], float]]
 """A factor or a dose by name: a constant, steps, or a function of time."""
+
+Setting: TypeAlias = bool | float | str | tuple[object, ...] | None
+"""The value of one of a method's settings."""
 
 ClientLike: TypeAlias = "Client | str"
 """A Dask `Client`, or the address of a scheduler."""
@@ -108,12 +118,17 @@ class RunOptions(TypedDict, total=False):
     progress: Style
 
 
-class InferOptions(RunOptions, total=False):
+class RepeatOptions(RunOptions, total=False):
+    """The keywords of `infer` that a network does not record."""
+
+    control: str | None
+    names: SymbolsLike | None
+    top: int | None
+
+
+class InferOptions(RepeatOptions, total=False):
     """The keywords of `infer`, but for `prior`."""
 
     regulators: GenesLike | None
     targets: GenesLike | None
-    control: str | None
-    names: SymbolsLike | None
-    top: int | None
     seed: int

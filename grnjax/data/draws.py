@@ -33,5 +33,5 @@ class Draws:
     noise: Float[np.ndarray, "draw target"]
 
     def edges(self, draw: int, regulators: int) -> Bool[np.ndarray, "regulator target"]:
-        """The edges of one draw, given the number of regulators."""
+        """The edges of one `draw`, given the number of `regulators`."""
         return (self.regulators[draw] == np.arange(regulators)[:, None, None]).any(2)

@@ -12,11 +12,11 @@ from grnjax.errors import require
 
 @dataclass(frozen=True, eq=False)
 class KnownEdges:
-    """A list of distinct edges by gene name.
+    """A gold standard or a prior: a list of distinct edges by gene name.
 
     Attributes:
-        table: columns `regulator`, `target`, `sign` (+1, -1, or 0 if unknown) and `forbidden`
-            (true for a pair that must not be an edge). The last two are optional.
+        table: columns `regulator`, `target`, `sign` (+1, -1, or 0 if unknown) and `forbidden` (true
+            for a pair that must not be an edge). The last two are optional.
         source: where the edges came from, for messages.
     """
 
@@ -44,7 +44,7 @@ class KnownEdges:
     def from_matrix(
         cls, weights: Float[np.ndarray, "gene gene"], genes: Sequence[str]
     ) -> "KnownEdges":
-        """The non-zero entries of a `[regulator, target]` matrix, with their signs."""
+        """The non-zero entries of `weights[regulator, target]` among `genes`, with their signs."""
         weights, names = np.asarray(weights, float), np.array(genes, object)
         rows, columns = np.nonzero(weights)
         signs = np.sign(weights[rows, columns])
@@ -53,7 +53,7 @@ class KnownEdges:
         )
 
     def locate(self, regulators: Sequence[str], targets: Sequence[str]) -> pd.DataFrame:
-        """The rows that join the given genes, with their positions as `row` and `column`."""
+        """The rows from `regulators` to `targets`, with their positions as `row` and `column`."""
         table = self.table.assign(
             row=pd.Index(regulators).get_indexer(self.table["regulator"]),
             column=pd.Index(targets).get_indexer(self.table["target"]),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from numbers import Number
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,20 @@ class MethodRecord(NamedTuple):
         if method is None:
             return cls()
         return cls(type(method).__name__, tuple(_settings(method)), method.gives_probabilities)
+
+
+class NetworkFields(TypedDict, total=False):
+    """The fields of a `Network` that a method may give besides its edges."""
+
+    directed: bool
+    model: "AbstractModel | None"
+    details: object
+    tables: Mapping[str, pd.DataFrame]
+    predicted: Float[np.ndarray, "sample target"] | None
+    unregulated: Float[np.ndarray, "sample target"] | None
+    discounted: Int[np.ndarray, "value 2"] | None
+    warnings: tuple[str, ...]
+    notes: tuple[str, ...]
 
 
 def _settings(method: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:

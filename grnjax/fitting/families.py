@@ -1,10 +1,11 @@
 """Each built-in model's first guess and prior on a set of edges."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
+from grnjax.data.aliases import ModelKind as Kind
 from grnjax.fitting.courses import Courses, mean_where
 from grnjax.fitting.prior import Prior
 from grnjax.models.base import AbstractModel
@@ -13,7 +14,6 @@ from grnjax.models.linear import Linear
 from grnjax.models.s_system import SSystem
 from grnjax.models.vohradsky import Vohradsky
 
-Kind = Literal["vohradsky", "hill", "hill-protein", "s-system", "linear"]
 Matrix = Float[np.ndarray, "regulator gene"]
 
 # The priors' standard deviations, in units in which levels reach about 1.

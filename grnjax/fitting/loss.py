@@ -1,7 +1,7 @@
 """The loss as a function of a model, for a sampler or a training loop of the user's."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import get_args
 
 import equinox as eqx
 import jax.numpy as jnp
@@ -15,6 +15,7 @@ from grnjax.fitting.courses import Courses, arrange, in_model_units
 from grnjax.fitting.penalties import LossName, penalty
 from grnjax.fitting.shooting import Shots, Unknowns, linked_levels
 from grnjax.models.base import AbstractModel
+from grnjax.models.parameters import Values
 
 # No estimate of a gene's noise is lower than this share of half its size.
 _LEAST_NOISE = 0.01
@@ -24,9 +25,11 @@ class Loss(eqx.Module):
     """How badly a model predicts the data: the negative log likelihood, less a constant.
 
     `Loss(data, model)(model)` works under `jit`, `vmap` and `grad`, in JAX's default dtype. It
-    uses the gaps, replicates, steady states, perturbations and reported stimuli of the data.
+    uses the gaps, replicates, steady states, perturbations and reported stimuli of the data. It
+    holds no prior and no unreported stimulus.
 
     Args:
+        data: as `read` returns them.
         model: it gives the genes, stimuli and units, which later models must share.
         loss: as for `fit`. With "squared", the errors are Gaussian.
         noise: the standard deviation of a measurement, or one for each gene. It is a share of the
@@ -51,7 +54,7 @@ class Loss(eqx.Module):
         model: AbstractModel,
         *,
         loss: LossName = "robust",
-        noise: Any = None,
+        noise: Values | None = None,
         inputs: Sequence[str] = (),
         steps: int = 4,
     ) -> None:
@@ -90,10 +93,21 @@ class Loss(eqx.Module):
         """The loss of the model's runs.
 
         Args:
+            model: one with the genes, stimuli and units of the first.
             series: the positions of a minibatch. Its loss is scaled up to estimate the whole.
             starts: in place of `self.starts`, to train them too.
             gain: moves each run this share of the way to each measurement that it passes, which
                 makes a poor first guess easier to train. Lower it to 0 in the end.
+
+        Returns:
+            One number.
+
+        Raises:
+            InputError: if `starts` has the wrong shape.
+
+        Example:
+            guess = gj.Vohradsky(np.zeros((6, 6)), max_rate=500, genes=study.data.genes)
+            print(eqx.filter_grad(gj.Loss(study.data, guess))(guess).log_decay)
         """
         courses, count = self.courses, len(self.starts)
         lanes = jnp.arange(count) if series is None else jnp.atleast_1d(jnp.asarray(series))

@@ -3,16 +3,23 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TypedDict, Unpack
 
 import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 
 from grnjax.data.expression import Expression
 from grnjax.data.known_edges import KnownEdges
-from grnjax.data.network import Network, edge_table
+from grnjax.data.network import Network, NetworkFields, edge_table
 from grnjax.errors import require
 from grnjax.solvers.hardware import Hardware
+
+
+class _Question(TypedDict, total=False):
+    prior: KnownEdges | None
+    regulator_signs: Mapping[str, int]
+    seed: int
+    hardware: Hardware
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,10 +27,13 @@ class Problem:
     """The data, and which edges to look for.
 
     Attributes:
+        data: what was measured.
         regulators: the columns of `data` that may regulate, ascending.
         targets: the columns of `data` whose regulators are wanted, ascending.
         prior: edges known or forbidden beforehand.
         regulator_signs: +1 or -1 for a regulator, by name, that only activates or only represses.
+        seed: for the method's random numbers.
+        hardware: what to shape batches for: `wide` on a GPU, within `memory` bytes.
     """
 
     data: Expression
@@ -44,17 +54,19 @@ class Problem:
         )
 
     @classmethod
-    def of(cls, data: Expression, **fields: Any) -> "Problem":
+    def of(cls, data: Expression, **fields: Unpack[_Question]) -> "Problem":
         """The problem in which any gene may regulate any other."""
         everything = np.arange(len(data.genes))
         return cls(data, everything, everything, **fields)
 
     @cached_property
     def regulator_names(self) -> tuple[str, ...]:
+        """The names of `regulators`."""
         return tuple(self.data.genes[column] for column in self.regulators)
 
     @cached_property
     def target_names(self) -> tuple[str, ...]:
+        """The names of `targets`."""
         return tuple(self.data.genes[column] for column in self.targets)
 
     @cached_property
@@ -75,7 +87,7 @@ class Problem:
         return self.prior is not None and not self.prior.table["forbidden"].to_numpy().all()
 
     def allowed(self, *, self_edges: bool) -> Bool[np.ndarray, "regulator target"]:
-        """The pairs that may be edges."""
+        """The pairs that may be edges, with or without `self_edges`."""
         allowed = (self.regulators[:, None] != self.targets) | self_edges
         if self.prior is not None:
             known = self.prior.locate(self.regulator_names, self.target_names)
@@ -104,7 +116,7 @@ class Problem:
         signs: Float[np.ndarray, "regulator target"] | None = None,
         self_edges: bool = False,
         columns: Mapping[str, Shaped[np.ndarray, "regulator target"]] | None = None,
-        **fields: Any,
+        **fields: Unpack[NetworkFields],
     ) -> Network:
         """The answer, from matrices with a row per regulator and a column per target.
 
@@ -114,7 +126,18 @@ class Problem:
             signs: positive for activation, negative for repression, and 0 if unknown.
             self_edges: whether to list a gene's effect on itself.
             columns: further columns of the edge table, by name.
-            fields: those of `Network`, such as `model` and `warnings`.
+            fields: those of `Network` that a method gives, such as `model`, `details`, `tables` and
+                `warnings`.
+
+        Returns:
+            The network, without the forbidden pairs.
+
+        Raises:
+            InputError: if a matrix has the wrong shape, or a score is not finite.
+
+        Example:
+            problem = gj.Problem(study.data, regulators=np.arange(2), targets=np.arange(6))
+            print(problem.network(np.ones((2, 6))).edges)
         """
         shape = len(self.regulators), len(self.targets)
         called = np.zeros(shape, bool) if called is None else called

@@ -8,7 +8,7 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 from jax.core import Tracer
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Bool, Float
 
 from grnjax.errors import require
 from grnjax.models.conditions import Conditions
@@ -19,6 +19,7 @@ from grnjax.models.units import Units
 State = Float[Array, " state"]
 Levels = Float[Array, " gene"]
 Stimuli = Float[Array, " stimulus"]
+Time = Float[ArrayLike, ""]
 
 # A power law sees no level below this, so a knocked-out gene makes no infinite rate.
 LOWEST_LEVEL = 1e-9
@@ -29,8 +30,9 @@ _OVERSHOOT = 1e-6
 class AbstractModel(eqx.Module):
     """Differential equations for expression levels. A subclass needs only `vector_field`.
 
-    A model is a diffrax vector field as it stands, with `Conditions` or None as `args`. Its state
-    holds the genes first, then anything hidden. Its float arrays are its parameters.
+    A model is an Equinox module, and a diffrax vector field as it stands, with `Conditions` or None
+    as `args`. Its state holds the genes first, then anything hidden. Its float arrays are its
+    parameters, and Python numbers are constants.
 
     This class knows no split into production and degradation, so a perturbation clamps a gene at
     that multiple of the level at which it found the gene.
@@ -39,6 +41,16 @@ class AbstractModel(eqx.Module):
         genes: the names of the observed states.
         stimuli: the names of the outside inputs.
         units: how the user's levels and times become the model's.
+
+    Example:
+        class Toggle(gj.AbstractModel):
+            strength: jax.Array
+
+            def vector_field(self, t, x, stimuli):
+                return self.strength / (1 + x[::-1] ** 2) - x
+
+        toggle = Toggle(jax.numpy.array([3.0, 2.0]), genes=("lacI", "tetR"))
+        print(gj.simulate(toggle, [1, 0], [0, 1, 2]))
     """
 
     genes: tuple[str, ...] = eqx.field(static=True, default=(), kw_only=True, converter=tuple)
@@ -46,8 +58,10 @@ class AbstractModel(eqx.Module):
     units: Units = eqx.field(static=True, default=Units(), kw_only=True)
 
     @abstractmethod
-    def vector_field(self, t: Any, x: State, stimuli: Stimuli) -> State:
-        """The rate of change of the unperturbed state."""
+    def vector_field(self, t: Time, x: State, stimuli: Stimuli) -> State:
+        """The rate of change of the unperturbed state `x`, at time `t` and under the doses
+        `stimuli`.
+        """
 
     @property
     def states(self) -> tuple[str, ...]:
@@ -55,7 +69,7 @@ class AbstractModel(eqx.Module):
         return self.genes
 
     def initial_state(self, levels: Levels) -> State:
-        """The whole state, given the genes' levels."""
+        """The whole state, given the genes' `levels`. Hidden states need this and `states`."""
         return levels
 
     def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula] | None:
@@ -65,10 +79,10 @@ class AbstractModel(eqx.Module):
         """
         return None
 
-    def perturbed_field(self, t: Any, x: State, stimuli: Stimuli, factor: State) -> State:
+    def perturbed_field(self, t: Time, x: State, stimuli: Stimuli, factor: State) -> State:
         return jnp.where(self.held(factor), 0, self.vector_field(t, self.seen(x, factor), stimuli))
 
-    def held(self, factor: State) -> Any:
+    def held(self, factor: State) -> Bool[Array, " state"]:
         """Which states a perturbation clamps."""
         return factor != 1
 
@@ -78,7 +92,7 @@ class AbstractModel(eqx.Module):
         zero = zero[0] if len(zero) == 1 else self._per_state("units.offset", zero, x, 0.0)
         return x + (factor - 1) * (x - jnp.asarray(zero, x.dtype))
 
-    def noise_scale(self, t: Any, x: State, args: Conditions | None = None) -> State:
+    def noise_scale(self, t: Time, x: State, args: Conditions | None = None) -> State:
         """Each state's share of the noise in a stochastic simulation."""
         factor, _ = self.signals(t, x, args)
         return jnp.ones_like(x) if factor is None else jnp.where(self.held(factor), 0, 1.0)
@@ -92,7 +106,7 @@ class AbstractModel(eqx.Module):
         """Whether the equations are known to change with time, and so have no steady state."""
         return False
 
-    def solver_stops(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"] | None:
+    def solver_stops(self, t0: Array, t1: Array, most: int) -> Float[Array, " stop"] | None:
         """Up to about `most` times that an adaptive solver must not step over."""
         return None
 
@@ -101,7 +115,7 @@ class AbstractModel(eqx.Module):
         """A tighter tolerance than the usual one, for `simulate`."""
         return None
 
-    def signals(self, t: Any, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
+    def signals(self, t: Time, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
         """The factor on each state, if there is a perturbation, and the stimuli, 0 by default."""
         factor, stimuli = (args or Conditions()).at(t)
         count = len(self.stimuli)
@@ -121,7 +135,7 @@ class AbstractModel(eqx.Module):
         require_per_gene(name, values.shape, genes, len(x))
         return padded(values, x, fill)
 
-    def __call__(self, t: Any, x: State, args: Conditions | None = None) -> State:
+    def __call__(self, t: Time, x: State, args: Conditions | None = None) -> State:
         x = jnp.asarray(x)
         x = x if eqx.is_inexact_array(x) else x.astype(float)
         factor, stimuli = self.signals(t, x, args)
@@ -147,24 +161,26 @@ class AbstractKineticModel(AbstractModel):
     """A model of production minus degradation, where a perturbation multiplies production."""
 
     @abstractmethod
-    def production(self, t: Any, x: State, stimuli: Stimuli) -> State: ...
+    def production(self, t: Time, x: State, stimuli: Stimuli) -> State:
+        """How fast each state of `x` is made, at time `t` and under the doses `stimuli`."""
 
     @abstractmethod
-    def degradation(self, t: Any, x: State, stimuli: Stimuli) -> State: ...
+    def degradation(self, t: Time, x: State, stimuli: Stimuli) -> State:
+        """How fast each state of `x` is removed, at time `t` and under the doses `stimuli`."""
 
-    def vector_field(self, t: Any, x: State, stimuli: Stimuli) -> State:
+    def vector_field(self, t: Time, x: State, stimuli: Stimuli) -> State:
         return self.production(t, x, stimuli) - self.degradation(t, x, stimuli)
 
-    def perturbed_field(self, t: Any, x: State, stimuli: Stimuli, factor: State) -> State:
+    def perturbed_field(self, t: Time, x: State, stimuli: Stimuli, factor: State) -> State:
         return factor * self.production(t, x, stimuli) - self.degradation(t, x, stimuli)
 
-    def held(self, factor: State) -> Any:
+    def held(self, factor: State) -> Bool[Array, " state"]:
         return jnp.zeros(factor.shape, bool)
 
     def seen(self, x: State, factor: State) -> State:
         return x
 
-    def noise_scale(self, t: Any, x: State, args: Conditions | None = None) -> State:
+    def noise_scale(self, t: Time, x: State, args: Conditions | None = None) -> State:
         """The chemical Langevin equation: the variance grows as the sum of both fluxes."""
         removal = self.degradation(t, x, self.signals(t, x, args)[1])
         return spread_of(jnp.abs(self(t, x, args) + removal) + jnp.abs(removal))

@@ -5,21 +5,31 @@ from typing import Any, NamedTuple
 
 import equinox as eqx
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, ArrayLike, Float
 
 from grnjax.errors import require
 
-Signal = ArrayLike | Callable[[Any], ArrayLike] | None
+Signal = ArrayLike | Callable[..., ArrayLike] | None
+"""A value for each gene or stimulus: an array, a `Schedule`, or a JAX function of time."""
 
 
 class Schedule(eqx.Module):
-    """A signal that jumps: `values[0]` until `times[0]`, then `values[1]`, and so on.
+    """A perturbation or stimuli that jump, for `integrate` and `Layer`.
 
     Solvers step exactly to its jumps, which they cannot do for a plain function of time.
+
+    Attributes:
+        times: those of the jumps, in order.
+        values: a row for each stretch: `values[0]` until `times[0]`, then `values[1]`, and so on.
+
+    Example:
+        off = gj.Schedule(np.array([1.0]), np.array([[1.0, 1.0], [0.0, 1.0]]))  # lexA, from 1
+        print(gj.integrate(model, np.ones(2), np.arange(3), perturbation=off, steps=8).levels)
     """
 
-    times: Float[Any, " jump"]
-    values: Float[Any, "jump+1 ..."]
+    times: Float[Array | np.ndarray, " jump"]
+    values: Float[Array | np.ndarray, "jump+1 ..."]
 
     def __call__(self, t: Float[ArrayLike, ""]) -> Float[Array, "..."]:
         times, values = _arrays(self, more=1)

@@ -53,7 +53,8 @@ class Driven(AbstractWrapper):
         stops = self.model.solver_stops(t0, t1, most)
         if self.slopes is None:
             return stops
-        return self.slopes.times if stops is None else jnp.append(stops, self.slopes.times)
+        times = jnp.asarray(self.slopes.times)
+        return times if stops is None else jnp.append(stops, times)
 
     def _steered(self, t: Any, rates: State) -> State:
         return jnp.where(self.inputs, 0 if self.slopes is None else self.slopes(t), rates)

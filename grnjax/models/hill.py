@@ -15,11 +15,12 @@ from grnjax.models.base import (
     Levels,
     State,
     Stimuli,
+    Time,
     rise_from_zero,
 )
 from grnjax.models.edges import EdgeList, Matrix, PerEdge
 from grnjax.models.formulas import Formula, Number, exact
-from grnjax.models.parameters import exp, log_parameter, set_names
+from grnjax.models.parameters import MatrixLike, Values, exp, log_parameter, set_names
 from grnjax.models.units import Units
 from grnjax.models.wiring import AbstractWired, is_sparse, listed_edges, masked_edges, per_edge
 
@@ -30,13 +31,24 @@ class Hill(AbstractKineticModel, AbstractWired):
         dx_j/dt = rate_j * prod_i (1 + fold_ij * r_ij) / (1 + r_ij) - decay_j * x_j
         r_ij = (p_i / threshold_ij) ^ cooperativity_ij
 
-    `fold[i, j] > 1` means that regulator i activates gene j, and below 1 it represses. Without
-    `protein_decay`, p is x. With it, p is a hidden protein that starts at its gene's level:
+    Without `protein_decay`, p is x. With it, p is a hidden protein, such as "lexA_protein", that
+    starts at its gene's level:
 
         dp_i/dt = protein_decay_i * (x_i - p_i)
 
-    The rows of the matrices are the genes, then the stimuli. Only the edges in `mask` are stored,
-    by default those whose fold is not 1, so the cost grows with the edges. Levels stay bounded.
+    Levels stay bounded, and the cost grows with the edges. Each argument is also an attribute. What
+    is trained is their logarithms, such as `log_fold`, which has a value per edge.
+
+    Args:
+        fold: `fold[i, j] > 1` means that regulator i activates gene j, and below 1 it represses.
+            The rows are the genes, then the stimuli.
+        threshold: the regulator's level at which an edge is half on.
+        cooperativity: each edge's Hill coefficient.
+        rate: each gene's transcription without regulators.
+        decay: the decay rate of its mRNA.
+        protein_decay: that of its protein.
+        genes, stimuli, units: as for `Vohradsky`.
+        mask: the edges. The default is those whose fold is not 1.
     """
 
     edges: EdgeList
@@ -49,16 +61,16 @@ class Hill(AbstractKineticModel, AbstractWired):
 
     def __init__(
         self,
-        fold: Any,
-        threshold: Any = 1.0,
-        cooperativity: Any = 2.0,
-        rate: Any = 1.0,
-        decay: Any = 1.0,
-        protein_decay: Any = None,
+        fold: MatrixLike,
+        threshold: MatrixLike = 1.0,
+        cooperativity: MatrixLike = 2.0,
+        rate: Values = 1.0,
+        decay: Values = 1.0,
+        protein_decay: Values | None = None,
         *,
         genes: Sequence[str] = (),
         stimuli: Sequence[str] = (),
-        mask: Any = None,
+        mask: MatrixLike | None = None,
         units: Units | None = None,
     ) -> None:
         _, count = shape = set_names(self, fold, genes, stimuli, units, mask)
@@ -133,7 +145,7 @@ class Hill(AbstractKineticModel, AbstractWired):
     def initial_state(self, levels: Levels) -> State:
         return levels if self.log_protein_decay is None else jnp.concatenate([levels, levels])
 
-    def production(self, t: Any, x: State, stimuli: Stimuli) -> State:
+    def production(self, t: Time, x: State, stimuli: Stimuli) -> State:
         count = len(self.genes)
         levels = jnp.concatenate([x[-count:], stimuli])
         # Below the lowest level the ratio runs straight to 0, so it has its value and slope there.
@@ -152,7 +164,7 @@ class Hill(AbstractKineticModel, AbstractWired):
             return transcription
         return jnp.concatenate([transcription, self.protein_decay * x[:count]])
 
-    def degradation(self, t: Any, x: State, stimuli: Stimuli) -> State:
+    def degradation(self, t: Time, x: State, stimuli: Stimuli) -> State:
         if self.protein_decay is None:
             return self.decay * x
         return jnp.concatenate([self.decay, self.protein_decay]) * x

@@ -44,20 +44,39 @@ def integrate(
     key: PRNGKeyArray | None = None,
     autodiff: Autodiff = "reverse",
 ) -> Solution:
-    """The levels `[time, gene]` that follow from `start` at `times[0]`, in the model's units.
+    """Solve a model's equations on arrays, in the model's units and the dtype of `start`.
 
-    It works under `jit`, `vmap` and `grad`, in the dtype of `start`.
+    It works under `jit`, `vmap` and `grad`. Gradients reach the parameters, the start, the times,
+    the stimuli and the perturbation.
 
     Args:
+        model: any model.
+        start: each gene's level at `times[0]`.
         times: in order. They may repeat, so pad a short series with its last time.
-        perturbation: a factor per gene on its production: an array, a `Schedule` or a function
-            of time. `stimuli` takes the same forms.
+        perturbation: a factor on the production of each gene, or of each state.
+        stimuli: the dose of each of the model's stimuli. The default is 0.
         steps: take this many equal Runge-Kutta steps from each time, or jump of a `Schedule`, to
             the next. Only gross errors are noticed. By default the steps adapt.
         stiff: adapt with an implicit solver.
-        tolerance: the error allowed per adaptive step: 1e-8 in float64 and 1e-5 in float32.
+        tolerance: the error allowed per adaptive step: by default 1e-8 in float64 and 1e-5 in
+            float32.
+        max_steps: the most adaptive steps. A gradient's memory grows as its square root.
         noise: the strength of the noise in a stochastic run, which needs `steps` and `key`.
+        key: the random key of that noise.
         autodiff: for adaptive steps, "reverse" serves `grad`, and "forward" `jvp` and `jacfwd`.
+
+    Returns:
+        A solution with `levels[time, gene]`, a `status` (a `Status`) and `ok`. The levels are
+        always finite. Unless `ok`, they are no answer and their gradient is zero, so one failure
+        cannot poison a batch.
+
+    Raises:
+        InputError: for wrong shapes or options, and for adaptive steps under `shard_map` or `pmap`.
+            A solve that fails raises nothing.
+
+    Example:
+        solution = gj.integrate(model, np.ones(2), np.arange(3), steps=8)
+        print(solution.levels, solution.ok)
     """
     require(noise is None or (steps and key is not None), "noise needs both steps= and key=.")
     require(steps is None or (steps > 0 and not stiff), "steps must be 1 or more, without stiff.")

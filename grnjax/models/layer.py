@@ -17,16 +17,20 @@ from grnjax.models.steady import steady_state
 
 
 class Layer(eqx.Module):
-    """Maps a starting state and inputs to levels. Its parameters are those of `model`.
+    """A gene network as a layer: it maps a start and inputs to levels, under `jit`, `vmap` and
+    `grad`.
 
-    It is written for one sample, in the model's units and the dtype of `start`.
+    It is written for one sample, in the model's units and the dtype of `start`. Its parameters are
+    those of `model`. A built-in model also holds its edges, which are no floats, so use
+    `eqx.filter_grad`.
 
     Attributes:
-        times: where the trajectory is read, the start first, unless a call gives its own.
-            With neither, the layer gives the steady state.
+        model: any model.
+        times: where the trajectory is read, the start first, unless a call gives its own. With
+            neither, the layer gives the steady state.
         steps: fixed Runge-Kutta steps between two times, which is fastest. None adapts the steps.
         stiff: adapt with an implicit solver.
-        tolerance: as for `integrate` and `steady_state`, whose default None takes.
+        tolerance: as for `integrate` and `steady_state`. None takes their default.
         max_steps: likewise.
         autodiff: for adaptive steps, "reverse" serves `grad`, and "forward" `jvp` and `jacfwd`.
     """
@@ -71,9 +75,27 @@ class Layer(eqx.Module):
         perturbation: Signal = None,
         times: Float[ArrayLike, " time"] | None = None,
     ) -> Solution:
-        """Levels `[time, gene]`, or `[gene]` at the steady state, with their status.
+        """Solve for one sample.
 
-        `times` are this sample's own. They may be traced, mapped over and differentiated.
+        Args:
+            start: each gene's level at the first time.
+            stimuli, perturbation: as for `integrate`.
+            times: this sample's own. They may be traced, mapped over and differentiated. Pad a
+                short series with its last time.
+
+        Returns:
+            A solution like that of `integrate`, with `levels[time, gene]`, or `levels[gene]` at the
+            steady state. Check its `ok`.
+
+        Raises:
+            InputError: for wrong shapes, or for `steps` without times.
+
+        Example:
+            def loss(layer, starts):
+                return jax.vmap(layer)(starts).levels[:, -1].mean()
+
+            layer = gj.Layer(model, times=(0, 1, 2), steps=8)
+            print(eqx.filter_grad(loss)(layer, np.ones((4, 2))).model.log_decay)
         """
         options: dict[str, Any] = {
             "perturbation": perturbation,

@@ -1,37 +1,43 @@
 """Linear differential equations."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from grnjax.models.base import AbstractModel, Levels, Stimuli
+from grnjax.models.base import AbstractModel, Levels, Stimuli, Time
 from grnjax.models.formulas import Formula, Number, exact, total
-from grnjax.models.parameters import set_names
+from grnjax.models.parameters import MatrixLike, Values, set_names
 from grnjax.models.units import Units
 from grnjax.models.weighted import AbstractWeightedSum
 
 
 class Linear(AbstractModel, AbstractWeightedSum):
-    """dx_j/dt = sum_i x_i * weight_ij + bias_j
+    """Linear differential equations, whose levels need not stay bounded.
 
-    Decay is the diagonal of `weight`, so a mask should allow it. The rows of `weight` and `mask`
-    are the genes, then the stimuli. A perturbation clamps a gene's level.
+        dx_j/dt = sum_i x_i * weight_ij + bias_j
+
+    A perturbation clamps a gene's level. What is trained is `free_weight` and `bias`.
+
+    Args:
+        weight: the rows are the genes, then the stimuli. Decay is the diagonal, so a mask should
+            allow it.
+        bias: each gene's constant rate.
+        genes, stimuli, mask, units: as for `Vohradsky`.
     """
 
     def __init__(
         self,
-        weight: Any,
-        bias: Any = 0.0,
+        weight: MatrixLike,
+        bias: Values = 0.0,
         *,
         genes: Sequence[str] = (),
         stimuli: Sequence[str] = (),
-        mask: Any = None,
+        mask: MatrixLike | None = None,
         units: Units | None = None,
     ) -> None:
         self._set_weights(set_names(self, weight, genes, stimuli, units, mask), weight, bias, mask)
 
-    def vector_field(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
+    def vector_field(self, t: Time, x: Levels, stimuli: Stimuli) -> Levels:
         return self.drive(x, stimuli)
 
     def formulas(self, symbols: Sequence[str], number: Number = exact) -> list[Formula]:

@@ -5,15 +5,28 @@ values pass unchecked, so a model can be made under `jit`, `vmap` and `grad`.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax.core import Tracer
+from numpy.typing import ArrayLike
 
 from grnjax.errors import require
 from grnjax.models.units import Units
+
+if TYPE_CHECKING:
+    from scipy.sparse import sparray, spmatrix
+
+    from grnjax.models.edges import EdgeList
+
+Values: TypeAlias = ArrayLike | jax.Array
+"""A number for each gene or edge, or one for all. It may be traced."""
+
+MatrixLike: TypeAlias = Union[Values, "sparray", "spmatrix", "EdgeList"]
+"""A dense or sparse matrix with a row per regulator (the genes, then the stimuli) and a column per
+target. With a sparse one, the model holds a parameter per edge."""
 
 
 def parameter(name: str, value: Any, shape: tuple[int, ...]) -> Any:
@@ -66,7 +79,7 @@ def set_names(
     names = tuple(map(str, genes)) or numbered(count)
     require(len(set(names)) == len(names) == count, f"Give {count} distinct gene names.")
     model.genes, model.stimuli, model.units = names, tuple(stimuli), units or Units()
-    sizes = {len(model.units.scale), len(model.units.offset)}
+    sizes = {np.size(model.units.scale), np.size(model.units.offset)}
     require(sizes <= {1, count}, f"Give the units one scale and offset, or {count} of them.")
     return count + len(stimuli), count
 

@@ -9,21 +9,26 @@ import numpy as np
 from jaxtyping import Array, Float, Int
 
 from grnjax.errors import require
-from grnjax.models.base import AbstractModel, Levels, Stimuli
+from grnjax.models.base import AbstractModel, Levels, Stimuli, Time
 from grnjax.models.formulas import Formula, Number, exact, total
 from grnjax.models.linear import Linear
-from grnjax.models.parameters import parameter
+from grnjax.models.parameters import MatrixLike, Values, parameter
 from grnjax.models.units import Units
 from grnjax.models.wiring import AbstractWired
 
 
 class Polynomial(AbstractModel, AbstractWired):
-    """dx_j/dt = bias_j + sum_i x_i * weight_ij + sum over terms (p, q, j) of strength * x_p * x_q
+    """A `Linear` model with products of two genes, as `DPLSQ` gives.
 
-    Decay is the diagonal of `weight`. A perturbation clamps a gene's level.
+        dx_j/dt = bias_j + sum_i x_i * weight_ij + sum over terms (p, q, j) of strength * x_p * x_q
 
-    Attributes:
-        terms: for each product, its two regulators and its target.
+    A perturbation clamps a gene's level.
+
+    Args:
+        weight, bias: as for `Linear`.
+        terms: for each product, the positions of its two regulators and its target.
+        strength: each product's coefficient.
+        genes, mask, units: as for `Vohradsky`.
     """
 
     linear: Linear
@@ -32,13 +37,13 @@ class Polynomial(AbstractModel, AbstractWired):
 
     def __init__(
         self,
-        weight: Any,
-        bias: Any = 0.0,
-        terms: Any = (),
-        strength: Any = 0.0,
+        weight: MatrixLike,
+        bias: Values = 0.0,
+        terms: Values = (),
+        strength: Values = 0.0,
         *,
         genes: Sequence[str] = (),
-        mask: Any = None,
+        mask: MatrixLike | None = None,
         units: Units | None = None,
     ) -> None:
         self.linear = Linear(weight, bias, genes=genes, mask=mask)
@@ -62,7 +67,7 @@ class Polynomial(AbstractModel, AbstractWired):
     def compact(self) -> Self:
         return eqx.tree_at(lambda model: model.linear, self, self.linear.compact())
 
-    def vector_field(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
+    def vector_field(self, t: Time, x: Levels, stimuli: Stimuli) -> Levels:
         first, second, target = self.terms.T
         x = jnp.asarray(x)
         products = self.strength * x[first] * x[second]

@@ -1,6 +1,6 @@
 """A model of reactions and rules, as an SBML file describes one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,10 +8,10 @@ import equinox as eqx
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Float
+from jaxtyping import Array, ArrayLike, Bool, Float
 
 from grnjax.errors import require, unknown_name
-from grnjax.models.base import AbstractKineticModel, State, Stimuli
+from grnjax.models.base import AbstractKineticModel, State, Stimuli, Time
 from grnjax.models.conditions import Conditions
 from grnjax.models.parameters import parameter
 from grnjax.models.program import TIME, Nodes, Plan, inputs_of, plan
@@ -30,18 +30,25 @@ class ReactionModel(AbstractKineticModel):
     leaves a stimulus as the file has it.
 
     Attributes:
-        parameters: by name. An array is trained by a fit, and a Python number is a constant.
+        parameters: by name; a local one is "reaction.parameter". An array is trained by a fit, and
+            a Python number is a constant.
+        nodes: the equations, as a graph of operations.
         variables: for each state, its name, its scale, and the nodes of its start, its rate and its
             production, which is None if it is clamped.
         readouts: the name and node of each value that follows from the states by a rule.
         columns: what a simulation reports, of the states and readouts.
         aliases: other names, each with the name that it stands for.
-        duration: a time over which the model settles, or runs through several cycles.
         equations: the reactions and rules, as text to print.
         source: the SBML document.
+        duration: a time over which the model settles, or runs through several cycles.
+
+    Example:
+        gj.export(model, "sos.xml", start=[1, 0.2])
+        guess = gj.read_sbml("sos.xml").with_parameters({"decay_1": 2.0}).training(["decay_1"])
+        print(guess.parameters["decay_1"], guess.drivable)
     """
 
-    parameters: dict[str, Any]
+    parameters: dict[str, float | Float[Array | np.ndarray, ""]]
     nodes: Nodes = eqx.field(static=True, repr=False)
     variables: tuple[tuple[str, float, int, int, int | None], ...] = eqx.field(
         static=True, repr=False
@@ -58,7 +65,7 @@ class ReactionModel(AbstractKineticModel):
         return tuple(dict.fromkeys((*self.genes, *(name for name, *_ in self.variables))))
 
     @property
-    def start(self) -> Float[np.ndarray, " gene"]:
+    def start(self) -> Float[Array, " gene"]:
         """The genes' initial values in the file, in the model's units."""
         return self.initial_state(np.full(len(self.genes), np.nan))[: len(self.genes)]
 
@@ -68,8 +75,8 @@ class ReactionModel(AbstractKineticModel):
         outputs = *self._nodes_of(1), *(node for _, node in self.readouts)
         return sorted({*inputs_of(self.nodes, outputs, "dose"), *self.stimuli})
 
-    def with_parameters(self, values: Mapping[str, Any]) -> "ReactionModel":
-        """The model with other values, which may be traced, for some parameters."""
+    def with_parameters(self, values: Mapping[str, ArrayLike]) -> "ReactionModel":
+        """The model with other `values`, which may be traced, for some parameters."""
         names = self._known("parameter", values, self.parameters)
         given = zip(names, values.values(), strict=True)
         return replace(
@@ -77,7 +84,7 @@ class ReactionModel(AbstractKineticModel):
         )
 
     def training(self, names: Iterable[str]) -> "ReactionModel":
-        """The model in which a fit or a gradient moves only these parameters."""
+        """The model in which a fit or a gradient moves only the parameters in `names`."""
         free = self._known("parameter", names, self.parameters)
         values = {
             name: np.array(float(value)) if name in free else float(value)
@@ -86,17 +93,17 @@ class ReactionModel(AbstractKineticModel):
         return replace(self, parameters=values)
 
     def observing(self, names: Iterable[str]) -> "ReactionModel":
-        """The model with these states as its genes, and the others hidden."""
+        """The model with the states in `names` as its genes, and the others hidden."""
         genes = self._known("state", names, self.states)
         require(genes, "Name at least one state to observe.")
         scales = {name: scale for name, scale, *_ in self.variables}
         return replace(self, genes=genes, columns=genes, units=Units([scales[g] for g in genes]))
 
     def driven_by(self, names: Iterable[str]) -> "ReactionModel":
-        """The model with these parameters as its stimuli."""
+        """The model with the parameters in `names` as its stimuli, for `integrate` and `Layer`."""
         return replace(self, stimuli=self._known("stimulus", names, self.drivable))
 
-    def initial_state(self, levels: Float[Any, " gene"]) -> Float[Any, " state"]:
+    def initial_state(self, levels: Float[Array | np.ndarray, " gene"]) -> State:
         """The whole state. A level of NaN stands for the file's own."""
         inputs = tuple(("start", gene) for gene in self.genes)
         program = self._plan(inputs, self._nodes_of(0))
@@ -107,21 +114,21 @@ class ReactionModel(AbstractKineticModel):
         with np.errstate(all="ignore"):
             return program(xp.concatenate([self._values(xp, levels.dtype), given])) / scales
 
-    def production(self, t: Any, x: State, stimuli: Stimuli) -> State:
+    def production(self, t: Time, x: State, stimuli: Stimuli) -> State:
         made = self._evaluate(self._nodes_of(2), t, x, stimuli)
         return jnp.where(self._clamped, 0, made / self.scales.astype(x.dtype))
 
-    def degradation(self, t: Any, x: State, stimuli: Stimuli) -> State:
+    def degradation(self, t: Time, x: State, stimuli: Stimuli) -> State:
         return self.production(t, x, stimuli) - self.vector_field(t, x, stimuli)
 
-    def vector_field(self, t: Any, x: State, stimuli: Stimuli) -> State:
+    def vector_field(self, t: Time, x: State, stimuli: Stimuli) -> State:
         return self._evaluate(self._nodes_of(1), t, x, stimuli) / self.scales.astype(x.dtype)
 
-    def perturbed_field(self, t: Any, x: State, stimuli: Stimuli, factor: State) -> State:
+    def perturbed_field(self, t: Time, x: State, stimuli: Stimuli, factor: State) -> State:
         rates = self._evaluate(self._nodes_of(1), t, self.seen(x, factor), stimuli, factor)
         return jnp.where(self.held(factor), 0, rates / self.scales.astype(x.dtype))
 
-    def held(self, factor: State) -> Any:
+    def held(self, factor: State) -> Bool[Array, " state"]:
         return (factor != 1) & self._clamped[: len(factor)]
 
     def seen(self, x: State, factor: State) -> State:
@@ -130,11 +137,11 @@ class ReactionModel(AbstractKineticModel):
     def confine(self, x: State) -> State:
         return jnp.where(self._clamped, x, jnp.maximum(x, 0))
 
-    def signals(self, t: Any, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
+    def signals(self, t: Time, x: State, args: Conditions | None) -> tuple[State | None, Stimuli]:
         factor, stimuli = super().signals(t, x, args)
         return factor, stimuli + jnp.nan if args is None or args.stimuli is None else stimuli
 
-    def read(self, names: Sequence[str], t: Any, x: State, stimuli: Stimuli) -> Array:
+    def read(self, names: Sequence[str], t: Time, x: State, stimuli: Stimuli) -> Array:
         """The values of some readouts, in the file's units."""
         return self._evaluate(tuple(map(dict(self.readouts).__getitem__, names)), t, x, stimuli)
 
@@ -150,7 +157,9 @@ class ReactionModel(AbstractKineticModel):
     def depends_on_time(self) -> bool:
         return bool(inputs_of(self.nodes, self._nodes_of(1), "time"))
 
-    def switches(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"]:
+    def switches(
+        self, t0: Array | np.ndarray, t1: Array | np.ndarray, most: int
+    ) -> Float[Array, " stop"]:
         """The first times after `t0` at which the equations jump, padded with one past `t1`."""
         clockwork = Clockwork.of(self.nodes, self._nodes_of(1))
         if not clockwork.switches:
@@ -166,7 +175,7 @@ class ReactionModel(AbstractKineticModel):
             most,
         )
 
-    def solver_stops(self, t0: Any, t1: Any, most: int) -> Float[Array, " stop"]:
+    def solver_stops(self, t0: Array, t1: Array, most: int) -> Float[Array, " stop"]:
         smooth = Clockwork.of(self.nodes, self._nodes_of(1)).smooth
         # Irrational shares keep these stops apart from the switches.
         shares = (np.arange(smooth * min(_STOPS, most // 4)) + 0.5**0.5) / min(_STOPS, most // 4)
@@ -178,7 +187,7 @@ class ReactionModel(AbstractKineticModel):
         # Levels near 0, and the phase after many cycles, should match other simulators too.
         return 1e-10
 
-    def host_field(self) -> Any:
+    def host_field(self) -> Callable[[float, ArrayLike], np.ndarray]:
         """The unperturbed rates as a NumPy function of time and state, which needs no compiling."""
         inputs = TIME, *(("state", name) for name in self.states)
         program, values = self._plan(inputs, self._nodes_of(1)), self._values(np, float)

@@ -1,6 +1,6 @@
 """Savageau's S-system: a difference of two power laws."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import equinox as eqx
@@ -10,20 +10,36 @@ import numpy as np
 from jaxtyping import Array, Bool, Float
 
 from grnjax.errors import require
-from grnjax.models.base import LOWEST_LEVEL, AbstractKineticModel, Levels, Stimuli, rise_from_zero
+from grnjax.models.base import (
+    LOWEST_LEVEL,
+    AbstractKineticModel,
+    Levels,
+    Stimuli,
+    Time,
+    rise_from_zero,
+)
 from grnjax.models.edges import AbstractEdges, Matrix, PerEdge, PerRegulator
 from grnjax.models.formulas import Formula, Number, exact, total, weighted_terms
-from grnjax.models.parameters import exp, log_parameter, parameter, set_names
+from grnjax.models.parameters import MatrixLike, Values, exp, log_parameter, parameter, set_names
 from grnjax.models.units import Units
-from grnjax.models.wiring import AbstractWired, edge_list, is_sparse, weighted_edges
+from grnjax.models.wiring import AbstractWired, EdgePairs, edge_list, is_sparse, weighted_edges
 
 
 class SSystem(AbstractKineticModel, AbstractWired):
-    """dx_j/dt = alpha_j * prod_i x_i^g_ij - beta_j * prod_i x_i^h_ij
+    """Savageau's S-system: a difference of two power laws, whose levels need not stay bounded.
 
-    The rows of `g` and `h` are the genes, then the stimuli, then the `constants`. A stimulus at
-    dose u multiplies a rate by exp(order * u). `constants` are the levels of factors that never
-    change, which are folded into `alpha` and `beta`. `mask` is one matrix, or a pair for g and h.
+        dx_j/dt = alpha_j * prod_i x_i^g_ij - beta_j * prod_i x_i^h_ij
+
+    A stimulus at dose u multiplies a rate by exp(order * u). What is trained is `log_alpha`,
+    `free_g`, `log_beta` and `free_h`.
+
+    Args:
+        alpha, beta: each gene's rate constants of production and of degradation.
+        g, h: their kinetic orders. The rows are the genes, then the stimuli, then the `constants`.
+        constants: the levels of factors that never change, which are folded into `alpha` and
+            `beta`.
+        genes, stimuli, units: as for `Vohradsky`.
+        mask: the allowed edges: one matrix, or a pair for g and h.
     """
 
     log_alpha: Float[Array, " gene"]
@@ -35,19 +51,18 @@ class SSystem(AbstractKineticModel, AbstractWired):
 
     def __init__(
         self,
-        alpha: Any,
-        g: Any,
-        beta: Any,
-        h: Any,
+        alpha: Values,
+        g: MatrixLike,
+        beta: Values,
+        h: MatrixLike,
         *,
         constants: Sequence[float] = (),
         genes: Sequence[str] = (),
         stimuli: Sequence[str] = (),
-        mask: Any = None,
+        mask: MatrixLike | tuple[MatrixLike, MatrixLike] | None = None,
         units: Units | None = None,
     ) -> None:
-        paired = mask is not None and not is_sparse(mask) and _is_matrix(mask[0])
-        masks: Any = mask if paired else (mask, mask)
+        masks = _for_each_term(mask)
         rows, count = shape = set_names(self, g, genes, stimuli, units, masks[0])
         self.log_alpha = log_parameter("alpha", alpha, (count,))
         self.log_beta = log_parameter("beta", beta, (count,))
@@ -58,31 +73,46 @@ class SSystem(AbstractKineticModel, AbstractWired):
                 "A sparse S-system takes no constants. Multiply them into alpha and beta.",
             )
             logs = np.log(np.asarray(constants, float))
-            g, h = (parameter(*part, (rows + len(logs), count)) for part in (("g", g), ("h", h)))
-            self.log_alpha += logs @ g[rows:]
-            self.log_beta += logs @ h[rows:]
-            g, h = g[:rows], h[:rows]
+            whole = rows + len(logs), count
+            all_g, all_h = parameter("g", g, whole), parameter("h", h, whole)
+            self.log_alpha += logs @ all_g[rows:]
+            self.log_beta += logs @ all_h[rows:]
+            g, h = all_g[:rows], all_h[:rows]
         self.free_g, self.g_edges = weighted_edges("g", g, masks[0], shape)
         self.free_h, self.h_edges = weighted_edges("h", h, masks[1], shape)
 
     @classmethod
-    def from_edges(
+    def from_edges(  # pyright: ignore[reportIncompatibleMethodOverride]
         cls,
-        edges: Any,
-        *args: Any,
-        h_edges: Any = None,
+        edges: EdgePairs,
+        *args: Values,
+        h_edges: EdgePairs | None = None,
         genes: Sequence[str] | int = (),
         stimuli: Sequence[str] = (),
-        **kwargs: Any,
+        **kwargs: Values | Units | None,
     ) -> Self:
-        """`Vohradsky.from_edges`, with `g` on `edges` and `h` on `h_edges`.
+        """The S-system on these edges alone.
 
-        By default `h_edges` joins each gene to itself, so `h=1` is first-order decay.
+        Args:
+            edges: those of `g`.
+            h_edges: those of `h`. The default joins each gene to itself, so `h=1` is first-order
+                decay.
+            args, genes, stimuli, kwargs: as for `Vohradsky.from_edges`.
+
+        Returns:
+            The model, with an order per edge.
+
+        Raises:
+            InputError: if an edge is listed twice, or names an unknown gene.
+
+        Example:
+            print(gj.SSystem.from_edges([("lexA", "recA")], alpha=2, g=[-1], beta=1, h=1))
         """
         made, names = edge_list(edges, genes, stimuli)
         own = np.arange(len(names)).repeat(2).reshape(-1, 2)
         removed, _ = edge_list(own if h_edges is None else h_edges, names, stimuli)
-        return cls(*args, genes=names, stimuli=stimuli, mask=(made, removed), **kwargs)
+        make: Callable[..., Self] = cls
+        return make(*args, genes=names, stimuli=stimuli, mask=(made, removed), **kwargs)
 
     @property
     def alpha(self) -> Levels:
@@ -117,10 +147,10 @@ class SSystem(AbstractKineticModel, AbstractWired):
         orders = self.g_edges.compact(self.free_g), self.h_edges.compact(self.free_h)
         return eqx.tree_at(lambda model: (model.free_g, model.free_h), self, orders)
 
-    def production(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
+    def production(self, t: Time, x: Levels, stimuli: Stimuli) -> Levels:
         return _power_law(self.log_alpha, self.g_edges, self.free_g, x, stimuli, own=True)
 
-    def degradation(self, t: Any, x: Levels, stimuli: Stimuli) -> Levels:
+    def degradation(self, t: Time, x: Levels, stimuli: Stimuli) -> Levels:
         rate = _power_law(self.log_beta, self.h_edges, self.free_h, x, stimuli, own=False)
         # What is used up cannot be degraded, whatever the orders say.
         return rate * jnp.minimum(x / LOWEST_LEVEL, 1)
@@ -148,8 +178,10 @@ class SSystem(AbstractKineticModel, AbstractWired):
         ]
 
 
-def _is_matrix(value: Any) -> bool:
-    return is_sparse(value) or np.ndim(value) == 2
+def _for_each_term(mask: Any) -> tuple[Any, Any]:
+    if mask is None or is_sparse(mask):
+        return mask, mask
+    return mask if is_sparse(mask[0]) or np.ndim(mask[0]) == 2 else (mask, mask)
 
 
 def _power_law(

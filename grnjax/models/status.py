@@ -13,6 +13,18 @@ from grnjax.models.meshes import explaining_shard_map
 
 
 class Status(IntEnum):
+    """How a solve ended.
+
+    Attributes:
+        OK: the levels are the answer.
+        BLEW_UP: a level grew without bound, or a rate was negative or NaN. Use a bounded model, or
+            on a grid more `steps`.
+        TOO_MANY_STEPS: the adaptive steps ran out. Give `stiff=True`, or more `max_steps`.
+        NO_STEADY_STATE: the trajectory keeps moving. Give times.
+        TOO_FEW_STEPS: a fixed step's error is gross. Give more `steps`.
+        BAD_TIMES: traced times are out of order, or not finite.
+    """
+
     OK = 0
     BLEW_UP = 1
     TOO_MANY_STEPS = 2

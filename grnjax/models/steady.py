@@ -41,12 +41,25 @@ def steady_state(
     """The levels that the model settles at from `start`, in the model's units.
 
     It follows the trajectory over stretches of time that double, so it finds the attractor that a
-    cell would, never a repelling root. A trajectory that keeps moving has the status
-    `NO_STEADY_STATE`, and its levels are a rough mean over the last stretch. It works under `jit`,
-    `vmap`, `grad` and `jvp`, in the dtype of `start`.
+    cell would, never a repelling root. It works under `jit`, `vmap`, `grad` and `jvp`, in the dtype
+    of `start`, and its gradients are implicit.
 
     Args:
-        max_steps: the most solver steps in one stretch. The other arguments are `integrate`'s.
+        model: any model whose equations do not change with time.
+        start: the levels from which it settles.
+        perturbation, stimuli: as for `integrate`, but constant.
+        stiff, tolerance: as for `integrate`.
+        max_steps: the most solver steps in one stretch.
+
+    Returns:
+        A solution like that of `integrate`, with `levels[gene]`. A trajectory that keeps moving has
+        the status `NO_STEADY_STATE`, and its levels are a rough mean over the last stretch.
+
+    Raises:
+        InputError: for wrong shapes, or if the model or a signal changes with time.
+
+    Example:
+        print(gj.steady_state(model, np.ones(2), perturbation=np.array([0.5, 1])).levels)
     """
     require(
         not callable(perturbation) and not callable(stimuli),

@@ -1,6 +1,6 @@
 """From the forms in which users give a network to a model's edges and their parameters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import equinox as eqx
@@ -11,11 +11,15 @@ from jax.core import Tracer
 
 from grnjax.errors import require, unknown_name
 from grnjax.models.edges import AbstractEdges, EdgeList, EdgeMask
-from grnjax.models.parameters import numbered, parameter
+from grnjax.models.parameters import Values, numbered, parameter
+from grnjax.models.units import Units
 
 # On a CPU an edge in a list costs as much as some 30 entries of a matrix. A small matrix is
 # always kept, so that models with different edges share their compiled code.
 _ENTRIES_PER_EDGE, _SMALL_MATRIX = 32, 256**2
+
+EdgePairs = Iterable[Sequence[str] | Sequence[int]] | np.ndarray | jax.Array | pd.DataFrame
+"""(regulator, target) pairs of names or positions, or a table with those columns."""
 
 
 class AbstractWired(eqx.Module):
@@ -24,20 +28,32 @@ class AbstractWired(eqx.Module):
     @classmethod
     def from_edges(
         cls,
-        edges: Any,
-        *args: Any,
+        edges: EdgePairs,
+        *args: Values,
         genes: Sequence[str] | int = (),
         stimuli: Sequence[str] = (),
-        **kwargs: Any,
+        **kwargs: Values | Units | None,
     ) -> Self:
-        """The model on these edges alone. No genes-by-genes matrix is made.
-
-        The other arguments are the constructor's, with a value per edge, or one for all, in place
-        of each matrix. The model's parameters keep the order of the edges.
+        """The model on these edges alone, whose time and memory follow their number.
 
         Args:
-            edges: (regulator, target) pairs of names or positions, or a table with those columns.
+            edges: the pairs, whose order the model's parameters keep.
+            args: the constructor's arguments, with a value per edge, or one for all, in place of
+                each matrix.
             genes: their names, or their number. The default is the genes that the edges mention.
+            stimuli: the names of the outside inputs, which may be regulators.
+            kwargs: likewise.
+
+        Returns:
+            The model. Reading `weight` or `mask` makes the full matrix, so penalise `free_weight`
+            in a large one.
+
+        Raises:
+            InputError: if an edge is listed twice, or names an unknown gene.
+
+        Example:
+            pairs = [("uv", "lexA"), ("lexA", "recA"), ("recA", "lexA")]
+            print(gj.Vohradsky.from_edges(pairs, [-2, -4, 3], bias=1, stimuli=["uv"]))
         """
         listed, names = edge_list(edges, genes, stimuli)
         named = {"genes": names, "mask": listed} | ({"stimuli": stimuli} if len(stimuli) else {})

@@ -41,28 +41,28 @@ class AbstractComputation(eqx.Module, Generic[Input, Shared, State, Result]):
     """
 
     def cost(self, problem: Input) -> Cost | None:
-        """A forecast from the sizes alone. Raise `InputError` for a problem that is too large."""
+        """A forecast from the `problem`'s sizes alone. Raise `InputError` if it is too large."""
         return None
 
     @abstractmethod
     def prepare(self, problem: Input) -> tuple[Shared, Sequence[Any]]:
-        """What all tasks share, and the tasks. Raise `InputError` for data that do not suit."""
+        """What all tasks share, and the tasks. Raise `InputError` if `problem` does not suit."""
 
     @abstractmethod
     def init(self, shared: Shared, task: Any, key: PRNGKeyArray) -> State:
-        """A task's first state, holding all that a resume needs."""
+        """A `task`'s first state, from `shared` and a random `key`: all that a resume needs."""
 
     @abstractmethod
     def step(self, shared: Shared, state: State) -> State:
-        """Advance by at most a few seconds of work."""
+        """The `state` after at most a few seconds more of work on `shared`. It changes neither."""
 
     @abstractmethod
     def progress(self, shared: Shared, state: State) -> float:
-        """The share of the task that is done: 1 when it needs no more steps."""
+        """How far `state` is through its task on `shared`: 1 when it needs no more steps."""
 
     @abstractmethod
     def finish(self, problem: Input, shared: Shared, states: list[State]) -> Result | list[State]:
-        """The result, or states to run further."""
+        """The answer to `problem` from `shared` and the last `states`, or states to run further."""
 
     def figures(self, states: list[State]) -> dict[str, float]:
         """What the progress events show of the tasks that have started, such as a loss."""

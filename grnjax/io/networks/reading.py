@@ -1,5 +1,7 @@
 """Networks that the user brings: edge lists, matrices and SIF."""
 
+from __future__ import annotations
+
 from collections.abc import Container, Sequence
 from os import PathLike
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from grnjax.data.aliases import EdgesLike
 from grnjax.data.known_edges import KnownEdges
 from grnjax.data.network import Network
 from grnjax.errors import require
@@ -28,7 +31,7 @@ _TOP = 80  # rows of titles and comments that may stand above a header
 
 
 def read_network(
-    source: Any,
+    source: EdgesLike,
     genes: Sequence[str] | None = None,
     regulators: Sequence[str] | None = None,
     *,
@@ -37,12 +40,26 @@ def read_network(
     """Read a gold standard, a prior or a network to complete.
 
     Args:
-        source: an edge list, a matrix or a SIF file; a DataFrame of either of the first two;
-            `KnownEdges`; a `Network` or the folder of a run, whose called edges are taken; or
-            "collectri" or "collectri-mouse", which are downloaded once.
+        source: an edge list, a matrix, or a SIF or GMT file; a DataFrame of either of the first
+            two; `KnownEdges`; a `Network` or the folder of a run, whose called edges are taken; or
+            "collectri" (human) or "collectri-mouse", which are downloaded once. A list has a
+            regulator, a target and perhaps a sign or a weight. The sign "forbidden" rules an edge
+            out.
         genes: the measured genes. If given, names that do not match them are refused.
         regulators: the candidate regulators, which show the direction of a matrix.
         regulators_in: "rows" or "columns", for a matrix whose direction nothing else shows.
+
+    Returns:
+        The distinct edges. Their `table` has the columns `regulator`, `target`, `sign` and
+        `forbidden`.
+
+    Raises:
+        InputError: if the source is no network, its direction is open, or no edge joins two of
+            `genes`.
+
+    Example:
+        table = pd.DataFrame({"TF": ["lexA"], "target": ["recA"], "sign": ["-"]})
+        print(gj.read_network(table, genes=["lexA", "recA"]).table)
     """
     listed = None if regulators is None else set(regulators)
     edges = read_edges(source, () if genes is None else set(genes), listed, regulators_in)

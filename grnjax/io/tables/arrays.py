@@ -1,6 +1,5 @@
 """Plain arrays."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,9 +9,7 @@ from grnjax.errors import require
 from grnjax.io.tables.table import Sheet, Table
 
 
-def read_array(
-    array: np.ndarray, times: Any, genes: Sequence[str] | None, samples: Sheet | None
-) -> Table:
+def read_array(array: np.ndarray, times: Any, genes: Any, samples: Sheet | None) -> Table:
     """Levels `[sample, gene]` or `[series, time, gene]`, with their times or a sheet in order."""
     require(
         array.ndim in (2, 3) and array.size and array.dtype.kind in "iuf",

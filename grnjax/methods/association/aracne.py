@@ -21,6 +21,8 @@ class ARACNE(AbstractAssociation):
 
     After Margolin et al. (2006). The edges are undirected, and pruned pairs are ranked last.
 
+    It takes all samples as independent. Its edges gain `information`, in nats.
+
     Attributes:
         tolerance: a pair is pruned if its information is below 1 - tolerance times that of both
             other pairs of a triangle. 1 prunes nothing.

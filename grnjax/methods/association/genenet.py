@@ -13,12 +13,13 @@ from grnjax.solvers.computation import Cost
 class GeneNet(AbstractAssociation):
     """Partial correlations from a correlation matrix that is shrunk towards the identity.
 
-    After Schäfer and Strimmer (2005). The edges are undirected.
+    After Schäfer and Strimmer (2005). It takes all samples as independent, and its edges are
+    undirected.
 
     Attributes:
         shrinkage: the weight of the identity. None estimates it from the data.
-        threshold: call the pairs whose partial correlation is at least this large. None calls
-            those that stand out from the bulk of all pairs, at a false discovery rate of 20%.
+        threshold: call the pairs whose partial correlation is at least this large. None calls those
+            that stand out from the bulk of all pairs, at a false discovery rate of 20%.
     """
 
     shrinkage: float | None = None

@@ -36,20 +36,34 @@ from grnjax.solvers.computation import Cost, host_seed
 
 
 class Bayes(AbstractMethod[Shared, State]):
-    """The probability of each edge, under a sparse differential equation for each target.
+    """The default method: each edge's probability, under a sparse differential equation per target.
 
     It needs no tuning. `docs/methods/bayes.md` describes the model.
+
+    The `score` is a probability, and self-regulation is not tested. Its edges gain these columns:
+
+    - `effect`, `effect_low`, `effect_high`: the target's lasting change per change in the
+      regulator, both in standard deviations, with a 95% interval.
+    - `lag`: the mean delay from the regulator's mRNA to its effect, in the data's unit of time.
+    - `in_prior`, `data_score`, `regulon_score`: with a prior, whether it lists the edge, and the
+      probabilities from the dynamics alone and by likeness to the known targets.
+    - `basis`, `support`: with a prior, whether the edge is known or new, and whether the "dynamics"
+      or the "regulon" speak for it.
+
+    Its `details` are `Draws`. Where they have rows, its tables are `groups` (regulators that look
+    alike, of which one acts), `not_assessable` (those that vary too little) and, with a prior,
+    `self_check`.
 
     Attributes:
         false_share: the expected share of false edges among those called.
         max_regulators: the most causes that a target may have, stimuli included.
-        chains: how many Markov chains run: by default 4 for a small problem, and else 2.
+        chains: how many Markov chains run: by default 4 for up to about 70 genes, and else 2.
         sweeps: the length of each, its warm-up included: by default 140 for a small problem, 240
-            for a larger one, and fewer for a huge one.
-        tolerance: the standard error of the likely edges' probabilities above which the chains
-            run up to four times as long.
-        offers: the size of the working set, in timings and shapes per cause: by default 1 or 2.
-            It changes how fast the chains mix, and not what they converge to.
+            for a larger one, and down to 36 for a huge one.
+        tolerance: the standard error of the likely edges' probabilities above which the chains run
+            up to four times as long.
+        offers: the size of the working set, in timings and shapes per cause: by default 1 or 2. It
+            changes how fast the chains mix, and not what they converge to.
         priors: what the model assumes before it sees the data.
     """
 

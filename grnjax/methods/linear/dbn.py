@@ -23,6 +23,9 @@ class DBN(AbstractDirectMethod):
 
     The search is exhaustive if that takes a few seconds, and is otherwise forward selection.
 
+    This first-order dynamic Bayesian network ignores the length of the intervals, and gives no
+    model.
+
     Attributes:
         max_regulators: the largest set. A gene's own level may be one of them, but is no edge.
     """

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from math import ceil
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from jaxtyping import Float, PRNGKeyArray
 
+from grnjax.data.aliases import Setting
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod
@@ -56,18 +57,20 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
     A singular value decomposition of the levels gives the family of all W that fit the slopes
     equally well. A search then looks for its sparsest member.
 
+    Its edges gain `weight`, the W that was found, and its `model` is a `Linear`.
+
     Attributes:
         normalise: give each gene variance 1, and fit its decay apart from the edges.
         basal: fit b. Otherwise it is 0.
         rank: search one family, which keeps at most this many singular values.
         tolerance: singular values below this share of the largest count as 0.
-        threshold: call the edges whose weight is at least this large. With neither it nor `top`,
-            an information criterion decides on a refit.
+        threshold: call the edges whose weight is at least this large. With neither it nor `top`, an
+            information criterion decides on a refit.
         top: call this many edges instead.
-        search: the gravitation field algorithm, a genetic algorithm, simulated annealing, or the
-            exact optimum.
-        families: how many families of lower rank to search and average. These leave room for
-            noise, and exist however many samples there are. 1 searches only that of full rank.
+        search: "gfa", the gravitation field algorithm; "ga", a genetic algorithm; "sa", simulated
+            annealing; or "exact", the optimum by `l1_solve`.
+        families: how many families of lower rank to search and average. These leave room for noise,
+            and exist however many samples there are. 1 searches only that of full rank.
         population: the dusts of each target, or the individuals, or the annealing steps of a
             generation.
         generations: how often they move.
@@ -105,10 +108,14 @@ class GFA(AbstractMethod[_Shared, _State], AbstractFamilySettings):
         require(self.max_hours > 0, f"max_hours must be positive, not {self.max_hours}.")
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """One family in the user's units, random kicks alone, and a threshold of 0.5."""
+    def published(cls, **changes: Setting) -> Self:
+        """One family in the user's units and random kicks alone, with any `changes`.
+
+        It has normalise=False, basal=False, threshold=0.5, families=1, population=60, groups=6,
+        pace=0.3 and descent=0.
+        """
         search = {"families": 1, "population": 60, "groups": 6, "pace": 0.3, "descent": 0.0}
-        return cls(**PUBLISHED | search | changes)
+        return cls._of(PUBLISHED | search | changes)
 
     def cost(self, problem: Problem) -> Cost:
         regulators, targets = len(problem.regulators), len(problem.targets)

@@ -94,7 +94,7 @@ class System:
         """The equations in the user's own numbers, unless those are too extreme to compute with."""
         decades = np.round(np.log10(self.units.scale))
         scale = 10 ** np.where(np.abs(decades) > 4, decades, 0)
-        plain = (scale == 1).all() and not any(self.units.offset)
+        plain = (scale == 1).all() and not np.any(self.units.offset)
         return s_system(
             self.in_user_units(terms, scale),
             self.data.genes,

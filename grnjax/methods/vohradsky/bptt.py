@@ -8,6 +8,7 @@ import jax
 import numpy as np
 from jaxtyping import Array, Float, PRNGKeyArray
 
+from grnjax.data.aliases import Setting
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod
@@ -37,14 +38,17 @@ class Descents:
 class BPTTLS(AbstractMethod[FreeRun, Descents]):
     """Back-propagation through time, minimised by Polak-Ribière conjugate gradients.
 
+    It is a baseline of Kimura et al. (2013). It fits Vohradský's model to free runs from each
+    series' first levels.
+
     Attributes:
         starts: how many random starts to descend from. The best one is kept.
         max_weight: weights and biases start between this and its negative.
         iterations: the most that a descent takes, the trials of its line searches included.
         tolerance: a descent stops when 200 iterations lower the error by less than this share.
         normalise: work in units taken from the data.
-        exponential: solve the decay exactly over each step, which never diverges. The paper's
-            Euler step does once β Δt exceeds 2.
+        exponential: solve the decay exactly over each step, which never diverges. The paper's Euler
+            step does once β Δt exceeds 2.
         threshold: an edge is called if its weight is this share of its target's largest.
     """
 
@@ -59,9 +63,9 @@ class BPTTLS(AbstractMethod[FreeRun, Descents]):
     threshold: float = 0.05
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """One start anywhere in the box, with Euler steps in the data's own units."""
-        return cls(**PUBLISHED | {"starts": 1, "max_weight": 30.0} | changes)
+    def published(cls, **changes: Setting) -> Self:
+        """One start, max_weight=30 and Euler steps in the data's own units, with any `changes`."""
+        return cls._of(PUBLISHED | {"starts": 1, "max_weight": 30.0} | changes)
 
     def __check_init__(self) -> None:
         _check(self.max_weight, self.threshold)
@@ -123,10 +127,13 @@ class BPTTGA(AbstractRexMethod):
     threshold: float = 0.05
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """Euler steps in the data's own units, until 1,000 generations bring no improvement."""
+    def published(cls, **changes: Setting) -> Self:
+        """Euler steps in the data's own units, with any `changes`.
+
+        It runs up to 100,000 generations, until 1,000 of them bring no improvement.
+        """
         stopping = {"generations": 100_000, "patience": 1000, "tolerance": 0.0}
-        return cls(**PUBLISHED | stopping | changes)
+        return cls._of(PUBLISHED | stopping | changes)
 
     def __check_init__(self) -> None:
         _check(self.max_weight, self.threshold)

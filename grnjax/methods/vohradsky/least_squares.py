@@ -1,12 +1,13 @@
 """The least-squares baseline of Kimura et al. (2013)."""
 
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float
 
+from grnjax.data.aliases import Setting
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.problem import Problem
@@ -24,6 +25,8 @@ class LeastSquares(AbstractRexMethod):
 
     It minimises the squared error of the slopes, plus `penalty` times the summed size of all but
     the `max_regulators` largest weights.
+
+    It is a baseline of Kimura et al. (2013).
 
     Attributes:
         penalty: larger gives fewer edges.
@@ -49,10 +52,14 @@ class LeastSquares(AbstractRexMethod):
     threshold: float = 0.05
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """The paper's settings, in the data's own units. It swept the penalty."""
+    def published(cls, **changes: Setting) -> Self:
+        """The paper's settings, with any `changes`. It swept the penalty.
+
+        They are max_regulators=5, normalise=False, span=5, generations=100000, patience=1000 and
+        tolerance=0.
+        """
         paper = {"max_regulators": 5, "normalise": False, "span": 5, "generations": 100_000}
-        return cls(**paper | {"patience": 1000, "tolerance": 0.0} | changes)
+        return cls._of(paper | {"patience": 1000, "tolerance": 0.0} | changes)
 
     def __check_init__(self) -> None:
         check_shared_settings(self.span, self.threshold)

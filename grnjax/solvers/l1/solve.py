@@ -62,10 +62,28 @@ def l1_solve(
     other arguments. Derivatives are exact: they are those of the vertex, with its basis held.
 
     Args:
+        matrix: the predictors, with a row per observation.
+        y: the observations.
+        over, under: the cost of a fit above, or below, each observation.
+        penalty: the cost of each coefficient's size.
         basis: that of an earlier solution of the same shape, to start from.
-        algorithm: "admm" iterates on one inverse that a batch shares, then hands over to the
-            simplex. "auto" turns to it when a large program with no `basis` proves to be dense.
+        algorithm: "simplex"; or "admm", which iterates on one inverse that a batch shares, then
+            hands over to the simplex. "auto" turns to it when a large program with no `basis`
+            proves to be dense.
+        max_pivots: the most steps of the simplex. The default is many times what a cold start
+            needs.
         hardware: what to shape the work for, by default the default device.
+
+    Returns:
+        The minimiser `value`, its `objective`, its `basis`, the number of `pivots`, and a `status`.
+        Its `ok` is false at the pivot limit, and for input that is NaN or a weight below 0.
+
+    Raises:
+        ValueError: if the shapes do not agree, or the algorithm is unknown.
+
+    Example:
+        levels = np.random.default_rng(0).normal(size=(30, 5))
+        print(gj.l1_solve(levels, 2 * levels[:, 0], penalty=1.0).value)
     """
     dtype = jnp.result_type(matrix, y, float)
     matrix, y = jnp.asarray(matrix, dtype), jnp.asarray(y, dtype)

@@ -1,10 +1,11 @@
 """DPLSQ's steps."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from jaxtyping import PRNGKeyArray
 
+from grnjax.data.aliases import Setting
 from grnjax.data.network import Network
 from grnjax.methods.base import AbstractMethod, Evidence
 from grnjax.methods.linear.dplsq.plan import Plan, make_plan
@@ -22,6 +23,9 @@ class DPLSQ(AbstractSettings, AbstractMethod[Plan, Progress]):
 
         x(t + Δt) - x(t) = Δt (a + Σ_p a_p x_p + Σ_{p<q} a_pq x_p x_q - d x),    p, q in S
 
+    Its edges gain `gain`, by how much the criterion favours the pair, and with a prior `given`. Its
+    `model` is a `Polynomial`. See `complete`.
+
     Attributes:
         deletions: how many edges to drop in all (h). None lets the criterion choose.
         additions: how many edges to add in all (k). None lets the criterion choose.
@@ -32,20 +36,23 @@ class DPLSQ(AbstractSettings, AbstractMethod[Plan, Progress]):
         products: whether to fit the a_pq. None does so if they predict held-out series better.
         criterion: "bic" is an extended Bayesian information criterion, which no gene's scale can
             sway. "squares" is the total squared error, which cannot choose the counts: it gives
-            each target of an empty network `max_additions` regulators, and otherwise takes a
-            count of None as 0.
-        trust: how likely the given network is to be right about any one edge. Under "bic", an
-            edit must outweigh those odds.
+            each target of an empty network `max_additions` regulators, and otherwise takes a count
+            of None as 0.
+        trust: how likely the given network is to be right about any one edge. Under "bic", an edit
+            must outweigh those odds.
         max_hours: a search that is forecast to need more hours of one CPU core is refused.
     """
 
     uses: ClassVar[frozenset[Evidence]] = frozenset({"prior"})
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """The paper's settings: products, no decay, and the plain squared error."""
+    def published(cls, **changes: Setting) -> Self:
+        """The paper's settings, with any `changes`.
+
+        They are max_additions=3, decay=False, products=True and criterion="squares".
+        """
         paper = {"max_additions": 3, "decay": False, "products": True, "criterion": "squares"}
-        return cls(**paper | changes)
+        return cls._of(paper | changes)
 
     def cost(self, problem: Problem) -> Cost:
         plan = make_plan(self, problem)

@@ -1,13 +1,14 @@
 """SPEM's settings and steps."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import jax
 import numpy as np
 import pandas as pd
 from jaxtyping import Float, Int, PRNGKeyArray
 
+from grnjax.data.aliases import Setting
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod
@@ -69,15 +70,19 @@ class SPEM(AbstractMethod[_Shared, _Block]):
 
     Only the degradation term is searched; regression on log levels gives the production term.
 
+    It suits up to a few dozen genes that were sampled densely, with little noise. Its edges gain
+    `production_order` and `degradation_order`, and its `model` is an `SSystem`.
+    `tables["transient"]` counts each series' points before the steady state.
+
     Attributes:
-        pruning: "evidence" refits both terms and sheds orders one by one, keeping the equation
-            with the best information criterion, in any units. "threshold" is the paper's loop.
+        pruning: "evidence" refits both terms and sheds orders one by one, keeping the equation with
+            the best information criterion, in any units. "threshold" is the paper's loop.
         slopes: how slopes are estimated, unless the data carry exact ones.
         starts: the starting degradation rates for each gene. Each gives two searches.
         max_order: the largest size of a searched kinetic order.
         max_regulators: for "evidence", the most regulators that a gene may have, besides itself.
-        tolerance: for "evidence", the relative error of the slopes below which the simpler
-            equation wins. By default 1e-5 for exact slopes and 0.02 for estimated ones.
+        tolerance: for "evidence", the relative error of the slopes below which the simpler equation
+            wins. By default 1e-5 for exact slopes and 0.02 for estimated ones.
         threshold: for "threshold", degradation orders of a smaller size are pruned.
         max_rate: for "threshold", the largest degradation rate, in the units of the data.
         clean_up: keep each regulator in one term only, as the authors' package does.
@@ -105,10 +110,13 @@ class SPEM(AbstractMethod[_Shared, _Block]):
         )
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """The paper's procedure, with the constants of the authors' R package."""
+    def published(cls, **changes: Setting) -> Self:
+        """The paper's procedure, with the constants of the authors' R package and any `changes`.
+
+        They are pruning="threshold", slopes="natural-spline" and max_order=3.
+        """
         paper = {"pruning": "threshold", "slopes": "natural-spline", "max_order": 3.0}
-        return cls(**(paper | changes))
+        return cls._of(paper | changes)
 
     def cost(self, problem: Problem) -> Cost:
         genes = checked_size(problem, "SPEM", self.max_genes)

@@ -1,11 +1,12 @@
 """S-tree's steps."""
 
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import jax
 import numpy as np
 from jaxtyping import Float, PRNGKeyArray
 
+from grnjax.data.aliases import Setting
 from grnjax.data.network import Network
 from grnjax.errors import require
 from grnjax.methods.base import AbstractMethod, Evidence
@@ -43,6 +44,10 @@ class STree(AbstractSettings, AbstractMethod[Setup, _Search]):
     name as `(regulator, target, "production" or "degradation")`. An edge of the prior needs a leaf
     in one of the two terms.
 
+    It suits up to about ten genes that form a closed system, with several series. Its edges gain
+    `production_order` and `degradation_order`, and its `model` is an `SSystem`. `tables["pool"]`
+    lists the best structures, and `details.model(rank)` gives the equations of any.
+
     Attributes:
         search: "gradient" fits each child by Levenberg-Marquardt and lets gradients choose most
             mutations. "hill-climb" is the paper's search, from random trees.
@@ -59,9 +64,11 @@ class STree(AbstractSettings, AbstractMethod[Setup, _Search]):
         max_rate: for "relative", the largest rate before its known factor, in the data's units.
         starts: independent searches, whose pools are merged.
         population: the most trees in a pool.
-        children: how many are bred in a generation. They are tuned together.
+        children: how many are bred in a generation: an even number. They are tuned together, so a
+            GPU wants more.
         generations: the most generations.
-        patience: stop once the best tree has not improved for this many generations.
+        patience: stop once the best tree has not improved for this many generations. None never
+            stops early.
         crossover: the probability that two parents swap an equation or a term.
         mutation: the probability that a child's leaf is inserted, deleted or replaced.
         tolerance: the relative error below which the simpler tree wins.
@@ -75,8 +82,13 @@ class STree(AbstractSettings, AbstractMethod[Setup, _Search]):
     uses: ClassVar[frozenset[Evidence]] = frozenset({"perturbations", "prior", "regulator signs"})
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """The paper's search on its five-gene system: 500,000 pairs of children."""
+    def published(cls, **changes: Setting) -> Self:
+        """The paper's search on its five-gene system, with any `changes`.
+
+        It has search="hill-climb", fitness="relative", max_extra=5, max_order=3, starts=1,
+        population=10000, children=200 and generations=5000, with no patience and up to 99 leaves in
+        a term.
+        """
         paper = {
             "search": "hill-climb",
             "fitness": "relative",
@@ -90,7 +102,7 @@ class STree(AbstractSettings, AbstractMethod[Setup, _Search]):
             "generations": 5_000,
             "patience": None,
         }
-        return cls(**(paper | changes))
+        return cls._of(paper | changes)
 
     def cost(self, problem: Problem) -> Cost:
         genes = checked_size(problem, "STree", self.max_genes)

@@ -95,7 +95,7 @@ def pool_network(
         trees.error,
         criteria - criteria[0],
         generations,
-        system.units.offset,
+        tuple(np.ravel(system.units.offset).tolist()),
     )
     edges = evidence.edges_of(trees.leaves, system)
     scores, effects = evidence.edge_scores(criteria[:, None], edges, system.effects(trees.terms))

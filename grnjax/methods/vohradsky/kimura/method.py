@@ -7,6 +7,7 @@ import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int, PRNGKeyArray
 
+from grnjax.data.aliases import Setting
 from grnjax.data.network import Network
 from grnjax.errors import listing, require
 from grnjax.methods.base import AbstractMethod
@@ -76,21 +77,27 @@ class Kimura(AbstractMethod[Setup, State]):
     For a gene's maximal rate α and decay rate β, the logit of its production is linear in the
     weights, which an L1 program then finds. REXstar/JGG searches α and β alone.
 
+    Its edges gain `weight`, per unit of the regulator, and include self-edges. `tables["kinetics"]`
+    has each target's `alpha`, `beta`, `C` and squared error `S`. Its `model` is a `Vohradsky`, if
+    every gene is a target.
+
     Attributes:
         C: the weight of the data against the L1 penalty; larger gives more edges. By default each
             gene's is cross-validated, and edges are ranked along a path of C instead of by weight.
-        normalise: work in units taken from the data, and penalise standardised weights.
+        normalise: work in units taken from the data, and penalise standardised weights. Without it,
+            give `C` and `bounds`.
         bounds: the range of ln α and ln β. By default it covers the rates that the data can show.
-        span: how many neighbouring times the smoother looks at. By default a tenth of a series,
-            and at least 4.
+        span: how many neighbouring times the smoother looks at. By default a tenth of a series, and
+            at least 4.
         generations: the most that one search runs.
         population: the members of a search.
         children: how many are bred in a generation.
-        survivors: who may take the parents' places: the "best" of parents and children, or the
-            best "children" as in Kobayashi's original.
-        tolerance: a search stops once half its members are within this share of the least error.
-            0 runs every generation.
-        threshold: an edge is called only if its weight is this share of its target's largest.
+        survivors: who may take the parents' places: the "best" of parents and children, or the best
+            "children" as in Kobayashi's original.
+        tolerance: a search stops once half its members are within this share of the least error. 0
+            runs every generation.
+        threshold: an edge is called only if its weight is at least this share of its target's
+            largest.
     """
 
     uses: ClassVar = frozenset({"steady states", "perturbations"})
@@ -107,10 +114,14 @@ class Kimura(AbstractMethod[Setup, State]):
     threshold: float = 0.05
 
     @classmethod
-    def published(cls, **changes: Any) -> Self:
-        """The paper's settings, in the data's own units. It took C = 20 for its noisy networks."""
+    def published(cls, **changes: Setting) -> Self:
+        """The paper's settings, with any `changes`.
+
+        They are C=2000, normalise=False, bounds=(-3, 3), span=5, generations=250 and tolerance=0.
+        It took C=20 for its noisy networks.
+        """
         paper = {"C": 2000.0, "normalise": False, "bounds": (-3.0, 3.0), "span": 5}
-        return cls(**paper | {"generations": 250, "tolerance": 0.0} | changes)
+        return cls._of(paper | {"generations": 250, "tolerance": 0.0} | changes)
 
     def __check_init__(self) -> None:
         check_shared_settings(self.span, self.threshold)
