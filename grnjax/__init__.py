@@ -12,9 +12,9 @@ Example:
 
     import grnjax as gj
 
-    study = gj.synthetic.realistic(genes=6, series=3, times=range(9))
+    study = gj.synthetic.realistic(genes=8, series=4)
     net = gj.infer(study.data)
-    course = gj.synthetic.regulon_study(genes=1000, regulators=20, drivers=2)
+    course = gj.synthetic.regulon_study(seed=3)
     model = gj.Vohradsky([[0, -4], [3, 0]], bias=[-1, 2], max_rate=2, genes=["lexA", "recA"])
 """
 

@@ -1,5 +1,7 @@
 """From data to a network."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from os import PathLike
@@ -14,6 +16,15 @@ from grnjax.analysis.posterior import has_draws
 from grnjax.api.reading import read
 from grnjax.api.suggesting import suggest
 from grnjax.api.with_prior import default_regulators, extends_prior, network_of
+from grnjax.data.aliases import (
+    ClientLike,
+    DataLike,
+    EdgesLike,
+    FilePath,
+    GenesLike,
+    Style,
+    SymbolsLike,
+)
 from grnjax.data.expression import Expression
 from grnjax.data.gene_labels import labels
 from grnjax.data.known_edges import KnownEdges
@@ -32,7 +43,7 @@ from grnjax.preprocess.samples.screening import sample_warnings
 from grnjax.regulons.findings import find
 from grnjax.run.checkpoint import identity
 from grnjax.run.placement import hardware_within
-from grnjax.run.progress import Style, resolve, tell
+from grnjax.run.progress import resolve, tell
 from grnjax.solvers.devices import Device
 from grnjax.views.report import write_report
 
@@ -41,20 +52,20 @@ Compared = tuple[Mapping[str, pd.DataFrame], tuple[str, ...]]
 
 
 def infer(
-    data: Any,
+    data: DataLike,
     method: AbstractMethod | str = DEFAULT_METHOD,
     *,
-    regulators: Any = None,
-    targets: Any = None,
-    prior: Any = None,
+    regulators: GenesLike | None = None,
+    targets: GenesLike | None = None,
+    prior: EdgesLike | None = None,
     control: str | None = None,
-    names: Any = None,
+    names: SymbolsLike | None = None,
     top: int | None = None,
     seed: int = 0,
-    out: str | PathLike[str] | None = None,
+    out: FilePath | None = None,
     overwrite: bool = False,
     workers: int | None = None,
-    client: Any = None,
+    client: ClientLike | None = None,
     device: Device = "auto",
     memory: float | None = None,
     progress: Style = "auto",
@@ -63,24 +74,41 @@ def infer(
 
     Args:
         data: an `Expression`, or anything that `read` takes.
-        method: a method such as `Kimura()`, or its command-line name. The default is `Bayes()`.
-        regulators: the genes that may regulate, as names or a file of them. The default is all,
-            or for a whole genome with a prior, the prior's regulators.
+        method: a method such as `Kimura()`, or its name: "bayes", "kimura", "spem", "stree", "gfa",
+            "dplsq", "least-squares", "bpttls", "bpttga", "min-norm", "dbn", "aracne" or "genenet".
+        regulators: the genes that may regulate, as names or a file of them. A sign beside a name
+            says that it only activates or only represses. The default is all, or for 1,000 genes or
+            more with a prior, the prior's regulators.
         targets: the genes whose regulators are wanted, likewise.
-        prior: edges known or forbidden beforehand: anything that `read_network` takes. With
-            it, the default method extends its regulons, and the tables include the drivers.
+        prior: edges known or forbidden beforehand: anything that `read_network` takes. With it, the
+            default method extends its regulons, and the tables include the drivers.
         control: as for `changes`, whose tables come with the network.
         names: as for `read`.
-        top: infer on only this many genes, those that change most. Changes and drivers use all,
-            and so does the default method with a prior.
+        top: infer on only this many genes, those that change most. Changes and drivers use all, and
+            so does the default method with a prior.
         seed: the same data, settings and seed give the same network.
         out: a folder for checkpoints, the result and its report. The same call resumes it.
         overwrite: replace another run in `out`.
-        workers: how many cores or GPUs of this machine to use. The default is all.
+        workers: how many tasks run at a time on this machine. The default is one for each core or
+            GPU.
         client: a Dask `Client`, or a scheduler's address, to run on instead.
         device: "cpu" or "gpu". The default is the GPU only for a job that should end sooner there.
-        memory: the budget in GB. The default is three quarters of the machine's memory.
+        memory: the budget in GB. The default is three quarters of the machine's memory, so give it
+            in a container or a cluster job.
         progress: a "bar", "json" lines or "off"; "auto" is a bar in a terminal or notebook.
+
+    Returns:
+        The network. Read its `warnings` first. Its `edges` have the columns `regulator`, `target`,
+        `score`, `sign` and `called`, then the method's own. Its `tables` hold what the data allow
+        of `changes`, `dependents`, `modules`, `drivers`, `activities` and `suggestions`.
+
+    Raises:
+        InputError: if the data cannot be read or do not suit the method, names do not match, the
+            job would not fit in `memory`, or `out` holds something else.
+
+    Example:
+        found = gj.infer(study.data, gj.Bayes(false_share=0.2), targets=study.data.genes)
+        print(found.called, *found.warnings)
     """
     method = method_class(method)() if isinstance(method, str) else method
     require(

@@ -126,7 +126,8 @@ def reproducibility(
         InputError: if there are fewer than two experiments, or too little is left without one.
 
     Example:
-        print(gj.reproducibility(net).tables["reproducibility"])
+        quick = gj.infer(study.data, "min-norm")
+        print(gj.reproducibility(quick).tables["reproducibility"])
     """
     options = {"workers": workers, "client": client, "device": device, "progress": progress}
     if not isinstance(network, str | PathLike):

@@ -137,8 +137,8 @@ def simulate(
             few members and runs for `interval`.
 
     Example:
-        print(gj.simulate(model, {"lexA": 1, "recA": 0.2}, [0, 1, 2], knockout="lexA"))
-        pulse = gj.simulate(model, [1, 0.2], 5, perturbation={"lexA": {1: 0, 3: 1}})  # off, on
+        pulse = {"lexA": {1: 0, 3: 1}}  # off at time 1, and back at 3
+        print(gj.simulate(model, {"lexA": 1, "recA": 0.2}, range(6), perturbation=pulse))
     """
     require(noise >= 0 and runs >= 1, "noise must be 0 or more, and runs 1 or more.")
     require(noise or runs == 1, "Without noise every run is the same. Give noise too, such as 1.")

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,12 @@ Scale = Literal["counts", "linear", "log"]
 class Series:
     """One trajectory: rows of `Expression.levels` with their times, sorted by time.
 
-    A repeated time is a destructive replicate. Series that share a non-empty `condition` are
-    separate cultures that were treated alike.
+    Attributes:
+        name: what messages, tables and `series=` call it.
+        samples: its rows of `Expression.levels`.
+        times: the time of each. A repeated time is a destructive replicate.
+        condition: series that share one, other than "", are separate cultures that were treated
+            alike.
     """
 
     name: str
@@ -42,6 +46,26 @@ class Series:
         object.__setattr__(self, "times", times[order])
 
 
+class ExpressionFields(TypedDict, total=False):
+    """The optional fields of an `Expression`."""
+
+    samples: tuple[str, ...]
+    slopes: Float[np.ndarray, "sample gene"] | None
+    perturbation: Float[np.ndarray, "sample gene"] | None
+    stimuli: Float[np.ndarray, "sample stimulus"] | None
+    stimulus_names: tuple[str, ...]
+    batches: tuple[str, ...]
+    scale: Scale
+    time_unit: str
+    notes: tuple[str, ...]
+    files: tuple[str, ...]
+    replicates: tuple[str, ...]
+    size_factors: Float[np.ndarray, " sample"] | None
+    symbols: Mapping[str, str]
+    snapshots: tuple[Series, ...]
+    simulated: bool
+
+
 class Trajectory(NamedTuple):
     """A series at its distinct times, with replicates averaged. NaN marks a gap."""
 
@@ -60,18 +84,23 @@ class Expression:
 
     Attributes:
         levels: NaN marks a gap. Counts are already normalised for library size.
+        genes: a name for each column of `levels`.
+        series: the time courses.
         samples: a name for each row of `levels`.
         slopes: exact time derivatives, where a simulation knows them.
         perturbation: the factor on each gene's transcription: 0 is a knockout, 1 is untouched.
         stimuli: the dose of each of `stimulus_names`.
+        stimulus_names: the names of the outside inputs.
         batches: a label for each sample, or empty.
+        scale: "counts", "linear" or "log" (base 2).
+        time_unit: such as "h" or "min", or "" if it is unknown.
         notes: what reading changed or left out, in plain sentences.
         files: the names of the files that were read.
         replicates: each sample's subject, or else its replicate label; "" if it has neither.
         size_factors: what each sample's counts were divided by.
         symbols: the symbol of each identifier that has one. `genes` may be of either kind.
-        snapshots: the conditions that were sampled at one time only. Methods take their samples
-            as steady states, or as the shared start of `series`.
+        snapshots: the conditions that were sampled at one time only. Methods take their samples as
+            steady states, or as the shared start of `series`.
         simulated: whether a simulator made the levels. The report and the record then say so.
     """
 
@@ -146,9 +175,24 @@ class Expression:
         cls,
         series: Iterable[tuple[ArrayLike, ArrayLike]],
         genes: Sequence[str] | None = None,
-        **fields: Any,
+        **fields: Unpack[ExpressionFields],
     ) -> "Expression":
-        """Stack `(times, levels[time, gene])` pairs. Genes are named G1, G2, ... by default."""
+        """Stack time courses that are arrays already.
+
+        Args:
+            series: a `(times, levels[time, gene])` pair for each.
+            genes: their names. The default is G1, G2, ...
+            fields: further attributes, such as `scale` and `time_unit`.
+
+        Returns:
+            The data, with the series "series1", "series2", ...
+
+        Raises:
+            InputError: if the shapes disagree, or a level is infinite.
+
+        Example:
+            print(gj.Expression.from_series([([0, 1, 2], np.eye(3))], genes=["A", "B", "C"]))
+        """
         blocks, parts, start = [], [], 0
         for number, (times, levels) in enumerate(series, 1):
             block = np.asarray(levels, float)
@@ -169,7 +213,7 @@ class Expression:
         return np.setdiff1d(np.arange(len(self.samples)), timed)
 
     def index(self, genes: Iterable[str]) -> Int[np.ndarray, " chosen"]:
-        """The column of each named gene."""
+        """The column of each of `genes`. An unknown name raises `InputError`."""
         genes, columns = list(genes), {gene: column for column, gene in enumerate(self.genes)}
         if unknown := [str(gene) for gene in genes if gene not in columns]:
             error = unknown_name("gene", unknown[0], self.genes, most=8)
@@ -181,7 +225,7 @@ class Expression:
         return np.array([columns[gene] for gene in genes], int)
 
     def select(self, genes: Iterable[str]) -> "Expression":
-        """The named genes alone, in the order given."""
+        """The data of `genes` alone, in the order given. An unknown name raises `InputError`."""
         genes = tuple(genes)
         columns = self.index(genes)
         arrays = {name: getattr(self, name) for name in ("levels", "slopes", "perturbation")}
@@ -189,7 +233,7 @@ class Expression:
         return replace(self, genes=genes, **kept)
 
     def subset(self, series: Iterable[Series], steady: ArrayLike = ()) -> "Expression":
-        """The given series and steady-state samples alone."""
+        """The data of these `series`, and of the steady states in the rows `steady`, alone."""
         series = tuple(series)
         rows = np.unique(np.concatenate([np.asarray(steady, int), *(s.samples for s in series)]))
         names = ("levels", "slopes", "perturbation", "stimuli", "size_factors")
@@ -209,7 +253,7 @@ class Expression:
         )
 
     def trajectories(self) -> list[Trajectory]:
-        """Each series at its distinct times, for methods that have no model of replicates."""
+        """Each series' distinct `times`, with `levels` and `slopes` averaged over replicates."""
         return [
             Trajectory(
                 np.unique(series.times),

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from numbers import Number
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 import numpy as np
 import pandas as pd
@@ -53,6 +53,11 @@ class NetworkFields(TypedDict, total=False):
     notes: tuple[str, ...]
 
 
+class _ResultFields(NetworkFields, total=False):
+    prior: KnownEdges | None
+    provenance: Provenance
+
+
 def _settings(method: Any, prefix: str = "") -> Iterator[tuple[str, Any]]:
     for setting in fields(method):
         if _is_plain(value := getattr(method, setting.name)):
@@ -74,22 +79,31 @@ class Network:
     A loaded network rebuilds its method, models and details on first use, since they import JAX.
 
     Attributes:
+        regulators, targets: the genes that were candidates for each role.
         edges: a row per tested pair, best first: `regulator`, `target`, `score` (larger is surer),
-            `sign` ("+", "-" or ""), `called`, then the method's own columns. Beyond two million
-            pairs it holds the best of each target.
+            `sign` ("+", "-" or ""), `called`, then the method's own columns. A pair that is not
+            called is undecided, not disproved. Identifiers with symbols add `regulator_symbol` and
+            `target_symbol`. Beyond two million pairs it holds the best of each target.
+        data: what it was inferred from.
+        directed: if false, each edge is listed in both directions.
+        method: the method, with its settings.
         made_by: the name and the settings of `method`.
+        seed: that of the run.
+        prior: the edges that were known or forbidden beforehand.
+        regulator_signs: the sign of each regulator that was said only to activate (+1) or only to
+            repress (-1).
+        warnings: what the user should know before trusting the edges, in plain sentences.
         model: the dynamic model that the method itself gave, if any.
         fitted: the model that `fit` trained, if any.
         ensemble: models that `fit` trained on draws from the posterior, which give intervals.
         details: the method's own dataclass, such as posterior draws or a pool of structures.
         tables: further results by name. Each is saved as NAME.tsv and shown in the report.
         predicted: the method's fit to `data.levels` for each target, in the user's units.
+        fit_warnings: those of `warnings` that are about `fitted`.
+        notes: what the tables of changes and drivers were compared with, or why one is missing.
+        fit_settings: the arguments of the `fit` that gave `fitted`, with which `repeat` fits again.
         unregulated: the same fit without any regulator's part, where it has other parts.
         discounted: the sample and the gene of each value that the method took as missing.
-        warnings: what the user should know before trusting the edges, in plain sentences.
-        fit_warnings: those of `warnings` that are about `fitted`.
-        fit_settings: the arguments of the `fit` that gave `fitted`, with which `repeat` fits again.
-        notes: what the tables of changes and drivers were compared with, or why one is missing.
         provenance: the `date`, the `versions`, where the lists of `regulators` and `targets` came
             from, and `top`.
     """
@@ -129,7 +143,7 @@ class Network:
         object.__setattr__(self, "made_by", MethodRecord.of(self.method))
 
     @classmethod
-    def without_edges(cls, data: Expression, **fields: Any) -> "Network":
+    def without_edges(cls, data: Expression, **fields: Unpack[_ResultFields]) -> "Network":
         """What holds a result for which no edge was scored, such as tables or a model."""
         none = pd.DataFrame(dict.fromkeys(EDGE_COLUMNS, np.zeros(0))).astype({"called": bool})
         return cls((), (), none, data, **fields)
@@ -146,6 +160,7 @@ class Network:
 
     @property
     def scores(self) -> Float[np.ndarray, "regulator target"]:
+        """The `score` of each pair."""
         return self.matrix("score")
 
     def positions(self) -> tuple[Int[np.ndarray, " edge"], Int[np.ndarray, " edge"]]:
@@ -156,7 +171,21 @@ class Network:
         )
 
     def matrix(self, column: str = "score") -> Shaped[np.ndarray, "regulator target"]:
-        """A column of `edges` as a matrix, with 0 for unlisted pairs. Signs become +1 and -1."""
+        """A column of `edges` as a matrix.
+
+        Args:
+            column: its name. Signs become +1 and -1.
+
+        Returns:
+            A row for each of `regulators` and a column for each of `targets`, with 0 for unlisted
+            pairs.
+
+        Raises:
+            InputError: if there is no such column.
+
+        Example:
+            print(net.matrix("sign") * net.matrix("called"))
+        """
         if column not in self.edges:
             raise unknown_name("column", column, self.edges.columns[2:])
         values = self.edges[column].to_numpy()
@@ -167,7 +196,19 @@ class Network:
         return matrix
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write `edges.tsv`, and all that `grnjax.load` needs to restore this network."""
+        """Write `edges.tsv`, the other tables, and all that `load` needs. It writes no report.
+
+        Args:
+            folder: made if it does not exist.
+            overwrite: replace another result there. Only grnjax's own files are replaced.
+
+        Raises:
+            InputError: if the folder holds another result or your own files, or a run is writing to
+                it.
+
+        Example:
+            net.save("run", overwrite=True)
+        """
         from grnjax.io.folder import save
 
         save(self, folder, overwrite=overwrite)

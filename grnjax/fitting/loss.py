@@ -106,8 +106,9 @@ class Loss(eqx.Module):
             InputError: if `starts` has the wrong shape.
 
         Example:
-            guess = gj.Vohradsky(np.zeros((6, 6)), max_rate=500, genes=study.data.genes)
-            print(eqx.filter_grad(gj.Loss(study.data, guess))(guess).log_decay)
+            guess = gj.Vohradsky(np.zeros((8, 8)), max_rate=500, genes=study.data.genes)
+            loss = gj.Loss(study.data, guess)
+            print(loss(guess))  # eqx.filter_grad(loss)(guess) is its gradient
         """
         courses, count = self.courses, len(self.starts)
         lanes = jnp.arange(count) if series is None else jnp.atleast_1d(jnp.asarray(series))

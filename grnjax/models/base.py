@@ -158,7 +158,11 @@ class AbstractModel(eqx.Module):
 
 
 class AbstractKineticModel(AbstractModel):
-    """A model of production minus degradation, where a perturbation multiplies production."""
+    """A model of production minus degradation, where a perturbation multiplies production.
+
+    Attributes:
+        genes, stimuli, units: as for `AbstractModel`.
+    """
 
     @abstractmethod
     def production(self, t: Time, x: State, stimuli: Stimuli) -> State:

@@ -41,6 +41,8 @@ class ReactionModel(AbstractKineticModel):
         equations: the reactions and rules, as text to print.
         source: the SBML document.
         duration: a time over which the model settles, or runs through several cycles.
+        genes, stimuli, units: as for `AbstractModel`. The units are the file's, except that species
+            which stay below 0.001 are scaled.
 
     Example:
         gj.export(model, "sos.xml", start=[1, 0.2])

@@ -15,6 +15,8 @@ class Benchmark:
     """Data with the network that made them.
 
     Attributes:
+        data: the simulated measurements.
+        truth: the signed edges, for `score`.
         model: the equations behind the data, if they are one of grnjax's models.
         regulators: the candidate regulators, or None if any gene may regulate.
     """

@@ -29,12 +29,26 @@ def lab_study(
 ) -> Benchmark:
     """Two conditions of RNA-seq counts, on a circuit like that of `realistic`.
 
-    A treatment acts directly on about 70% of the regulators and 10% of the other genes. Each
-    of them has its own delay, and either stays changed or adapts at its own pace.
+    A treatment acts directly on about 70% of the regulators and 10% of the other genes. Each of
+    them has its own delay, and either stays changed or adapts at its own pace.
 
     Args:
+        genes: how many.
+        seed: fixes the random draws.
+        regulators: how many genes, the first ones, may regulate.
+        times: when each condition is sampled, in hours.
+        replicates: the cultures at each time.
         control: whether the first condition is untreated, rather than a second treatment.
         network: if false there are no edges, and the treatment acts directly on every gene.
+
+    Returns:
+        A `Benchmark`.
+
+    Raises:
+        InputError: if a size is out of range, or the times do not rise.
+
+    Example:
+        print(gj.synthetic.lab_study(genes=30).data)
     """
     require(1 <= regulators <= genes, f"regulators must be from 1 to the {genes} genes.")
     require(replicates >= 1, f"replicates must be 1 or more, got {replicates}.")
@@ -59,7 +73,19 @@ def lab_study(
 
 
 def with_library_sizes(benchmark: Benchmark, spread: float = 0.3, seed: int = 0) -> Benchmark:
-    """Scale each sample by a log-normal factor, which nothing has normalised away."""
+    """Scale each sample by a log-normal factor, which nothing has normalised away.
+
+    Args:
+        benchmark: the study to start from.
+        spread: the standard deviation of the factors' natural logarithms.
+        seed: fixes the random draws.
+
+    Returns:
+        The benchmark with the scaled data.
+
+    Example:
+        uneven = gj.synthetic.with_library_sizes(study)
+    """
     samples = len(benchmark.data.samples)
     return _scaled(benchmark, np.random.default_rng(seed).lognormal(0, spread, (samples, 1)))
 
@@ -68,6 +94,17 @@ def with_batches(benchmark: Benchmark, spread: float = 0.5, seed: int = 0) -> Be
     """Scale each gene by a log-normal factor in each batch, and label the batches.
 
     Each replicate is a batch. Without replicates, the series alternate between two batches.
+
+    Args:
+        benchmark: the study to start from.
+        spread: the standard deviation of the factors' natural logarithms.
+        seed: fixes the random draws.
+
+    Returns:
+        The benchmark with the scaled data.
+
+    Example:
+        print(set(gj.synthetic.with_batches(study).data.batches))
     """
     data = benchmark.data
     replicated = any(len(set(series.times)) < len(series.times) for series in data.series)
@@ -81,14 +118,36 @@ def with_batches(benchmark: Benchmark, spread: float = 0.5, seed: int = 0) -> Be
 
 
 def scrambled(benchmark: Benchmark, seed: int = 0) -> Benchmark:
-    """Pure noise with the same design: each gene's values are shuffled among the samples."""
+    """Pure noise with the same design: each gene's values are shuffled among the samples.
+
+    Args:
+        benchmark: the study to start from.
+        seed: fixes the random draws.
+
+    Returns:
+        A `Benchmark` with no true edge.
+
+    Example:
+        noise = gj.synthetic.scrambled(study)
+    """
     levels = np.random.default_rng(seed).permuted(benchmark.data.levels, axis=0)
     data = replace(benchmark.data, levels=levels, slopes=None)
     return Benchmark(data, no_edges(), regulators=benchmark.regulators)
 
 
 def shuffled_prior(benchmark: Benchmark, seed: int = 0) -> KnownEdges:
-    """The true network with its targets renamed at random. Its hubs are still the true ones."""
+    """The true network with its targets renamed at random. Its hubs are still the true ones.
+
+    Args:
+        benchmark: the study to start from.
+        seed: fixes the random draws.
+
+    Returns:
+        The edges, for `prior=`.
+
+    Example:
+        print(gj.synthetic.shuffled_prior(study).table)
+    """
     genes, truth = benchmark.data.genes, benchmark.truth.table
     renamed = dict(zip(genes, np.random.default_rng(seed).permutation(genes), strict=True))
     table = truth.assign(target=truth["target"].map(renamed.get))
@@ -96,7 +155,22 @@ def shuffled_prior(benchmark: Benchmark, seed: int = 0) -> KnownEdges:
 
 
 def partly_right_prior(benchmark: Benchmark, right: float = 0.5, seed: int = 0) -> KnownEdges:
-    """The true network with all but a share `right` of its edges replaced by false ones."""
+    """The true network with all but a share `right` of its edges replaced by false ones.
+
+    Args:
+        benchmark: the study to start from.
+        right: from 0 to 1.
+        seed: fixes the random draws.
+
+    Returns:
+        As many edges as are true, for `prior=`.
+
+    Raises:
+        InputError: if `right` is no share.
+
+    Example:
+        print(gj.synthetic.partly_right_prior(study, right=0.7).table)
+    """
     require(0 <= right <= 1, f"right must be from 0 to 1, got {right}.")
     rng, genes = np.random.default_rng(seed), benchmark.data.genes
     regulators = benchmark.regulators or genes

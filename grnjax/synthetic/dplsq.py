@@ -27,11 +27,23 @@ def quadratic(
     points: int = 10,
     seed: int = 0,
 ) -> Benchmark:
-    """Euler steps of a random `Polynomial` model, on unconnected copies of a ten-gene network.
+    """DPLSQ's test system: Euler steps of a random `Polynomial`, on copies of a ten-gene network.
 
     Args:
+        genes: a multiple of 10.
         noise: the half-width of the uniform error of each measurement.
         process_noise: the half-width of the uniform error of each slope.
+        series, points: how many series, and how many times in each.
+        seed: fixes the random draws.
+
+    Returns:
+        A `Benchmark` with its `model`.
+
+    Raises:
+        InputError: if `genes` is no multiple of 10, or so many points keep blowing up.
+
+    Example:
+        print(gj.synthetic.quadratic(noise=0.3).data)
     """
     from grnjax.models.polynomial import Polynomial
 
@@ -61,7 +73,23 @@ def quadratic(
 
 
 def damaged(benchmark: Benchmark, *, false: int, missing: int, seed: int = 0) -> KnownEdges:
-    """The true network with `false` random edges put in and `missing` ones taken out."""
+    """The true network with some mistakes.
+
+    Args:
+        benchmark: the study to start from.
+        false: how many random edges to put in.
+        missing: how many true ones to take out.
+        seed: fixes the random draws.
+
+    Returns:
+        The unsigned edges, for `complete`.
+
+    Raises:
+        InputError: if there are not that many to put in or take out.
+
+    Example:
+        print(gj.synthetic.damaged(study, false=1, missing=2).table)
+    """
     random, genes = np.random.default_rng(seed), benchmark.data.genes
     truth = benchmark.truth.locate(genes, genes)
     taken = np.eye(len(genes), dtype=bool)

@@ -13,13 +13,26 @@ _INTERVAL = 0.1
 def scale_free(
     genes: int = 20, *, series: int = 12, points: int = 1, noise: float = 0.0, seed: int = 0
 ) -> Benchmark:
-    """Each new gene takes one or two earlier regulators, preferring those with many targets.
+    """GFA's test system: a linear model on a scale-free network.
+
+    Each new gene takes one or two earlier regulators, preferring those with many targets.
 
     Args:
+        genes: how many.
         series: how many states to draw, uniformly between 0 and 1.
         points: with 1, each state comes with its slopes. With more, it starts a series of Euler
             steps.
         noise: the half-width of the uniform error of each slope.
+        seed: fixes the random draws.
+
+    Returns:
+        A `Benchmark` with its `Linear` model.
+
+    Raises:
+        InputError: if a size is out of range.
+
+    Example:
+        print(gj.synthetic.scale_free(genes=5).model)
     """
     from grnjax.models.linear import Linear
 

@@ -16,6 +16,19 @@ def kimura_four_genes(seed: int = 0, *, series: int = 3, points: int = 50) -> Be
     """The network of Xu, Wunsch and Frank, free of noise and with exact slopes.
 
     Each series starts at random in [0, 1]. The paper gives no time step; this takes 0.5.
+
+    Args:
+        seed: fixes the random draws.
+        series, points: how many series, and how many times in each.
+
+    Returns:
+        A `Benchmark` with its `Vohradsky` model.
+
+    Raises:
+        InputError: if a size is out of range.
+
+    Example:
+        print(gj.synthetic.kimura_four_genes().model)
     """
     require(min(series, points) >= 1, "Ask for a series and a time point or more.")
     weight = np.array([[20, 15, 0, 0], [-20, -10, -8, 0], [0, 0, 12, 8], [0, 0, 0, -12]])
@@ -35,6 +48,21 @@ def kimura_random(
 
     A gene has 1 to 5 regulators, itself perhaps among them. The paper gives no exponent for the
     power law of that number; this takes 2.
+
+    Args:
+        genes: how many.
+        seed: fixes the random draws.
+        series: how many, each from a random start.
+        noise: its standard deviation, as a share of the level.
+
+    Returns:
+        A `Benchmark` with its `Vohradsky` model.
+
+    Raises:
+        InputError: if a size is out of range.
+
+    Example:
+        print(gj.synthetic.kimura_random(genes=5, series=3).data)
     """
     require(min(genes, series) >= 1 and noise >= 0, "Ask for a gene, a series and noise >= 0.")
     rng = np.random.default_rng(seed)

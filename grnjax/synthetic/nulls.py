@@ -21,9 +21,23 @@ def null(
     """Genes that do not regulate each other, sampled hourly with 10% noise.
 
     Args:
-        kind: one of `NULLS`. In "white", "autoregressive" and "smooth" the genes are independent.
-            In "trend", "stimulus", "rhythm", "drifting rhythm", "wave", "branches" and "factors"
-            they follow hidden causes, each in its own way.
+        kind: one of `NULLS`. The genes are independent in "white" noise, "autoregressive" processes
+            and "smooth" curves. Otherwise they follow hidden causes, each in its own way: a linear
+            "trend"; a "stimulus" that is on for half of each series; a "rhythm", or a "drifting
+            rhythm" whose period differs by series; a "wave" of switches; "branches" that part from
+            one start; or twelve unmeasured "factors".
+        genes: how many.
+        seed: fixes the random draws.
+        series, points: how many series, and how many times in each.
+
+    Returns:
+        A `Benchmark` in which every called edge is false.
+
+    Raises:
+        InputError: if the kind is unknown, or a size is out of range.
+
+    Example:
+        print(gj.synthetic.null("rhythm").data)
     """
     if kind not in NULLS:
         raise unknown_name("null case", kind, NULLS)

@@ -30,11 +30,23 @@ def panel(
     a third of the regulators.
 
     Args:
+        genes: how many.
+        seed: fixes the random draws.
         regulators: how many genes, the first ones, may regulate.
+        conditions: how many.
         network: if false there are no edges.
-        hidden_causes: unmeasured activities, each with a smooth course in each condition. About
-            two thirds of the genes answer one or two of them, at their own pace.
+        hidden_causes: unmeasured activities, each with a smooth course in each condition. About two
+            thirds of the genes answer one or two of them, at their own pace.
         shift: the standard deviation of a smooth shift of all log levels, such as TPM brings.
+
+    Returns:
+        A `Benchmark`.
+
+    Raises:
+        InputError: if a size is out of range.
+
+    Example:
+        print(gj.synthetic.panel(hidden_causes=2).data)
     """
     require(1 <= regulators <= genes, f"regulators must be from 1 to the {genes} genes.")
     require(

@@ -40,21 +40,33 @@ def realistic(
     steady states leaves the time courses as they were, so designs can be compared.
 
     Args:
+        genes: how many.
+        seed: fixes the random draws.
         regulators: how many genes, the first ones, may regulate. All of them by default.
         inputs: the mean number of regulators of a gene.
         series: time courses from the wild type. In each, a stimulus changes the transcription of
             about a third of the genes, from time zero until half of the last time.
         times: when each series is sampled, in hours. An mRNA's half-life is about 0.7 h.
         replicates: with more than one, each sample comes from a culture of its own.
-        stimuli: whether the data say when each stimulus acts, or whether there is none.
+        stimuli: "known" records when each stimulus acts, "hidden" does not, and with "none" there
+            is none.
         steady_states: cultures in which the transcription of every gene is shifted a little.
-        knockouts: how many regulators are deleted, each in a strain of its own. `knockdowns`
-            transcribe at 0.3 times the rate, and `overexpressions` at 4 times.
-        perturbed_series: follow each strain from the moment of its perturbation, rather than
-            sample its steady state beside the wild type's.
+        knockouts: how many regulators are deleted, each in a strain of its own.
+        knockdowns, overexpressions: likewise, with transcription at 0.3 and at 4 times its rate.
+        perturbed_series: follow each strain from the moment of its perturbation, rather than sample
+            its steady state beside the wild type's.
         counts: give RNA-seq counts, rather than intensities.
         noise: the standard deviation of the log of a measurement.
         process_noise: the standard deviation of log mRNA that bursts of transcription cause.
+
+    Returns:
+        A `Benchmark`, with the genes G1, G2, ...
+
+    Raises:
+        InputError: if a size is out of range, or the times do not rise.
+
+    Example:
+        print(gj.synthetic.realistic(genes=20, knockouts=5, counts=True).data)
     """
     regulators = genes if regulators is None else regulators
     strains = dict(zip(FACTORS, (knockouts, knockdowns, overexpressions), strict=True))

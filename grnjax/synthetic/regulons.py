@@ -33,6 +33,7 @@ class RegulonStudy:
 
     Attributes:
         data: the series "control" and "treated", which share their samples at time zero.
+        prior: the listed edges, which always lack some true ones.
         truth: the signed edges of all regulators. Some have no effect in this experiment.
         drivers: a row per driver, by onset: `regulator`; `direction`, "up" or "down"; `onset` and
             `peak`, the times when its log activity first reaches half and all of its largest
@@ -68,16 +69,28 @@ def regulon_study(
     it also fixes the response, so that designs and priors can be compared on one response.
 
     Args:
+        seed: fixes the random draws.
+        genes: how many.
         regulators: how many genes, the first ones, have a regulon.
         drivers: how many of them the treatment acts on. With 0, some genes still respond, for
             reasons that lie outside the network.
         times: in hours, from 0. The activities' timing stretches with the last; half-lives do not.
-        wrong_share: the share of each regulator's listed targets that are not its targets. A
-            tenth of that share of the others are listed with the wrong sign.
+        replicates: the samples of each condition at each time.
+        wrong_share: the share of each regulator's listed targets that are not its targets. A tenth
+            of that share of the others are listed with the wrong sign.
         scale: RNA-seq counts, or log2 intensities.
         signed: whether the prior gives signs.
-        paired: whether each replicate is one donor throughout. If not, every sample has a donor
-            of its own, and samples with one label have nothing in common.
+        paired: whether each replicate is one donor throughout. If not, every sample has a donor of
+            its own, and samples with one label have nothing in common.
+
+    Returns:
+        A `RegulonStudy`.
+
+    Raises:
+        InputError: if a size is out of range, or the times do not rise from 0.
+
+    Example:
+        print(gj.synthetic.regulon_study(genes=500, regulators=10, drivers=2).drivers)
     """
     hours = checked_times(times)
     require(len(hours) > 1 and hours[0] == 0, "times must hold 0 and at least one later time.")

@@ -135,12 +135,25 @@ def s_system_benchmark(
     exact_slopes: bool = False,
     seed: int = 0,
 ) -> Benchmark:
-    """Time courses of "four", "five", "six", "yeast" or a `Specimen`, with genes X1, X2, ...
+    """The S-systems on which SPEM and S-tree were published.
 
     Args:
+        system: "four", "five", "six", "yeast", or a `Specimen` of your own.
+        series: how many. The first has the system's own start, if it has one.
         starts: the first levels of each series, instead of `series` drawn ones.
+        times: when they are sampled. The default is the system's own.
         noise: each level but the first is multiplied by 1 + U(-noise, noise).
         exact_slopes: also give the true time derivatives.
+        seed: fixes the random draws.
+
+    Returns:
+        A `Benchmark` with its `SSystem`, and the genes X1, X2, ...
+
+    Raises:
+        InputError: if the system is unknown.
+
+    Example:
+        print(gj.synthetic.s_system_benchmark("four").model)
     """
     # SciPy makes the data, so that they owe nothing to the integrators that they test.
     from scipy.integrate import odeint

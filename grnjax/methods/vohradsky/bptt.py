@@ -64,7 +64,10 @@ class BPTTLS(AbstractMethod[FreeRun, Descents]):
 
     @classmethod
     def published(cls, **changes: Setting) -> Self:
-        """One start, max_weight=30 and Euler steps in the data's own units, with any `changes`."""
+        """One start and Euler steps in the data's own units, with any `changes`.
+
+        It has normalise=False, exponential=False, starts=1 and max_weight=30.
+        """
         return cls._of(PUBLISHED | {"starts": 1, "max_weight": 30.0} | changes)
 
     def __check_init__(self) -> None:
@@ -128,9 +131,10 @@ class BPTTGA(AbstractRexMethod):
 
     @classmethod
     def published(cls, **changes: Setting) -> Self:
-        """Euler steps in the data's own units, with any `changes`.
+        """Euler steps in the data's own units and a long search, with any `changes`.
 
-        It runs up to 100,000 generations, until 1,000 of them bring no improvement.
+        It has normalise=False, exponential=False, generations=100000, patience=1000 and
+        tolerance=0.
         """
         stopping = {"generations": 100_000, "patience": 1000, "tolerance": 0.0}
         return cls._of(PUBLISHED | stopping | changes)

@@ -118,7 +118,7 @@ class Kimura(AbstractMethod[Setup, State]):
         """The paper's settings, with any `changes`.
 
         They are C=2000, normalise=False, bounds=(-3, 3), span=5, generations=250 and tolerance=0.
-        It took C=20 for its noisy networks.
+        It took C = 20 for its noisy networks.
         """
         paper = {"C": 2000.0, "normalise": False, "bounds": (-3.0, 3.0), "span": 5}
         return cls._of(paper | {"generations": 250, "tolerance": 0.0} | changes)
