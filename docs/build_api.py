@@ -19,7 +19,7 @@ GROUPS = {
     "Choose a method": "Bayes Priors Draws Kimura SPEM STree GFA DPLSQ",
     "Compare with a baseline": "LeastSquares BPTTLS BPTTGA MinNorm DBN ARACNE GeneNet",
     "Check it, and plan the next experiment": "score reproducibility suggest compare_designs",
-    "Report, plot and export": "report export plot.*",
+    "Report, plot and export": "report paper export plot.*",
     "Fit, simulate and steer": "fit fit_network simulate screen steer read_sbml",
     "Build a model": "Vohradsky Hill SSystem Linear Polynomial ReactionModel AbstractModel "
     "AbstractKineticModel Units",
@@ -86,7 +86,7 @@ def described(entry: Entry, seen: dict[str, str], heading: str = "###") -> Itera
     if "Returns" in parts:
         yield f"**Returns.** {prose(parts['Returns'])}"
     for error, when in items(parts.get("Raises", "")).items():
-        yield f"**Raises** `{error}` {escaped(when)}"
+        yield f"**Raises** `{error}`: {escaped(when)}"
     if "Example" in parts:
         yield code(parts["Example"], "python")
     methods = [member for member in entry.members if member not in properties]

@@ -127,7 +127,9 @@ def public(module: ModuleType = gj, prefix: str = "gj") -> Iterator[Entry]:
 def sections(docstring: str) -> dict[str, str]:
     """The text under each heading. That before the first is under ""."""
     intro, *rest = _HEADING.split(docstring)
-    bodies = (textwrap.dedent(body).strip("\n") for body in rest[1::2])
+    # An example may stand in a fence.
+    unfenced = (re.sub(r"^ *```.*", "", body, flags=re.MULTILINE) for body in rest[1::2])
+    bodies = (textwrap.dedent(body).strip("\n") for body in unfenced)
     return {"": intro.strip(), **dict(zip(rest[::2], bodies, strict=True))}
 
 

@@ -139,8 +139,8 @@ def dependents(
         data, control, reading: as for `changes`.
 
     Returns:
-        A row per perturbed `condition` and `gene` with an `fdr` of at most 5%, the largest change
-        first, with the `control`, and:
+        A row per perturbed `condition` and `gene` with an `fdr` of at most 5%, the clearest first,
+        with the `control`, and:
 
         - `perturbed`, `sign`: the perturbed gene, and "+" if it raises the gene or "-" if it lowers
           it.

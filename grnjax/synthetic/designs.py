@@ -101,7 +101,7 @@ def with_batches(benchmark: Benchmark, spread: float = 0.5, seed: int = 0) -> Be
         seed: fixes the random draws.
 
     Returns:
-        The benchmark with the scaled data.
+        The benchmark with the scaled data, whose `batches` are "batch1", "batch2", ...
 
     Example:
         print(set(gj.synthetic.with_batches(study).data.batches))

@@ -182,7 +182,7 @@ class Bayes(AbstractMethod[Shared, State]):
         fitted[..., problem.targets] = sample.predicted(levels.course[:, problem.targets])
         predicted, unregulated = (
             untouched(data, levels.restore(grid.points.spread(one)))[:, problem.targets]
-            for one in fitted
+            for one in (fitted[0], fitted[1])
         )
         tables = {"groups": groups, "not_assessable": silent}
         network = problem.network(
