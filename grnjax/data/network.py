@@ -103,6 +103,7 @@ class Network:
         notes: what the tables of changes and drivers were compared with, or why one is missing.
         fit_settings: the arguments of the `fit` that gave `fitted`, with which `repeat` fits again.
         unregulated: the same fit without any regulator's part, where it has other parts.
+        stimulated: the run of `fitted` under the unreported stimuli that `fit` found, if any.
         discounted: the sample and the gene of each value that the method took as missing.
         provenance: the `date`, the `versions`, where the lists of `regulators` and `targets` came
             from, and `top`.
@@ -129,6 +130,7 @@ class Network:
     notes: tuple[str, ...] = ()
     fit_settings: Deferrable[Mapping[str, Any] | None] = Deferrable(None)
     unregulated: Float[np.ndarray, "sample target"] | None = None
+    stimulated: Float[np.ndarray, "sample gene"] | None = None
     discounted: Int[np.ndarray, "value 2"] | None = None
     provenance: Provenance = field(default_factory=Provenance)
 
