@@ -114,7 +114,8 @@ def fit_network(
         rounds: the most rounds in each of its stages.
         optimizer: "lbfgs"; "adam", "adamw", "adabelief", "lion", "nadam", "radam", "rmsprop" or
             "sgd"; or an optax value. "auto" is "adam" beyond 500 parameters in a model of your own,
-            or 100,000 in any, and else "lbfgs".
+            or 100,000 in any, and else "lbfgs". An optax value cannot be saved, so `repeat` then
+            leaves the fit out.
         learning_rate: at which a named optax optimiser begins. It falls to a hundredth of that.
         updates: how many an optax optimiser makes.
         batch: how many series each of those updates sees, besides all steady states.

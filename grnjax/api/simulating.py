@@ -98,6 +98,9 @@ def simulate(
 ) -> pd.DataFrame:
     """Run a model through time, by gene name and in the data's units.
 
+    A function of time is read at 4,097 even times. With your own `start` and no `series`, a
+    network's inputs stay where they start. Hidden states are linear, in the model's units.
+
     Args:
         model: a model, an ensemble of them, an SBML file, or a `Network` or the folder of a run,
             whose fitted model is taken, or else the method's own.

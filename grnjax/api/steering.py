@@ -66,7 +66,8 @@ def steer(
 ) -> pd.DataFrame:
     """Find the few interventions that bring the cell closest to a target state.
 
-    The search is greedy, so it can miss two interventions that work only together.
+    The search is greedy, so it can miss two interventions that work only together. Without data,
+    a gene's gap counts relative to the larger of its target and its unperturbed level.
 
     Args:
         model: a model, an ensemble of them, a `Network`, the folder of a run, or an SBML file.

@@ -36,8 +36,7 @@ def export(
     ] = None,
 ) -> None:
     """Write the called edges for Cytoscape and other programs, or the model as SBML."""
-    path = gj.export(
-        folder, to, threshold=threshold, top=top, stimuli=steps(stimulus), series=series
-    )
+    path = to.expanduser()
+    gj.export(folder, path, threshold=threshold, top=top, stimuli=steps(stimulus), series=series)
     scores = f", and the edges' scores to {path}.tsv" if path.suffix.lower() == ".sif" else ""
     say(f"Wrote {path}{scores}.")

@@ -38,7 +38,7 @@ def surest_changes(changes: pd.DataFrame) -> pd.DataFrame:
     """
     margin = changes["low"].clip(lower=0) - changes["high"].clip(upper=0)
     table = changes.assign(margin=margin.fillna(0), course=_starts_gene(changes).cumsum())
-    table = table.loc[table["fdr"] <= FALSE_SHARE]
+    table = table.loc[(table["fdr"] <= FALSE_SHARE) & table["log2_change"].notna()]
     table = table.sort_values("margin", ascending=False, kind="stable").drop_duplicates("course")
     return table.drop(columns=["margin", "course"])
 

@@ -10,7 +10,7 @@ from grnjax.preprocess.noise import Noise
 
 
 class Priors(eqx.Module):
-    """The priors of `Bayes`, which `docs/methods/bayes.md` states in full.
+    """The priors of `Bayes`, whose model `docs/methods/bayes.md` describes.
 
     A tuple lists alternatives, whose shares are learnt. Times are in short sampling intervals, and
     variances are multiples of the measurement variance.
