@@ -1,6 +1,7 @@
 """A result as answers to the five questions that its reader brings."""
 
 from collections.abc import Iterable
+from itertools import compress
 from typing import NamedTuple
 
 import pandas as pd
@@ -8,11 +9,11 @@ import pandas as pd
 from grnjax.data.expression import Expression
 from grnjax.data.network import Network
 from grnjax.errors import listing
-from grnjax.io.export.graph import distinct, effect_of
+from grnjax.io.export.graph import distinct
 from grnjax.regulons import FALSE_SHARE
 from grnjax.views import findings
 from grnjax.views.names import Names
-from grnjax.views.summary import count, without_folders
+from grnjax.views.summary import count, edge_verb, without_folders
 from grnjax.views.trust import score_name, score_text
 
 _MOST_CONDITIONS = 2
@@ -63,22 +64,33 @@ def _changed(network: Network) -> list[str]:
     surest = findings.surest_changes(changes)
     for row in counts.to_dict("records"):
         own = surest.loc[surest["condition"] == row["condition"]]
-        ways = {"Up": own["log2_change"] > 0, "Down": own["log2_change"] < 0}
+        ways = {"rises": own["log2_change"] > 0, "falls": own["log2_change"] < 0}
         lines.append(
             f"In {row['condition']}, {row['changed']:,} of {count(row['tested'], 'gene')} differ "
             f"from {findings.against(row['control'])} {rate}."
         )
         lines += [
-            f"{way} most: {', '.join(own.loc[rows, 'gene'].head(3))}."
+            f"The surest large {way}: {', '.join(own.loc[rows, 'gene'].head(3))}."
             for way, rows in ways.items()
             if rows.any()
         ]
     return lines + doubts
 
 
+def _leading_drivers(network: Network) -> pd.DataFrame:
+    """With the conditions in which most genes change first, as in the answer on changes."""
+    if "drivers" not in network.tables:
+        return pd.DataFrame(columns=pd.Index(["condition"]))
+    counts = findings.changed_counts(network.tables["changes"])
+    changed = dict(zip(counts["condition"], -counts["changed"], strict=True))
+    return network.tables["drivers"].sort_values(
+        "condition", key=lambda names: names.map(changed.get), kind="stable"
+    )
+
+
 def _drivers(network: Network, names: Names) -> list[str]:
     tables, unit, lines = network.tables, network.data.time_unit, []
-    drivers = tables.get("drivers", pd.DataFrame(columns=pd.Index(["condition"])))
+    drivers = _leading_drivers(network)
     conditions = drivers["condition"].unique()
     for condition in conditions[:_MOST_CONDITIONS]:
         rows = [row for row in findings.driver_rows(tables) if row["condition"] == condition]
@@ -86,7 +98,7 @@ def _drivers(network: Network, names: Names) -> list[str]:
         lines.append(f"In {condition}: {listing(named, 5 if len(conditions) == 1 else 3)}.")
     if len(conditions) > _MOST_CONDITIONS:
         lines.append(f"In all, {len(conditions):,} conditions have drivers.")
-    if drivers.empty:
+    if drivers.empty and "edits" not in tables:
         lines += _said(network, _NO_DRIVERS)
     if drivers.empty and "drivers" in tables:
         counts = findings.changed_counts(tables["changes"])
@@ -109,23 +121,33 @@ def _drivers(network: Network, names: Names) -> list[str]:
 def _targets(network: Network, names: Names) -> list[str]:
     edges, called = network.edges, network.called
     if not network.targets:
-        drivers = network.tables.get("drivers", pd.DataFrame())
+        drivers = _leading_drivers(network)
         return [
-            f"{row['regulator']}: {row['responding']:,} of "
+            f"{row['regulator']} in {row['condition']}: {row['responding']:,} of "
             f"{count(row['known_targets'], 'known target')} respond, such as "
-            f"{', '.join(row['targets'].split(', ')[:4])}."
+            f"{', '.join(names.split(row['targets'])[:3])}."
             for row in drivers.head(2).to_dict("records")
         ]
 
     def best(edges: pd.DataFrame) -> str:
-        first = distinct(network, edges.head(6)).head(3).to_dict("records")
+        rows, directed = (
+            distinct(network, edges.head(6)).head(3).to_dict("records"),
+            network.directed,
+        )
         return ", ".join(
             f"{names.show(row['regulator'])} "
-            f"{effect_of(row['sign'], True) if network.directed else 'with'} "
-            f"{names.show(row['target'])} ({score_text(network, row['score'])})"
-            for row in first
+            f"{edge_verb(row['sign'], directed) if row['sign'] or directed else 'with'} "
+            f"{names.show(row['target'])} ({score_text(network, row['score'])}"
+            f"{'; in the prior' * bool(row.get('in_prior'))})"
+            for row in rows
         )
 
+    if (edits := network.tables.get("edits")) is not None:
+        pairs = [f"{names.show(a)} on {names.show(b)}" for a, b in edits.iloc[:, :2].to_numpy()]
+        return [
+            f"To {way}: {listing(compress(pairs, edits['edit'] == way), 5) or 'no edge'}."
+            for way in ("add", "drop")
+        ]
     if called.empty:
         lines = _said(network, _NO_CALLS) or ["No edge is called: none passed the method's rule."]
         if few := _said(network, _FEW_COURSES):
@@ -151,19 +173,30 @@ def _sureness(network: Network) -> list[str]:
         )
     elif len(called):
         lines.append("The scores only rank the edges: the share of false calls is not known.")
-    if "self_check" in tables and (check := tables["self_check"].iloc[0])["chance"] < 1:
-        lines.append(
-            f"The run recovers hidden known edges with an AUPR of {check['aupr']:.2g}; counting "
-            f"each regulator's targets gives {check['degree_aupr']:.2g}, and chance "
-            f"{check['chance']:.2g}."
-        )
+    if not lines and "changes" in tables:
+        lines.append(f"Changes are called at an FDR of {FALSE_SHARE:.0%}, and do not show causes.")
+    if "self_check" in tables:
+        lines += _checked(tables["self_check"])
     if "reproducibility" in tables and len(table := tables["reproducibility"]):
         runs = sum(str(column).startswith("without ") for column in table)
         kept = count(int((table["times_called"] == runs).sum()), "edge")
-        lines.append(f"Whichever experiment is left out, {kept} stay called.")
+        lines.append(f"Whichever experiment is left out, the run still calls {kept}.")
     if network.warnings:
         lines.append(f"The result comes with {count(len(network.warnings), 'warning')}.")
     return lines
+
+
+def _checked(check: pd.DataFrame) -> list[str]:
+    """The worse of the two checks that bear on the score. They may cover different genes."""
+    check = check.loc[(check["evidence"] != "dynamics") & (check["chance"] < 1)]
+    check = check.assign(gain=check["aupr"] / check["degree_aupr"]).nsmallest(1, "gain")
+    return [
+        f"The run recovers hidden known edges with an AUPR of {row['aupr']:.2g}; counting each "
+        f"regulator's targets gives {row['degree_aupr']:.2g}, and chance {row['chance']:.2g}."
+        + " So the data add nothing to the prior."
+        * (row["gain"] <= 1)
+        for row in check.to_dict("records")
+    ]
 
 
 def _nominal_rate(data: Expression) -> str:
@@ -181,13 +214,19 @@ def _next(network: Network, names: Names) -> list[str]:
     if len(strains := network.tables.get("suggestions", pd.DataFrame())):
         factor = strains["factor"].iloc[0]
         verb = "Knock out" if factor == 0 else "Knock down" if factor < 1 else "Overexpress"
-        return [f"{verb} {_in_turn(map(names.show, strains['genes'].head(3)))}."]
-    if not network.targets and len(drivers := network.tables.get("drivers", pd.DataFrame())):
-        strongest = _in_turn(drivers["regulator"].drop_duplicates().head(3))
-        return [f"Test the drivers by knocking out {strongest}. For new targets, run grnjax infer."]
-    if network.targets and network.made_by.name != "Bayes":
+        line = f"{verb} {_in_turn(map(names.show, strains['genes'].head(3)))}."
+        if strains["settles"].iloc[0]:
+            return [line]
+        return [line, "The first settles no edge that is in doubt, but may reveal new ones."]
+    if len(drivers := _leading_drivers(network)):
+        ranked = drivers.sort_values("evidence", ascending=False)["regulator"].drop_duplicates()
+        more = " For new targets, run grnjax infer." * (not network.targets)
+        return [f"Test the surest drivers by knocking out {_in_turn(ranked.head(3))}.{more}"]
+    if network.made_by.name == "Bayes":
+        return ["No new knockout promises much. Add conditions or times instead."]
+    if network.targets:
         return ["The default method also ranks the knockouts that would settle most doubt."]
-    return []
+    return ["For edges and the next knockouts, run grnjax infer."] * ("changes" in network.tables)
 
 
 def _in_turn(genes: Iterable[str]) -> str:

@@ -10,8 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.transforms import offset_copy
 
-from grnjax.io.export.graph import effect_of
 from grnjax.views.layout import positions
+from grnjax.views.summary import edge_verb
 
 # Blue and vermilion are from the Okabe-Ito palette, which colour-blind readers can tell apart.
 SIGN_COLOURS = {"+": "#0072b2", "-": "#d55e00", "": "#7b8794"}
@@ -103,7 +103,7 @@ def _free_side(
 
 def _draw_key(ax: Axes, edges: pd.DataFrame, directed: bool) -> None:
     lines = [
-        Line2D([], [], color=colour, label=effect_of(sign, directed))
+        Line2D([], [], color=colour, label=edge_verb(sign, directed))
         for sign, colour in SIGN_COLOURS.items()
         if (edges["sign"] == sign).any()
     ]

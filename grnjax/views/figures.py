@@ -178,7 +178,7 @@ def self_check_figure(check: pd.DataFrame) -> Bars:
         for evidence, genes in zip(check["evidence"], check["genes"], strict=True)
     ]
     values = check[["aupr", "degree_aupr", "chance"]].to_numpy(float)
-    kinds = ["this run", "number of known targets", "chance"]
+    kinds = ["this evidence", "number of known targets", "chance"]
     return Bars(groups, kinds, values, "recovery of hidden known edges (AUPR)")
 
 

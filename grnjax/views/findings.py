@@ -97,7 +97,7 @@ def describe_dependents(dependents: pd.DataFrame, time_unit: str) -> list[str]:
             f"{gene} (from {at_time(since, time_unit)})" if pd.notna(since) else gene
             for gene, since in zip(first["gene"], first["since"], strict=True)
         ]
-        most = f", most of all {listing(named)}" * bool(named)
+        most = f", most surely {listing(named)}" * bool(named)
         lines.append(f"Dependent on {perturbed} in {condition}: {count(len(own), 'gene')}{most}.")
     return lines
 

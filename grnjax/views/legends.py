@@ -48,8 +48,8 @@ LEGENDS = {
     ),
     "largest_changes": Legend(
         "Changed genes",
-        "The genes that surely changed, each at the time when it did so most: the log2 change "
-        "against the control, its 95% interval, and since when they differ.",
+        "The genes that surely changed, each when its interval lies furthest from 0: the log2 "
+        "change against the control, that 95% interval, and since when they differ.",
     ),
     "dependents": Legend(
         "Dependent genes",

@@ -20,7 +20,7 @@ def listed_edges(network: Network, *, beside: bool = True) -> pd.DataFrame:
     each target of them all, which are an edge's rivals.
     """
     edges = network.edges
-    called = edges["called"].to_numpy()
+    called = edges["called"].to_numpy(bool)
     listed = np.where(called, called.cumsum() <= MOST_CALLED, (~called).cumsum() <= MOST_UNCALLED)
     if beside and not listed.all():
         regulators, targets = network.positions()

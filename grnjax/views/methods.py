@@ -1,12 +1,14 @@
 """How a result was made: the paragraph for a paper's methods, its references and the record."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from grnjax.data.network import Network
-from grnjax.errors import InputError, listing
+from grnjax.errors import InputError
+from grnjax.preprocess.stabilising import LEAST_READS
 from grnjax.regulons import FALSE_SHARE
 from grnjax.views.findings import against
 from grnjax.views.summary import count, describe_data
@@ -147,21 +149,24 @@ def methods_of(network: Network) -> Methods:
         f"{'Simulated expression' if data.simulated else 'Expression'} data were analysed with "
         + f"grnjax {versions.get('grnjax', '')}".strip()
         + (f", on {libraries}{cite(_JAX)}." if libraries else "."),
-        f"They comprised {describe_data(data)[0]}",
+        *_about_data(network),
     ]
     if "changes" in tables:
-        controls = listing(map(against, tables["changes"]["control"].unique()))
+        controls = " or ".join(map(against, tables["changes"]["control"].unique()))
+        enough = f" with {LEAST_READS} reads or more in two samples" * (data.scale == "counts")
         tested = max(tables["changes"].value_counts(["condition", "time"]))
         lines.append(
-            f"Each condition was compared with {controls} for {count(tested, 'gene')}, by a linear "
-            "mixed model per gene with variances moderated by empirical Bayes. Genes were taken as "
-            f"changed at a Benjamini-Hochberg false discovery rate (FDR) of {FALSE_SHARE:.0%}."
+            f"For {count(tested, 'gene')}{enough}, each condition was compared with {controls}, "
+            "by a linear mixed model per gene with variances moderated by empirical Bayes. Genes "
+            "were taken as changed at a Benjamini-Hochberg false discovery rate (FDR) of "
+            f"{FALSE_SHARE:.0%}."
         )
     if network.prior is not None:
         source, known = Path(network.prior.source).name, network.prior.table.query("not forbidden")
         credit = cite(_COLLECTRI) if "collectri" in source.lower() else ""
         lines.append(
-            f"The prior network was {source}{credit}, with {count(len(known), 'edge')} from "
+            f"The {'network to correct' if 'edits' in tables else 'prior network'} was "
+            f"{source}{credit}, with {count(len(known), 'edge')} from "
             f"{count(len(set(known['regulator'])), 'regulator')}."
         )
     if "drivers" in tables:
@@ -174,14 +179,15 @@ def methods_of(network: Network) -> Methods:
         name = network.made_by.name or "a method"
         approach = APPROACHES.get(name, Approach(name, ""))
         lines.append(
-            f"Edges from {_regulators(network)} to {_targets(network)} were inferred with "
+            f"Edges from {_regulators(network)} to {_targets(network)} were "
+            f"{'added and dropped' if 'edits' in tables else 'inferred'} with "
             f"{approach.summary}{cite(approach.source)}."
         )
         lines += _about_calls(network)
     if fit := _fit_settings(network):
         lines.append(
-            f"A differential-equation model was then trained on the time courses ({_spelt(fit)}), "
-            f"and its simulations use diffrax{cite(_DIFFRAX)}."
+            f"A {type(network.fitted).__name__} model was then trained on the time courses "
+            f"({_spelt(fit)}), and its simulations use diffrax{cite(_DIFFRAX)}."
         )
     return Methods(" ".join(lines), sorted(reference.full for reference in cited))
 
@@ -205,6 +211,25 @@ def record_of(network: Network) -> dict[str, str]:
     return {name: str(value) for name, value in record.items()}
 
 
+def _about_data(network: Network) -> list[str]:
+    """With what reading and the method did to the levels."""
+    data, lines = network.data, [f"They comprised {describe_data(network.data)[0]}"]
+    if any(note.startswith("Kept ") for note in data.notes):
+        # The genes of the data are then only those that were kept for the edges.
+        lines = [f"They comprised {lines[0].partition(' in ')[2]}"]
+    for note in data.notes:
+        if dropped := re.match(r"Left out ([\d,]+ of [\d,]+ genes[^:.]*)", note):
+            lines.append(f"Reading left out {dropped[1]}.")
+    if data.size_factors is not None:
+        lines.append("Counts were divided by size factors, from the median of ratios.")
+    if any(line.startswith("Whole samples were shifted") for line in network.warnings):
+        lines.append("For the edges, shifts that all genes of a sample share were removed.")
+    if network.discounted is not None and len(network.discounted):
+        values = count(len(network.discounted), "value")
+        lines.append(f"For the edges, {values} far outside a gene's range counted as missing.")
+    return lines
+
+
 def _regulators(network: Network) -> str:
     origin = network.provenance.regulators
     return count(len(network.regulators), "candidate regulator") + f" (from {origin})" * bool(
@@ -223,11 +248,12 @@ def _targets(network: Network) -> str:
 def _about_calls(network: Network) -> list[str]:
     settings, lines = dict(network.made_by.settings), []
     if "self_check" in network.tables:
+        weight = network.tables["self_check"]["weight"].iloc[0]
         lines.append(
             "This evidence was weighed with each gene's likeness to the regulator's known targets, "
-            "learnt by cross-validation over the prior's genes."
+            f"which was learnt by cross-validation over the prior's genes and counted {weight:.0%}."
         )
-    if "data_score" in network.edges and network.edges["data_score"].hasnans:
+    if any(line.startswith("The dynamics decide little") for line in network.warnings):
         timed = network.edges.loc[network.edges["data_score"].notna(), "target"].nunique()
         lines.append(
             f"The equations were sampled for the {count(timed, 'target')} that change most; the "
@@ -244,7 +270,7 @@ def _about_calls(network: Network) -> list[str]:
 
 def _fit_settings(network: Network) -> dict[str, object]:
     with suppress(InputError):  # the command line cannot import the class of a user's model
-        settings = (network.fit_settings or {}).items()
+        settings = (network.fit_settings or {}).items() if network.fitted is not None else ()
         return {name: value for name, value in settings if isinstance(value, str | int | float)}
     return {}
 

@@ -143,7 +143,7 @@ def regulator(source: NetworkLike, name: str, *, ax: Axes | None = None) -> Axes
     _table_of(result, "changes", None)
     names = Names(result.data)
     regulators = Regulators(result, names, listed_edges(result))
-    (gene,) = names.of([name]).tolist()
+    (gene,) = names.of([name])
     if gene not in regulators.ranked:
         raise unknown_name("regulator", name, [names.shown[g] for g in regulators.ranked], most=8)
     return _drawn(regulators.figure(gene), result.data.time_unit, ax)
@@ -528,7 +528,7 @@ def _label(net: Network, label: str | None) -> str:
 def _gene_names(data: Expression, genes: str | Sequence[str]) -> list[str]:
     """The data's own names, for which symbols may stand."""
     names = [genes] if isinstance(genes, str) else list(genes)
-    numbers = Names(data).of(names).tolist()
+    numbers = Names(data).of(names)
     names = [data.genes[n] if n >= 0 else name for name, n in zip(names, numbers, strict=True)]
     require(len(data.index(names)), "Name at least one gene.")
     return names

@@ -26,7 +26,7 @@ def about_check(check: pd.DataFrame | None, learnt: bool, trust: float) -> Itera
             "cannot test the ranking."
         )
     else:
-        calls = f", and {row['known_calls']:,} of its {count(row['calls'], 'call')} are known"
+        calls = f"; alone it would call {row['calls']:,}, of which {row['known_calls']:,} are known"
         yield (
             f"Self-check: with each gene's own edges hidden, association recovers {hidden} with an "
             f"AUPR of {row['aupr']:.2f}, against {row['degree_aupr']:.2f} from the regulators' "

@@ -9,17 +9,17 @@ import pandas as pd
 
 from grnjax.data.network import Network
 from grnjax.errors import listing
-from grnjax.io.export.graph import effect_of
 from grnjax.views.figures import HeatMap, Row, Values, change_label, changed_blocks, spread
 from grnjax.views.findings import at_time, driver_rows, driver_timing
 from grnjax.views.listed import TARGETS_OF_A_KIND
 from grnjax.views.names import Names
-from grnjax.views.summary import count
+from grnjax.views.summary import count, edge_verb
 from grnjax.views.trust import score_text
 
 ITSELF, ACTIVITY = "The regulator", "activity"
 _MOST_CALLED = 25
 _UNCALLED = 6
+_MOST_CONDITIONS = 3
 
 
 class _Edge(NamedTuple):
@@ -58,6 +58,7 @@ class Regulators:
                 for gene in _named(names, str(perturbed))[:1]:
                     self.dependent[gene] = own.loc[own["number"] != gene].drop_duplicates("number")
         self.edges = _by_regulator(network, edges)
+        self.partner = "target" if network.directed else "partner"
         self.calls = Counter(network.data.index(network.called["regulator"]).tolist())
         by_edges = sorted(self.edges, key=lambda gene: -self.calls[gene])
         self.ranked = list(dict.fromkeys([*self.driving, *self.dependent, *self.resembled]))
@@ -69,7 +70,7 @@ class Regulators:
             "driver": gene in self.driving,
             "look-alike": gene in self.resembled and gene not in self.driving,
             "perturbed": gene in self.dependent,
-            count(self.calls[gene], "called target"): self.calls[gene],
+            count(self.calls[gene], f"called {self.partner}"): self.calls[gene],
         }
         return ", ".join(role for role, holds in roles.items() if holds)
 
@@ -88,6 +89,10 @@ class Regulators:
             f"{row['regulator']}."
             for row in self.resembled.get(gene, ())
         ]
+        if len(lines) > _MOST_CONDITIONS:
+            rows = [*self.driving.get(gene, ()), *self.resembled.get(gene, ())][_MOST_CONDITIONS:]
+            others = listing((row["condition"] for row in rows), 16)
+            lines[_MOST_CONDITIONS:] = [f"It is also a driver or a look-alike in {others}."]
         if self.activities is not None and not lines:
             lines.append(f"{name} is not named as a driver.")
         if gene in self.dependent:
@@ -95,11 +100,12 @@ class Regulators:
             lines.append(f"Perturbing it changes {genes}, directly or not.")
         if gene in self.edges:
             called, own = self.calls[gene], self.edges[gene]
-            line = f"It has {count(called, 'called target')}" if called else "No target is called"
+            line = f"It has {count(called, f'called {self.partner}')}"
+            line = line if called else f"No {self.partner} is called"
             if called and "in_prior" in self.network.edges:
                 line += f", of which the prior lists {sum(e.known for e in own if e.called):,}"
             lines.append(f"{line}.")
-        return lines if len(lines) <= 6 else [*lines[:4], f"Also: {self._others(gene)}.", lines[-1]]
+        return lines
 
     def rows(self, gene: int) -> list[Row]:
         """The regulator itself, then its targets by kind. A gene stands once."""
@@ -134,20 +140,16 @@ class Regulators:
         rows = self.rows(gene)
         return HeatMap(rows, self.blocks, self.values(rows), self.label)
 
-    def _others(self, gene: int) -> str:
-        rows = [*self.driving.get(gene, ()), *self.resembled.get(gene, ())]
-        return listing((row["condition"] for row in rows[4:]), 12)
-
     def _targets(self, gene: int) -> Iterator[tuple[int, str, str]]:
         edges, directed = self.edges.get(gene, []), self.network.directed
         scored = {edge.target: edge for edge in edges}
 
         def note(edge: _Edge) -> str:
-            return f"{effect_of(edge.sign, directed)}, {score_text(self.network, edge.score)}"
+            return f"{edge_verb(edge.sign, directed)}, {score_text(self.network, edge.score)}"
 
         with_prior = "in_prior" in self.network.edges
         groups = {True: "Known targets, called", False: "New targets, called"}
-        for known, group in (groups if with_prior else {False: "Called targets"}).items():
+        for known, group in (groups if with_prior else {False: f"Called {self.partner}s"}).items():
             called = [edge for edge in edges if edge.called and edge.known == known]
             yield from ((edge.target, group, note(edge)) for edge in called[:_MOST_CALLED])
         responded = [
@@ -169,8 +171,7 @@ class Regulators:
 
 def _named(names: Names, cell: str) -> list[int]:
     """The genes of a cell that holds one name, or several with commas."""
-    genes = names.of([cell]) if names.of([cell])[0] >= 0 else names.of(cell.split(", "))
-    return genes[genes >= 0].tolist()
+    return [gene for gene in names.of(names.split(cell)) if gene >= 0]
 
 
 def _by_regulator(network: Network, edges: pd.DataFrame) -> dict[int, list[_Edge]]:

@@ -10,12 +10,20 @@ from grnjax.analysis.scoring import Scores
 from grnjax.data.expression import Expression, Series
 from grnjax.data.network import Network
 from grnjax.errors import listing
+from grnjax.io.export.graph import distinct, effect_of
 
 LEVEL_NAMES = {"counts": "normalised counts", "linear": "linear levels", "log": "log levels"}
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def edge_verb(sign: str, directed: bool) -> str:
+    """Without a direction, a sign says only whether two genes move alike."""
+    if directed:
+        return effect_of(sign, directed)
+    return {"+": "moves with", "-": "moves against"}.get(sign, "linked")
 
 
 def without_folders(network: Network, text: str) -> str:
@@ -72,22 +80,23 @@ def data_facts(data: Expression) -> pd.DataFrame:
 
 def describe_network(network: Network) -> list[str]:
     """What was found. How far to trust it is in `network.warnings`."""
-    called = network.called
+    called = distinct(network, network.called)
     method = network.made_by.name or "The method"
     line = (
         f"{method} calls {count(len(called), 'edge')} between "
         f"{count(len(network.regulators), 'candidate regulator')} and "
         f"{count(len(network.targets), 'target')}"
     )
-    activating, repressing = (called["sign"] == "+").sum(), (called["sign"] == "-").sum()
-    if activating or repressing:
-        line += f": {activating:,} activating and {repressing:,} repressing"
+    plus, minus = (called["sign"] == "+").sum(), (called["sign"] == "-").sum()
+    if plus or minus:
+        words = ("activating", "repressing") if network.directed else ("positive", "negative")
+        line += f": {plus:,} {words[0]} and {minus:,} {words[1]}"
     lines = [f"{line}."]
     if "groups" in network.tables:
         groups = count(len(network.tables["groups"]), "group")
         lines.append(f"It also calls {groups} of regulators that it cannot tell apart.")
     if not network.directed:
-        lines.append("Its edges have no direction, so each is listed both ways.")
+        lines.append("Its edges have no direction, so edges.tsv lists each both ways.")
     return lines
 
 

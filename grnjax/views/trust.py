@@ -56,7 +56,11 @@ def describe_fit(network: Network, fit: Prediction | None) -> list[str]:
     if whole := typical(fit.levels):
         part = "" if fit.part is None else typical(fit.part)
         rest = f", and without {fit.lacking} {part}" if part else ""
-        lines.append(f"Of a typical gene's variance it explains {whole}{rest}.")
+        fitted = int(np.isfinite(fit.levels).any(0).sum())
+        lines += [f"Only {fitted:,} of the {levels.shape[1]:,} genes have one."] * (
+            fitted < levels.shape[1]
+        )
+        lines.append(f"Of a typical fitted gene's variance it explains {whole}{rest}.")
     return lines
 
 

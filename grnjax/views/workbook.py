@@ -12,6 +12,7 @@ from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from grnjax.data.network import Network
+from grnjax.io.export.graph import distinct
 from grnjax.io.export.xml_text import xml_text
 from grnjax.regulons import FALSE_SHARE
 from grnjax.views.columns import meaning_of
@@ -19,6 +20,7 @@ from grnjax.views.design import design_table
 from grnjax.views.legends import legend_of
 from grnjax.views.listed import listed_edges
 from grnjax.views.methods import methods_of, record_of
+from grnjax.views.names import Names
 from grnjax.views.summary import without_folders
 
 MOST_ROWS = 200_000
@@ -60,14 +62,18 @@ def _tables(network: Network) -> Iterator[tuple[str, pd.DataFrame, str]]:
         tables["edges"] = listed_edges(network, beside=False)
     for name in dict.fromkeys([*filter(tables.__contains__, _FIRST), *tables]):
         table, remark = tables[name], ""
-        if name == "edges" and len(table) < len(network.edges):
-            remark = " These are the called edges and the best of the others."
+        if name == "edges":
+            table = table.loc[:, sorted(table, key=lambda column: not column.endswith("_symbol"))]
+            cut = len(table) < len(distinct(network, network.edges))
+            remark = " These are the called edges and the best of the others." * cut
         elif name == "changes":
             table = table.loc[~(table["fdr"] > FALSE_SHARE)]
             remark = f" Genes with an FDR above {FALSE_SHARE:.0%} are left out."
         elif name == "modules":
             # A module's list of genes may be too long for a cell.
-            table = table.assign(genes=table["genes"].str.split(", ")).explode("genes")
+            table = table.assign(genes=table["genes"].map(Names(network.data).split)).explode(
+                "genes"
+            )
             remark = " Each of a module's genes has a row."
         yield name, table, remark
 

@@ -192,7 +192,7 @@ def test_the_heat_map_has_the_largest_rises_then_the_largest_falls(ax):
 def test_two_genes_with_one_symbol_keep_their_own_rows(ax):
     data = replace(driven()[0], symbols={ensembl(1): "Twin", ensembl(190): "Twin"})
     gj.plot.changes(gj.changes(data, "water"), ax=ax)
-    assert texts(ax.get_yticklabels()).count("Twin") == 2
+    assert {f"Twin ({ensembl(n)})" for n in (1, 190)} <= set(texts(ax.get_yticklabels()))
 
 
 def test_a_discounted_value_is_a_cross_at_the_edge(ax):

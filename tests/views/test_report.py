@@ -2,13 +2,16 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 import grnjax as gj
 from grnjax.cli.app import app
+from grnjax.views.answers import answers
+from grnjax.views.names import Names
 from grnjax.views.trust import describe_scores, describe_untested
-from tests.views.examples import ring, undirected
+from tests.views.examples import extended, ring, undirected
 
 
 def test_the_report_of_a_run_goes_into_its_folder(tmp_path):
@@ -51,3 +54,29 @@ def test_only_what_was_left_out_is_listed_as_untested():
     assert topics(ring()) == {"Autoregulation"}
     assert topics(ring(self_edges=True)) == set()
     assert topics(undirected()) == {"Autoregulation", "Direction", "Sign"}
+
+
+def answer(net, section):
+    return " ".join(
+        *(one.sentences for one in answers(net, Names(net.data)) if one.section == section)
+    )
+
+
+def test_the_summary_gives_the_less_flattering_self_check():
+    net = extended()
+    check = net.tables["self_check"]
+    check = pd.concat([check, check.assign(evidence="both", aupr=0.26)])
+    said = answer(replace(net, tables=net.tables | {"self_check": check}), "trust")
+    assert "AUPR of 0.26" in said and "add nothing" in said
+    assert "add nothing" not in answer(net, "trust")
+
+
+def test_a_completed_network_answers_with_its_edits():
+    edits = {"regulator": ["A", "B"], "target": ["B", "A"], "edit": "add", "gain": 1.0}
+    said = answer(ring(("A", "B"), tables={"edits": pd.DataFrame(edits)}), "edges")
+    assert said == "To add: A on B, B on A. To drop: no edge."
+
+
+def test_a_name_with_a_comma_stays_one_name():
+    names = Names(ring(("A, B", "A", "C")).data)
+    assert names.split("C, A, B, A, unknown") == ["C", "A, B", "A", "unknown"]

@@ -43,9 +43,9 @@ def test_the_slider_shows_the_edges_above_its_threshold(show):
 def test_every_step_of_the_slider_changes_the_picture_of_a_genome(show):
     page = show(genome())
     drawn = page.evaluate(
-        """() => d3.range(Number(slider.max) + 1).map((step) => {
-            slider.value = step;
-            slider.oninput();
+        """() => d3.range(Number(sliders[0].max) + 1).map((step) => {
+            sliders[0].value = step;
+            sliders[0].oninput();
             return picture.links.length;
         })"""
     )
@@ -132,6 +132,24 @@ def test_the_keyboard_keeps_its_place(show):
     page.press("#edge-table .edge", "Enter")
     page.press("#panel table .gene", "Enter")
     assert page.evaluate(FOCUS) == "panel"
+
+
+@pytest.mark.parametrize("link", [".edge", ".gene"])
+def test_closing_the_panel_returns_to_the_tables_page_and_row(show, link):
+    page = show(ring(tuple(f"G{number}" for number in range(15))))
+    page.click("#edge-table >> text=Next")
+    before = rows(page)
+    page.press(f"#edge-table {link}", "Enter")
+    page.keyboard.press("Escape")
+    assert rows(page) == before
+    assert page.evaluate(f"document.activeElement === document.querySelector('#edge-table {link}')")
+
+
+def test_the_table_has_a_slider_when_the_picture_is_far_from_it(show):
+    page = show(ring())
+    page.fill("#table-slider input", "0")
+    assert rows(page) == ring_edges()[:1]
+    assert page.input_value("#confidence") == "0"
 
 
 def test_a_choice_does_not_move_the_table_under_the_pointer(show):

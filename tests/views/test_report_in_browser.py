@@ -45,7 +45,7 @@ def test_the_first_screen_answers_with_the_drivers(show):
     )
     assert f"{DRIVER} (up by 1 h)" in answers["Who drove it, and when?"]
     assert "5 edges, of which 2 are not in the prior" in answers["Through which targets?"]
-    assert f"{DRIVER} activates Fos (0.99)" in answers["Through which targets?"]
+    assert f"{DRIVER} activates Fos (0.99; in the prior)" in answers["Through which targets?"]
     assert "AUPR of 0.61" in answers["How sure is that?"]
     assert answers["What next?"] == f"Knock out {DRIVER}."
     assert texts(page, "#lead svg [role=button]") == [DRIVER]
@@ -119,10 +119,46 @@ def test_a_chosen_edge_shows_its_evidence(show, where):
     assert page.text_content("#panel .name") == f"{DRIVER} activates Fos"
     values = page.eval_on_selector_all("#panel dd", "all => all.map(dd => dd.firstChild.data)")
     assert values == ["0.99", "yes", "0.5 (95% interval 0.25 to 0.75)", "1.5 h"]
-    assert "The prior lists this edge. It rests on association" in page.text_content("#panel")
+    assert "The prior lists this edge. It rests on that and on association" in page.text_content(
+        "#panel"
+    )
     assert rows(page, "#panel", 4)[0] == (ensembl(31), "activates", "0.4", "no")
     for course in ("measured", "regulator"):
         assert page.locator(f"#panel .panel:has(.{course})").count() == 2
+
+
+def test_the_evidence_of_a_knockout_is_quoted_ringed_and_saved_with_its_key(show):
+    data = ring(("A", "B", "C")).data
+    levels = np.vstack([data.levels, [[0, 2, 5], [5, 0, 5], [5, 8, 0], [5, 8, 5]]])
+    perturbation = np.vstack([np.ones((12, 3)), 1 - np.eye(4, 3)])
+    data = replace(data, levels=levels, samples=(), perturbation=perturbation)
+    page = show(replace(ring(("A", "B", "C")), data=data))
+    page.click("#edge-table .edge")
+    assert "With A perturbed, it settles near 2; otherwise near 8." in page.text_content("#panel")
+    assert page.locator("#panel .strain").count() == 1
+    figure = "".join(saved(page, "#panel .save").itertext())
+    assert all(part in figure for part in ("B (left axis)", "A (right axis)", "linear levels"))
+
+
+def test_two_genes_with_one_symbol_keep_their_own_changes(show, tmp_path):
+    data = replace(driven()[0], symbols={ensembl(1): "Twin", ensembl(190): "Twin"})
+    gj.changes(data, "water", out=tmp_path / "changes")
+    page = show(tmp_path / "changes")
+    for number, change in ((1, 3), (190, -2)):
+        find(page, ensembl(number))
+        page.press("#search", "Enter")
+        assert page.text_content("#panel .name") == f"Twin ({ensembl(number)})"
+        (said,) = re.findall(r"log2 change is (\S+)", page.text_content("#panel"))
+        assert float(said) == pytest.approx(change, abs=0.3)
+
+
+def test_a_correlation_is_not_said_to_activate(show):
+    net = undirected()
+    page = show(replace(net, edges=net.edges.assign(sign="+")))
+    page.click("#edge-table .edge")
+    assert page.text_content("#panel .name") == "A moves with B"
+    assert "activat" not in page.inner_text("body")
+    assert "calls 2 edges between" in page.text_content("#trust")
 
 
 def test_identifiers_are_whole_everywhere(show):
@@ -256,7 +292,7 @@ def test_a_gene_shows_its_groups_and_why_it_has_no_targets(show):
 def test_an_undirected_link_is_listed_once(show):
     page = show(undirected())
     assert rows(page) == [("A", "linked", "B"), ("B", "linked", "C")]
-    assert texts(page, "#regulator option")[0] == "B: 2 called targets"
+    assert texts(page, "#regulator option")[0] == "B: 2 called partners"
 
 
 def test_without_calls_the_best_edges_are_shown_as_not_called(show):

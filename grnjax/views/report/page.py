@@ -123,7 +123,8 @@ def _series_lines(data: Expression) -> list[str]:
 
 def _figures(network: Network) -> str:
     data, tables = network.data, network.tables
-    figures = {"genes": len(data.genes), "samples": len(data.samples)}
+    kept = network.provenance.top and any(note.startswith("Kept ") for note in data.notes)
+    figures = {"genes kept" if kept else "genes": len(data.genes), "samples": len(data.samples)}
     if "drivers" in tables:
         figures["drivers"] = len(set(tables["drivers"]["regulator"]))
     if network.targets:

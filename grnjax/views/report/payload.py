@@ -24,6 +24,12 @@ MOST_CHANGES = 30_000
 MOST_LEVELS = 2_000_000
 MOST_REGULATORS = 2_000
 _GAP = 255
+_NAMED_BY = {
+    "changes": "gene",
+    "dependents": "gene",
+    "drivers": "regulator",
+    "activities": "regulator",
+}
 
 Json = dict[str, Any]
 Levels = Float[np.ndarray, "sample gene"]
@@ -50,7 +56,8 @@ def payload(
     fit: Prediction | None,
 ) -> Json:
     data, tables = network.data, network.tables
-    perturbed = np.zeros(0) if data.perturbation is None else (data.perturbation != 1).any(0)
+    perturbed = [] if data.perturbation is None else np.argwhere(data.perturbation != 1).tolist()
+    named = {name: _with_numbers(name, table, names) for name, table in tables.items()}
     own = edges.drop(
         columns=[*EDGE_COLUMNS[:2], "regulator_symbol", "target_symbol"], errors="ignore"
     )
@@ -60,13 +67,14 @@ def payload(
         "untested": np.setdiff1d(range(len(data.genes)), data.index(network.targets)).tolist()
         if network.targets
         else None,
-        "perturbed": np.flatnonzero(perturbed).tolist(),
+        "perturbed": perturbed,
+        "top": network.provenance.top,
         "directed": network.directed,
         "score_name": score_name(network),
         "time_unit": data.time_unit,
         "ends": [data.index(edges[end]).tolist() for end in EDGE_COLUMNS[:2]],
         "edges": _columns(network, "edges", own),
-        "tables": [_table(network, name, table) for name, table in tables.items()],
+        "tables": [_table(network, name, table, names) for name, table in named.items()],
         "figures": {name: _figure(figure) for name, figure in figures_of(network, names).items()},
         "views": _regulator_views(Regulators(network, names, edges)),
         "courses": _courses(network, charted, fit),
@@ -75,7 +83,14 @@ def payload(
     return contents | {"names": names.shown, "identifiers": names.identifiers}
 
 
-def _table(network: Network, name: str, table: pd.DataFrame) -> Json:
+def _with_numbers(name: str, table: pd.DataFrame, names: Names) -> pd.DataFrame:
+    """A table of findings with its genes as numbers, since two of them may share a symbol."""
+    if name not in _NAMED_BY:
+        return table
+    return table.assign(**{_NAMED_BY[name]: names.in_table(table, _NAMED_BY[name])})
+
+
+def _table(network: Network, name: str, table: pd.DataFrame, names: Names) -> Json:
     (title, caption), most = legend_of(name), MOST_ROWS
     whole = f"{len(table):,} rows in {name}.tsv"
     if name == "changes":
@@ -87,6 +102,8 @@ def _table(network: Network, name: str, table: pd.DataFrame) -> Json:
         caption += f" These are the first {most:,} of {whole}."
     # The page shows a gene's identifier when the gene is chosen.
     table = table.head(most).drop(columns="identifier", errors="ignore")
+    if column := _NAMED_BY.get(name):
+        table = table.assign(**{column: [names.shown[gene] for gene in table[column]]})
     columns = _columns(network, name, table)
     return {"name": name, "title": title, "caption": caption, "columns": columns}
 

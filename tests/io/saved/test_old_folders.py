@@ -43,6 +43,7 @@ def test_a_saved_run_opens_whole(folder, tmp_path):
     if net.method is not None:
         for name, value in json.loads((folder / "run.json").read_bytes())["settings"].items():
             assert json.loads(json.dumps(attrgetter(name)(net.method))) == value
+    assert "What was read" in gj.report(net, tmp_path).read_text("utf-8")
     if (folder / "course.csv").exists():
         expected = pd.read_csv(folder / "course.csv", index_col=0)
         np.testing.assert_allclose(gj.simulate(net), expected, rtol=1e-4)

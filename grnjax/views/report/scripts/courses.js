@@ -34,22 +34,62 @@ class Courses {
     return `R² ${share(all)}` + (less === null ? "" : `; ${share(less)} without ${this.lacking}`);
   }
 
-  /** What the marks in the charts of these genes are. */
-  key(genes) {
-    const marks = [
-      ["●", "ink", "measured", true],
-      ["━", "fit", "fit", genes.some((gene) => this.fit.rows.has(gene))],
-      ["┅", "part", `without ${this.lacking}`, genes.some((gene) => this.part.rows.has(gene))],
-      ["×", "represses", "discounted, off the scale", genes.some((g) => this.discounted.has(g))],
-    ];
-    const entries = marks
-      .filter((mark) => mark[3])
-      .map(([mark, paint, text]) => keyEntry(mark, paint, text));
-    return element("p", { class: "key" }, entries);
+  /** What the marks in the charts of these genes are: each a sign, its colour and its meaning. */
+  marks(genes, { regulator, fitted = true } = {}) {
+    const any = (source) => genes.some((gene) => source.has(gene));
+    const both = regulator !== undefined;
+    return [
+      ["●", "ink", both ? `${names[genes[0]]} (left axis)` : "measured"],
+      both && ["●", "regulator", `${names[regulator]} (right axis)`],
+      fitted && any(this.fit.rows) && ["━", "fit", "fit"],
+      fitted && any(this.part.rows) && ["┅", "part", `without ${this.lacking}`],
+      any(this.discounted) && ["×", "represses", "discounted, off the scale"],
+      this.strainOf(regulator).length > 0 && ["○", "represses", `${names[regulator]} perturbed`],
+    ].filter(Boolean);
   }
 
-  /** The chart of one gene, perhaps with its `regulator` on a second axis. */
-  chart(gene, available, regulator) {
+  key(genes) {
+    const entry = ([mark, paint, text]) =>
+      element("span", {}, element("span", { style: `color: ${colour(paint)}` }, mark), ` ${text}`);
+    return element("p", { class: "key" }, this.marks(genes).map(entry));
+  }
+
+  /** The steady states in which a gene was perturbed. A perturbed series has its own panel. */
+  strainOf(gene) {
+    const { samples = [] } = this.series.find(({ steady }) => steady) ?? {};
+    return samples.filter((sample) => perturbed.get(gene)?.has(sample));
+  }
+
+  /** A gene's mean in the steady states where `regulator` was perturbed, and its median in others. */
+  contrast(gene, regulator) {
+    const own = this.strainOf(regulator);
+    if (!own.length || !this.has(gene)) return null;
+    const row = this.measured.rows.get(gene);
+    const level = d3.interpolateNumber(this.low[row], this.high[row]);
+    const rest = this.series.at(-1).samples.filter((sample) => !own.includes(sample));
+    const share = (sample) => this.measured.share(gene, sample);
+    const levels = [d3.mean(own, share), d3.median(rest, share)].map(level);
+    return levels.some(isNaN) ? null : levels.map((value) => Number(value.toPrecision(2)));
+  }
+
+  /** A chart with its own title and key, which can be saved and understood alone. */
+  figure(gene, available, options) {
+    const svg = this.chart(gene, available, options);
+    const lines = [["", "ink", `${names[gene]}, as ${this.unit}`], ...this.marks([gene], options)];
+    let [x, y] = [0, svg.viewBox.baseVal.height + 6];
+    for (const [mark, paint, text] of lines) {
+      const width = widthOf(`${mark} ${text}`) + 14;
+      if (x && x + width > available) [x, y] = [0, y + 17];
+      svg.append(label(x, y, [shape("tspan", { fill: colour(paint) }, mark), ` ${text}`]));
+      x += width;
+    }
+    const [width, height] = [Math.max(svg.viewBox.baseVal.width, available, x), y + 10];
+    return fill(svg, { viewBox: `0 0 ${width} ${height}`, width, height }, []);
+  }
+
+  /** The chart of one gene, perhaps with its `regulator` on a second axis, or not `fitted`. */
+  chart(gene, available, options = {}) {
+    const { regulator } = options;
     const room = available - CHART.axis * (regulator === undefined ? 1 : 2);
     const rows = Math.ceil(this.panels.length / Math.max(Math.floor(room / CHART.narrowest), 1));
     const columns = Math.ceil(this.panels.length / rows);
@@ -68,9 +108,7 @@ class Courses {
       panels.forEach(([, series], column) => {
         const box = { x: CHART.axis + column * pitch, y: top, width, height: CHART.height };
         const heading = titles[column].map((text, line) => label(box.x, y + 7 + 13 * line, text));
-        parts.push(
-          shape("g", { class: "panel" }, heading, this.panel(gene, regulator, series, box)),
-        );
+        parts.push(shape("g", { class: "panel" }, heading, this.panel(gene, series, box, options)));
       });
       y = top + CHART.height + CHART.foot;
     }
@@ -87,7 +125,7 @@ class Courses {
     ];
   }
 
-  panel(gene, regulator, series, box) {
+  panel(gene, series, box, { regulator, fitted = true }) {
     const span = d3.extent(series.flatMap(({ times }) => times));
     const x = d3.scaleLinear(span, [box.x + 6, box.x + box.width - 6]);
     const y = d3.scaleLinear([0, 1], [box.y + box.height - 6, box.y + 6]);
@@ -114,7 +152,19 @@ class Courses {
     const path = (name, paint, d, width, more) =>
       d && shape("path", { class: name, d, stroke: colour(paint), "stroke-width": width, ...more });
 
-    const [measured, fit] = [points(this.measured, gene), line(points(this.fit, gene))];
+    const measured = points(this.measured, gene);
+    const [fit, part] = [this.fit, this.part].map((of) => fitted && line(points(of, gene)));
+    const rings = (steady ? this.strainOf(regulator) : []).map((sample) => {
+      const [place, share] = [series[0].samples.indexOf(sample), this.measured.share(gene, sample)];
+      const ring = {
+        class: "strain",
+        cx: x(place),
+        cy: y(share),
+        r: 5,
+        stroke: colour("represses"),
+      };
+      return share !== null && shape("circle", ring);
+    });
     const other = regulator === undefined ? [] : points(this.measured, regulator);
     const foot = box.y + box.height + 9;
     return [
@@ -125,10 +175,11 @@ class Courses {
         path("regulator", "regulator", steady ? "" : line(other), 1.2),
         path("regulator", "regulator", dots(other), 0.8 * size, { opacity: 0.7 }),
         path("mean", "part", steady || fit ? "" : line(measured), 1),
-        path("part", "part", line(points(this.part, gene)), 1.5, { "stroke-dasharray": "2 4" }),
+        path("part", "part", part, 1.5, { "stroke-dasharray": "2 4" }),
         path("fit", "fit", fit, 2),
         path("measured", "ink", dots(measured), size, { opacity: 0.8 }),
         this.crosses(gene, series, x, y),
+        rings,
       ),
       !steady && label(box.x + 2, foot, rounded(span[0])),
       !steady && label(box.x + box.width - 2, foot, atTime(span[1]).replace(/^time /, ""), END),
@@ -151,8 +202,5 @@ class Courses {
     );
   }
 }
-
-const keyEntry = (mark, paint, text) =>
-  element("span", {}, element("span", { style: `color: ${colour(paint)}` }, mark), ` ${text}`);
 
 const courses = new Courses(report.courses);

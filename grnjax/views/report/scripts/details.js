@@ -11,7 +11,12 @@ const geneLink = (gene) => link(`gene ${gene}`, names[gene], () => choose({ gene
 
 function edgeLink(edge) {
   const effect = effectOf(edge.sign);
-  const button = link(`edge ${edge.row}`, effect, () => choose({ edge }), `edge ${effect}`);
+  const button = link(
+    `edge ${edge.row}`,
+    effect,
+    () => choose({ edge }),
+    `edge ${SIGN_NAMES[edge.sign]}`,
+  );
   return fill(button, { title: "Show the evidence for this edge" }, []);
 }
 
@@ -55,24 +60,20 @@ const groupsOf = (gene) =>
     ),
   );
 
-function chartOf(gene, width, regulator) {
+function chartOf(gene, width, { regulator, fitted = true } = {}) {
   if (!courses.has(gene)) {
-    const holder = gene < report.measured ? "file" : "run";
-    return [sentence(`This ${holder} does not hold the levels of ${names[gene]}.`)];
+    const outside = report.top
+      ? `it is not among the ${whole(report.top)} that --top kept`
+      : "the data lack it";
+    const reason = gene < report.measured ? "this file had no room for it" : outside;
+    return [sentence(`${names[gene]} has no chart: ${reason}.`)];
   }
   const both = regulator !== gene && courses.has(regulator);
-  const [svg, key] = [
-    courses.chart(gene, width, both ? regulator : undefined),
-    courses.key([gene]),
-  ];
-  if (both) {
-    key.firstChild.append(` ${names[gene]} (left axis)`);
-    key.append(keyEntry("●", "regulator", `${names[regulator]} (right axis)`));
-  }
+  const svg = courses.figure(gene, width, { regulator: both ? regulator : undefined, fitted });
   const onclick = () => saveDrawing(svg, names[gene]);
   const save = element("button", { class: "save", onclick }, "Save SVG");
-  const notes = [`As ${courses.unit}`, courses.describeFit(gene)].filter(Boolean).join(". ");
-  return [svg, key, element("p", { class: "caption" }, `${notes}. `, save)];
+  const fit = fitted && courses.describeFit(gene);
+  return [svg, element("p", { class: "caption" }, fit && `${fit}. `, save)];
 }
 
 function geneDetails(gene, width) {
@@ -104,6 +105,7 @@ function geneDetails(gene, width) {
   return [
     identifiers[gene] && identifiers[gene] !== names[gene] && sentence(identifiers[gene]),
     ...changes.slice(0, CANDIDATES),
+    changes.length > CANDIDATES && sentence(`In all, it changes in ${changes.length} conditions.`),
     ...(views.get(gene)?.sentences.map((text) => sentence(text)) ?? []),
     views.has(gene) && sentence(element("a", { href: "#regulator-card" }, "See its targets")),
     ...chartOf(gene, width),
@@ -120,32 +122,45 @@ function geneDetails(gene, width) {
   ];
 }
 
+/** The default method weighs a strain's difference apart from the regression that gives its fit. */
+const restsOnStrain = (edge, facts) => "lag" in facts && perturbed.has(edge.regulator);
+const bypassesFit = (edge, facts) =>
+  facts.support === "regulon" ||
+  (restsOnStrain(edge, facts) && edge.called && facts.effect === null);
+
 /** What speaks for an edge, in sentences. */
 function groundsOf(edge, facts) {
   const [regulator, target] = [names[edge.regulator], names[edge.target]];
-  const plain = directed
-    ? `It rests on how well the level of ${regulator} predicts that of ${target}.`
-    : "It rests on how the two levels vary together, which shows no direction.";
-  // The default method weighs a strain's difference apart from the regression.
-  const strain = "lag" in facts && report.perturbed.includes(edge.regulator);
-  const dynamics = strain
-    ? `It rests on how ${target} differs where ${regulator} was perturbed, and on the time courses.`
-    : plain;
+  const strain = restsOnStrain(edge, facts);
+  const rests = `${edge.called ? "It" : "Its score"} rests on`;
+  const dynamics = !directed
+    ? `${rests} how the two levels vary together, which shows no direction.`
+    : strain
+      ? `${rests} how ${target} differs where ${regulator} was perturbed, and on the time courses.`
+      : `${rests} how well the level of ${regulator} predicts that of ${target}.`;
   const support = {
     regulon:
-      `It rests on association: ${target} moves with the known targets of ${regulator}, ` +
-      "as it also would under a regulator that acts alike.",
+      `${rests} ${facts.in_prior ? "that and on " : ""}association: ${target} resembles the known ` +
+      `targets of ${regulator} more than most genes do, as it also would under a regulator that ` +
+      "acts alike.",
     "": "Neither the time courses nor association support it.",
   };
   const differences = recordsOf("dependents", "gene", isNamed(edge.target))
     .filter((row) => row.perturbed === regulator)
     .map((row) => `In ${row.condition}, its log2 change reaches ${rounded(row.log2_change)}.`);
+  const levels = courses.contrast(edge.target, edge.regulator);
+  const borrowed = facts.support === "regulon" && edge.sign && facts.effect === null;
   return [
     "in_prior" in facts && `The prior ${facts.in_prior ? "lists" : "does not list"} this edge.`,
     "given" in facts && `The network that you gave ${facts.given ? "has" : "lacks"} this edge.`,
-    support[facts.support] ?? (edge.called ? dynamics : dynamics.replace("It", "Its score")),
+    support[facts.support] ?? dynamics,
     ...differences,
-    strain && edge.called && facts.effect === null && "The fit may show little of such an edge.",
+    levels &&
+      `With ${regulator} perturbed, it settles near ${levels[0]}; otherwise near ${levels[1]}.`,
+    borrowed && "Its sign is the one that you gave, or else a guess from which genes move alike.",
+    strain &&
+      bypassesFit(edge, facts) &&
+      "The method gives such an edge no effect or fit, as genes that move with it share the credit.",
     "It need not be direct binding.",
   ];
 }
@@ -186,7 +201,10 @@ function edgeDetails(edge, width) {
   return [
     element("dl", { class: "facts" }, ...terms),
     ...part("What it rests on", sentence(groundsOf(edge, facts).filter(Boolean).join(" "))),
-    ...part("Both time courses", chartOf(target, width, regulator)),
+    ...part(
+      "Both time courses",
+      chartOf(target, width, { regulator, fitted: !bypassesFit(edge, facts) }),
+    ),
     ...part(
       `Rivals: other ${directed ? "regulators" : "partners"} of ${names[target]}`,
       rivals.length
@@ -209,7 +227,7 @@ function showDetails({ gene, edge }) {
   const title = edge
     ? [
         geneLink(edge.regulator),
-        ` ${directed ? effectOf(edge.sign) : "is linked to"} `,
+        ` ${directed || edge.sign ? effectOf(edge.sign) : "is linked to"} `,
         geneLink(edge.target),
       ]
     : names[gene];

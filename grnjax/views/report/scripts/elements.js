@@ -50,6 +50,7 @@ function refill(host, ...children) {
 
 /** Shows `items` in `host`, `size` at a time; `render` turns a page of them into an element. */
 function paginate(host, items, size, render, start = 0) {
+  host.dataset.start = start;
   const end = Math.min(start + size, items.length);
   const turn = (label, to) => {
     // A disabled button would lose the focus.

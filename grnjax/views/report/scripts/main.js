@@ -42,7 +42,7 @@ const everything = new Scope(edges);
 // `gene` narrows the tables and charts, and `edge` is shown in the panel in its place.
 const state = { gene: undefined, edge: undefined, scope: everything, opener: null };
 const picture = new Picture(byId("picture"), choose);
-const slider = byId("confidence");
+const sliders = document.querySelectorAll(".slider input");
 const isOwn = (edge) => edge.regulator === state.gene || edge.target === state.gene;
 
 function setThreshold(threshold) {
@@ -67,9 +67,11 @@ function showPicture() {
   const { scope, gene } = state;
   const { shown, stops, threshold } = scope;
   const least = shown.at(-1)?.score ?? Infinity;
-  Object.assign(slider, { max: stops.length - 1, disabled: stops.length < 2 });
-  slider.value = stops.findLastIndex((stop) => stop >= least);
-  slider.setAttribute("aria-valuetext", counted(shown.length, "edge"));
+  for (const slider of sliders) {
+    Object.assign(slider, { max: stops.length - 1, disabled: stops.length < 2 });
+    slider.value = stops.findLastIndex((stop) => stop >= least);
+    slider.setAttribute("aria-valuetext", counted(shown.length, "edge"));
+  }
   byId("only-called").hidden = !scope.hasCalls;
   byId("only-called").setAttribute("aria-pressed", threshold === null);
   byId("all-genes").hidden = scope === everything;
@@ -145,7 +147,9 @@ function setPrinting(printing) {
 
 arrangePage();
 listenToSearch(byId("search"), byId("matches"));
-slider.oninput = () => setThreshold(state.scope.stops[slider.value]);
+for (const slider of sliders) {
+  slider.oninput = () => setThreshold(state.scope.stops[slider.value]);
+}
 byId("only-called").onclick = () => setThreshold(null);
 byId("all-genes").onclick = () => {
   choose({});

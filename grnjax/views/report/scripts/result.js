@@ -46,12 +46,20 @@ const isNamed = (gene) => (text) => text === names[gene] || (text && text === id
 const partsOf = (text) =>
   geneNumbers.has(text) ? [text] : text.split(/(, | or | \+ | -> | → | and (?=[\d,]+ more$))/);
 
-function effectOf(sign) {
-  if (sign) return sign === "+" ? "activates" : "represses";
-  return directed ? "regulates" : "linked";
-}
+const VERBS = directed
+  ? { "+": "activates", "-": "represses", "": "regulates" }
+  : { "+": "moves with", "-": "moves against", "": "linked" };
+const effectOf = (sign) => VERBS[sign];
 
-const signColour = (sign) => colour({ "+": "activates", "-": "represses", "": "unsigned" }[sign]);
+/** The samples in which each gene was knocked out or otherwise perturbed. */
+const perturbed = d3.rollup(
+  report.perturbed,
+  (pairs) => new Set(pairs.map(([sample]) => sample)),
+  ([, gene]) => gene,
+);
+
+const SIGN_NAMES = { "+": "activates", "-": "represses", "": "unsigned" };
+const signColour = (sign) => colour(SIGN_NAMES[sign]);
 
 const timeLabel = report.time_unit ? `time (${report.time_unit})` : "time";
 const atTime = (time) =>

@@ -5,10 +5,10 @@ const CHART_LABEL = 170;
 const CAPTIONS = {
   activities:
     "The drivers' activities: the log2 change in the production of a typical target that responds.",
-  changes: "The largest sure rises and falls, in the order of their onset.",
+  changes: "The surest large rises and falls, in the order of their onset.",
   self_check:
     "The run's check of itself: each gene's known regulators were hidden, and sought again. " +
-    "The data add something only where this run beats ranking by the number of known targets.",
+    "The data add something only where their evidence beats ranking by the number of known targets.",
 };
 const HOMES = {
   changes: ["changes", "modules"],
@@ -181,6 +181,7 @@ function arrangePage() {
   }
   const lead = ["activities", "network", "changes"].find((name) => present.includes(name));
   if (lead) byId("lead").append(byId(`${lead}-figure`));
+  byId("table-slider").hidden = lead !== "network";
   byId("regulator-card").hidden = !views.size;
   byId("edges").hidden = !hasEdges;
   for (const id of ["changes", "regulators", "next", "more"]) {

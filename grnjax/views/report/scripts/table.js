@@ -23,22 +23,26 @@ class Table {
 
   /** Shows the rows with these positions in the columns, under a note on how they were chosen. */
   show(rows, note = "") {
+    // Coming back from a gene's rows, the reader finds the page that was left.
+    if (this.rows && !this.note.textContent)
+      this.left = [this.rows.length, Number(this.pages.dataset.start)];
+    const start = !note && this.left?.[0] === rows.length ? this.left[1] : 0;
     this.rows = rows;
     this.filled = this.columns.filter(({ values }) => rows.some((row) => values[row] !== null));
     this.note.textContent = rows.length ? note : `${note} None.`;
-    this.turn(ROWS_PER_PAGE);
+    this.turn(ROWS_PER_PAGE, start);
   }
 
   /** Paper has no pages to turn, and nothing to unfold. */
   setPrinting(printing) {
-    this.glossary.open = printing;
+    this.glossary.open = this.printing = printing;
     this.turn(printing ? ROWS_IN_PRINT : ROWS_PER_PAGE);
   }
 
-  turn(size) {
+  turn(size, start = 0) {
     const { rows, sortedBy, pages } = this;
     const ordered = sortedBy ? [...rows].sort((a, b) => this.compare(a, b)) : rows;
-    paginate(pages, ordered, size, (page) => page.length > 0 && this.render(page));
+    paginate(pages, ordered, size, (page) => page.length > 0 && this.render(page), start);
   }
 
   sortBy(column) {
@@ -62,7 +66,9 @@ class Table {
       const button = element("button", { ...sorts, title: meaning }, heading(name));
       const order = this.descending ? "descending" : "ascending";
       const sorted = { "aria-sort": column === this.sortedBy ? order : "none" };
-      return element("th", { scope: "col", ...aligned(column), ...sorted }, button);
+      // A browser repeats no button at the top of each printed page.
+      const content = this.printing ? heading(name) : button;
+      return element("th", { scope: "col", ...aligned(column), ...sorted }, content);
     });
     const cell = (row, column) =>
       element("td", aligned(column), (column.show ?? cellText)(column.values[row], row));
