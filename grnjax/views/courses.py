@@ -45,7 +45,9 @@ def fit_of(network: Network) -> Prediction | None:
             f"{_UNGUIDED} It includes the unreported stimuli that the fit found in the series. "
             "They are no part of the model, so grnjax simulate runs without them."
         )
-        return Prediction(network.stimulated, free.label, contents, free.levels, "those stimuli")
+        return Prediction(
+            network.stimulated, free.label, contents, free.levels, "unreported stimuli"
+        )
     if network.predicted is not None:
         return _own_fit(network, network.predicted)
     if network.model is not None and len(network.model.genes) ** 2 * len(data.samples) < _MOST_WORK:
