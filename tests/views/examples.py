@@ -102,7 +102,8 @@ def extended():
     columns["support"] = np.where(problem.listed(), "regulon", "dynamics").astype(object)
     check = {"evidence": ["regulons"], "weight": 1.0, "genes": 145, "known_edges": 145}
     check |= {"aupr": 0.61, "degree_aupr": 0.27, "chance": 0.25, "calls": 5, "known_calls": 3}
-    strains = {"genes": [ensembl(0)], "factor": 0.0, "gain": 1.0, "untested": 0.5, "settles": ""}
+    strains = {"genes": [ensembl(0)], "factor": 0.0, "gain": 1.0, "untested": 0.5}
+    strains["settles"] = f"{ensembl(0)} -> {ensembl(4)}"
     findings = find(data, "water", prior)
     tables = findings.tables | {"self_check": pd.DataFrame(check)}
     net = problem.network(scores, called=scores > 0.9, signs=effect, columns=columns)

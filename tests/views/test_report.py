@@ -1,17 +1,22 @@
+import json
 import subprocess
 import sys
 from dataclasses import replace
+from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import grnjax as gj
 from grnjax.cli.app import app
 from grnjax.views.answers import answers
 from grnjax.views.names import Names
+from grnjax.views.report.page import report_html
 from grnjax.views.trust import describe_scores, describe_untested
-from tests.views.examples import extended, ring, undirected
+from tests.views.examples import HOSTILE, extended, ring, undirected
 
 
 def test_the_report_of_a_run_goes_into_its_folder(tmp_path):
@@ -80,3 +85,27 @@ def test_a_completed_network_answers_with_its_edits():
 def test_a_name_with_a_comma_stays_one_name():
     names = Names(ring(("A, B", "A", "C")).data)
     assert names.split("C, A, B, A, unknown") == ["C", "A, B", "A", "unknown"]
+
+
+class Page(HTMLParser):
+    def __init__(self, net):
+        super().__init__()
+        self.tags, self.scripts = [], []
+        self.feed(report_html(net))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+
+    def handle_data(self, data):
+        if self.cdata_elem == "script":
+            self.scripts.append(data)
+
+
+@settings(max_examples=20)
+@given(
+    st.lists(st.text(min_size=1) | st.sampled_from(HOSTILE), min_size=3, max_size=3, unique=True)
+)
+def test_no_name_changes_the_pages_elements(genes):
+    page = Page(ring(tuple(genes), warnings=tuple(genes)))
+    assert page.tags == Page(ring(("A", "B", "C"), warnings=("A", "B", "C"))).tags
+    assert json.loads(page.scripts[0])["names"] == genes
