@@ -36,12 +36,13 @@ def modules_table(data: Expression, found: Sequence[Changes]) -> pd.DataFrame:
     p_values = np.full((len(found), len(data.genes)), np.nan)
     for row, changes in zip(p_values, found, strict=True):
         row[changes.genes] = changes.p_value
-    genes = np.flatnonzero(
-        (adjusted(p_values.ravel()).reshape(p_values.shape) <= FALSE_SHARE).any(0)
-    )
+    changed = (adjusted(p_values.ravel()).reshape(p_values.shape) <= FALSE_SHARE).any(0)
+    courses = [_smoothed(changes, len(data.genes)) for changes in found]
+    # A gene that moves has no course if its reference was not measured.
+    genes = np.flatnonzero(changed & np.any([course.any(0) for course in courses], axis=0))
     if not len(genes):
         return pd.DataFrame(columns=pd.Index(COLUMNS))
-    courses = [_smoothed(changes, len(data.genes))[:, genes] for changes in found]
+    courses = [course[:, genes] for course in courses]
     # The row of zeros stands for the control, so that a constant difference has a shape too.
     padded = (np.pad(course, ((1, 0), (0, 0))) for course in courses)
     shapes = _unit(np.vstack([course - course.mean(0) for course in padded]).T)

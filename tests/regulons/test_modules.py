@@ -66,3 +66,14 @@ def test_a_module_is_measured_against_the_control(data):
         ["treated", "control", "up"]
     ]
     assert row["log2_change"].item() == pytest.approx(np.log2(30), abs=0.2)
+
+
+def test_changes_from_an_empty_first_sample_form_no_module_and_do_not_stop_infer():
+    """The genes surely move, but the only sample that they could be measured against is empty."""
+    times = np.arange(30.0)
+    noise = np.random.default_rng(0).lognormal(0, 0.02, (30, 6))
+    levels = times[:, None] * np.exp(-times[:, None] / np.arange(4, 10)) * noise
+    levels[0] = np.nan
+    pulses = gj.Expression.from_series([(times, levels)])
+    assert modules(pulses).empty
+    assert len(gj.infer(pulses, "min-norm").edges) == 30
