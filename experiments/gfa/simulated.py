@@ -42,8 +42,9 @@ def published_objective():
     """The squared error is the same for any member of the family, right or wrong."""
     benchmark = gj.synthetic.scale_free(noise=0.05)
     x, slopes, true = benchmark.data.levels, benchmark.data.slopes, benchmark.model.weight != 0
-    # Measuring each state twice leaves an error that no member can remove.
-    x, slopes = np.vstack([x, x]), np.vstack([slopes, x @ benchmark.model.weight])
+    # Each state comes again at twice its size, which leaves an error that no member can remove.
+    # A plain copy would be counted once.
+    x, slopes = np.vstack([x, 2 * x]), np.vstack([slopes, 2 * x @ benchmark.model.weight])
     null, off = np.linalg.svd(x)[2][12:], ~np.eye(20, dtype=bool)
     least, random = np.linalg.pinv(x) @ slopes, np.random.default_rng(0)
     data = gj.Expression.from_series((([0], [state]) for state in x), slopes=slopes)
