@@ -3,6 +3,10 @@
     python -m experiments.accuracy.ablations [--devices NAME ...] [--families NAME ...]
 
 A cell gives the mean AUPR, then the true and the false calls of all its networks.
+
+The families with a `fresh` seed are simulations that played no part in tuning: 20-gene circuits,
+the same with knockouts, lab studies, panels with a hidden cause or a shift, and two kinds of data
+with no network. The runs are short, so differences under about 0.03 are noise.
 """
 
 import argparse

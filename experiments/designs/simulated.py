@@ -4,6 +4,9 @@
 
 Each figure is over fresh simulated networks. A group of regulators is true if one of them
 regulates its target.
+
+Replicates help because genes that fluctuate together between cultures are evidence of their own.
+The rule for groups was chosen after seeing the nulls. The shuffled prior keeps the true hubs.
 """
 
 import argparse

@@ -1,4 +1,9 @@
-"""Inference from scratch, beside the table of Nakajima et al. (2012)."""
+"""Inference from scratch, beside the table of Nakajima et al. (2012).
+
+The test favours `published()`: the data follow its model, and it is told that each gene has three
+regulators. ARACNE and GeneNet are undirected, so their chance level is higher. Noise is the
+half-width of the measurement error.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""The scale-free network, beside the table of Zheng et al. (2012)."""
+"""The scale-free network, beside the table of Zheng et al. (2012).
+
+The paper gives neither its network nor its sampling, so its figures are context and not the same
+test. The series are noiseless Euler steps, which is exactly DBN's model. The defaults' lead with
+few states comes from their refit, which can recognise an exact fit.
+"""
 
 import numpy as np
 

@@ -1,4 +1,8 @@
-"""Sixteen genes of the yeast cell cycle. The paper's are only drawn, so these are substitutes."""
+"""Sixteen genes of the yeast cell cycle. The paper's are only drawn, so these are substitutes.
+
+The searches use `rank=10`, since the full family is a single point. The defaults' lead on one
+series is gone when all four are pooled, so it is no evidence of skill.
+"""
 
 import grnjax as gj
 from experiments.common import show

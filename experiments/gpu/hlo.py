@@ -1,4 +1,8 @@
-"""Launches and waits, read from the text of a program that XLA compiled for a GPU."""
+"""Launches and waits, read from the text of a program that XLA compiled for a GPU.
+
+A library call, such as a Cholesky factorisation, counts as one launch, and a branch as its dearest
+side. A real card may choose other kernels.
+"""
 
 import re
 from collections import defaultdict

@@ -2,6 +2,9 @@
 
 It needs no outside data, and runs on a GPU if there is one. With GRNJAX_DATA, the 100 genes are
 DREAM3's Yeast1. Name parts (peer, defaults, solvers) to run only those.
+
+On a CPU, Kimura's loops compile as one kernel through hints that only JAX before 0.13 is given.
+Later releases give the same results more slowly.
 """
 
 import os

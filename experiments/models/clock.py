@@ -1,4 +1,8 @@
-"""Predict knockouts in the Millar clock, whose true model libRoadRunner simulates."""
+"""Predict knockouts in the Millar clock, whose true model libRoadRunner simulates.
+
+The truth is the mean level of each mRNA in constant light. `hinoise` begins with a transient from
+light and dark, for which the fitted model has no input.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""Each of our factorisations against the libraries', in the function that calls it."""
+"""Each of our factorisations against the libraries', in the function that calls it.
+
+`sweep` and `inverse_cholesky` are ours because LAPACK deadlocks in their place: see `deadlock`.
+`invert_independent` drops dependent columns, which `inv` cannot, so that any guess can start the
+simplex. It also lets Kimura's loop compile as one kernel.
+"""
 
 import sys
 from functools import partial

@@ -1,6 +1,8 @@
 """What is left of library size in a small panel, after each way of normalising.
 
 python -m experiments.reading.library_sizes
+
+Counts that are already normalised lose a little, so users give those with `--scale linear`.
 """
 
 import numpy as np

@@ -1,6 +1,10 @@
 """Extending a prior on real experiments, on nulls and on simulated genomes.
 
 python -m experiments.real.table --cases splits --inferelator ENVIRONMENT/bin/python
+
+The factor of 2 on the odds of an edge was chosen from estimates like those of `unlisted`, which are
+rough since the sources are not wholly independent. A null with a shuffled prior keeps the real
+courses, so its dynamics may still call edges.
 """
 
 import argparse
@@ -19,19 +23,6 @@ from experiments.real.peers import by_degree, by_inferelator
 from experiments.regulons.studies import prior, study
 from grnjax.regulons.extension.association import Association
 
-# A plain logistic regression on neighbours' shares, as measured on the same splits: its AUPR and
-# its known edges above 0.7; and its AUROC on the independent references, alone and with a factor
-# of 4 on the odds of listed edges.
-SKETCH = dict(
-    zip(
-        [*cases.SPLITS, *cases.INDEPENDENT],
-        [
-            *[(0.82, 296), (0.35, 33), (0.44, 61), (0.22, 24), (0.42, 1), (0.15, 0)],
-            *[(0.80, 0.84), (0.58, 0.61), (0.54, 0.54)],
-        ],
-        strict=True,
-    )
-)
 GENOMES = {
     "100 regulators, a right prior": {"regulators": 100, "wrong_share": 0},
     "100 regulators, a half-wrong prior": {"regulators": 100},
@@ -64,12 +55,10 @@ def splits(options):
             "chance": truth[pairs].mean(),
             "degree": aupr(by_degree(case)),
             "dynamics": aupr(network.matrix("data_score")),
-            "sketch": SKETCH[name][0],
             "grnjax": aupr(network.scores),
             "self-check": network.tables["self_check"]["aupr"][0],
             "known of called": f"{truth[called].sum()} of {called.sum()}",
             "known above 0.7": f"{truth[likely].sum()} of {likely.sum()}",
-            "the sketch's": SKETCH[name][1],
             "CPU s": seconds,
         }
         if options.inferelator:
@@ -96,8 +85,7 @@ def independent(options):
             title: np.mean([roc_auc_score(truth[row], scores[row]) for row in judged])
             for title, scores in rankings.items()
         }
-        sketch = dict(zip(("sketch", "sketch and listing"), SKETCH[name], strict=True))
-        rows.append({"case": name, "regulators": len(judged), **sketch, **aurocs})
+        rows.append({"case": name, "regulators": len(judged), **aurocs})
     show("A prior from motifs (mean AUROC within regulators)", rows)
 
 

@@ -1,4 +1,8 @@
-"""SOS DNA repair in E. coli, scored against the paper's own gold standard, self-edges included."""
+"""SOS DNA repair in E. coli, scored against the paper's own gold standard, self-edges included.
+
+The data are promoter activities that rise and fall together, and the LexA protein that drives them
+is not measured. On the log scale, reading sets the all-zero first sample aside.
+"""
 
 import numpy as np
 import pandas as pd

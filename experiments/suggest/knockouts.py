@@ -4,6 +4,9 @@
 
 Each set has a knockout of every gene. The choosers see only the time series and the wild type;
 then the chosen strains are revealed, and the network is inferred again.
+
+The ranking's constants were chosen on the DREAM networks and on simulator seeds 0 to 4. Doubles,
+knockdowns, overexpression and the comparison of sampling designs have no benchmark.
 """
 
 import argparse
