@@ -56,7 +56,8 @@ def invert_independent():
 
     def build():
         # A single kernel cannot hold a LAPACK call, so the library's form gets a plain `jit`.
-        step = search._advance_narrow if basis.invert_independent is ours else search._advance_wide
+        plain = jax.jit(search._advance, static_argnames="keep_parents")
+        step = search._advance_narrow if basis.invert_independent is ours else plain
         return partial(step.lower(*given, keep_parents=keep).compile(), *given)
 
     yield from race(

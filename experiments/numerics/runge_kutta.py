@@ -57,7 +57,7 @@ def solver_trial(field, t, state, size, unroll):
     return moved, field(t + size, moved)
 
 
-def solve_on_grid(field, state, times, args, steps):
+def solve_on_grid(field, state, times, args, steps, adjoint=None):
     """The states at `times`. A checkpoint for every step is diffrax's quickest gradient."""
     count = steps * (len(times) - 1)
     fine = times[:-1, None] + jnp.diff(times)[:, None] * jnp.arange(steps) / steps
@@ -71,14 +71,15 @@ def solve_on_grid(field, state, times, args, steps):
         args,
         saveat=diffrax.SaveAt(t0=True, steps=steps),
         stepsize_controller=diffrax.StepTo(jnp.append(fine, times[-1])),
-        adjoint=diffrax.RecursiveCheckpointAdjoint(count),
+        adjoint=adjoint or diffrax.RecursiveCheckpointAdjoint(count),
         max_steps=count,
         throw=False,
     ).ys
 
 
 def diffrax_states(model, state, times, conditions, steps, noise, key):
-    return solve_on_grid(model, state, times, conditions, steps), True
+    """`integrate` differentiates a grid in both modes, which only the direct adjoint allows."""
+    return solve_on_grid(model, state, times, conditions, steps, diffrax.DirectAdjoint()), True
 
 
 def diffrax_advance(model, state, t0, t1, conditions, steps):
