@@ -1,4 +1,9 @@
-"""The scale-free network, beside the table of Zheng et al. (2012)."""
+"""The scale-free network, beside the table of Zheng et al. (2012).
+
+The paper gives neither its network nor its sampling, so its figures are context and not the same
+test. The series are noiseless Euler steps, which is exactly DBN's model. The defaults' lead with
+few states comes from their refit, which can recognise an exact fit.
+"""
 
 import numpy as np
 
@@ -42,8 +47,9 @@ def published_objective():
     """The squared error is the same for any member of the family, right or wrong."""
     benchmark = gj.synthetic.scale_free(noise=0.05)
     x, slopes, true = benchmark.data.levels, benchmark.data.slopes, benchmark.model.weight != 0
-    # Measuring each state twice leaves an error that no member can remove.
-    x, slopes = np.vstack([x, x]), np.vstack([slopes, x @ benchmark.model.weight])
+    # Each state comes again at twice its size, which leaves an error that no member can remove.
+    # A plain copy would be counted once.
+    x, slopes = np.vstack([x, 2 * x]), np.vstack([slopes, 2 * x @ benchmark.model.weight])
     null, off = np.linalg.svd(x)[2][12:], ~np.eye(20, dtype=bool)
     least, random = np.linalg.pinv(x) @ slopes, np.random.default_rng(0)
     data = gj.Expression.from_series((([0], [state]) for state in x), slopes=slopes)

@@ -1,4 +1,9 @@
-"""Each of our factorisations against the libraries', in the function that calls it."""
+"""Each of our factorisations against the libraries', in the function that calls it.
+
+`sweep` and `inverse_cholesky` are ours because LAPACK deadlocks in their place: see `deadlock`.
+`invert_independent` drops dependent columns, which `inv` cannot, so that any guess can start the
+simplex. It also lets Kimura's loop compile as one kernel.
+"""
 
 import sys
 from functools import partial
@@ -51,7 +56,8 @@ def invert_independent():
 
     def build():
         # A single kernel cannot hold a LAPACK call, so the library's form gets a plain `jit`.
-        step = search._advance_narrow if basis.invert_independent is ours else search._advance_wide
+        plain = jax.jit(search._advance, static_argnames="keep_parents")
+        step = search._advance_narrow if basis.invert_independent is ours else plain
         return partial(step.lower(*given, keep_parents=keep).compile(), *given)
 
     yield from race(
