@@ -58,6 +58,13 @@ class Comparison:
         ratios: bool = True,
     ) -> "Comparison":
         """Without a control, and if `ratios` allows, log ratios that lack time 0 face zero."""
+        notes = []
+        if control is None and (measured := condition.from_first_measured(data)) is not condition:
+            condition = measured
+            notes.append(
+                f"The first samples of {condition.name} are empty, so it counts from the time "
+                f"{condition.times.min():g}."
+            )
         arms = [condition] if control is None else [condition, control]
         uses = np.concatenate([arm.samples for arm in arms])
         samples, first = np.unique(uses, return_index=True)
@@ -76,7 +83,7 @@ class Comparison:
             counts = _indicators(arm.times).T @ cells[np.searchsorted(samples, arm.samples)]
             return np.unique(arm.times), counts / counts.sum(1, keepdims=True)
 
-        (times, treated), notes, start = course(condition), [], None
+        (times, treated), start = course(condition), None
         if control is not None:
             name, (known, levels) = control.name, course(control)
             if len(known) == 1 and known[0] <= times[0]:  # a control of the start holds throughout

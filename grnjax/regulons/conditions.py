@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -50,6 +51,14 @@ class Condition(NamedTuple):
         starts = not np.ptp(times) and not np.isin(own, data.steady).any()
         cultures, declared = tuple(uses.values()), bool(series[0].condition)
         return cls(name, samples, times, cultures, perturbed, declared, bool(starts))
+
+    def from_first_measured(self, data: Expression) -> "Condition":
+        """Without its first times if they are empty, and so no reference for the later ones."""
+        measured = self.times[~np.isnan(data.levels[self.samples]).all(1)]
+        if not len(measured) or (kept := self.times >= measured.min()).all():
+            return self
+        cultures = tuple(compress(self.cultures, kept))
+        return self._replace(samples=self.samples[kept], times=self.times[kept], cultures=cultures)
 
 
 def conditions_of(data: Expression) -> list[Condition]:

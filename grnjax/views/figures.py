@@ -138,6 +138,8 @@ def starts_of(data: Expression, activities: pd.DataFrame) -> dict[str, float]:
             starts[condition] = 0.0
         elif own := courses.get(condition):
             first = min(own, key=lambda series: series.times[0])
+            if np.isnan(data.levels[first.samples[first.times == first.times[0]]]).all():
+                continue
             if control == START or any(first.samples[0] in one.samples for one in courses[control]):
                 starts[condition] = float(first.times[0])
     return starts

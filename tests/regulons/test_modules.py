@@ -68,12 +68,25 @@ def test_a_module_is_measured_against_the_control(data):
     assert row["log2_change"].item() == pytest.approx(np.log2(30), abs=0.2)
 
 
-def test_changes_from_an_empty_first_sample_form_no_module_and_do_not_stop_infer():
-    """The genes surely move, but the only sample that they could be measured against is empty."""
+def pulses(missing):
+    """Two genes rise and fall beside four flat ones. The first sample lacks the `missing` ones."""
     times = np.arange(30.0)
     noise = np.random.default_rng(0).lognormal(0, 0.02, (30, 6))
-    levels = times[:, None] * np.exp(-times[:, None] / np.arange(4, 10)) * noise
-    levels[0] = np.nan
-    pulses = gj.Expression.from_series([(times, levels)])
-    assert modules(pulses).empty
-    assert len(gj.infer(pulses, "min-norm").edges) == 30
+    courses = times[:, None] * np.exp(-times[:, None] / np.array([4, 8]))
+    levels = np.c_[courses, np.ones((30, 4))] * noise
+    levels[0, :missing] = np.nan
+    return gj.Expression.from_series([(times, levels)])
+
+
+def test_genes_without_a_reference_form_no_module_and_do_not_stop_infer():
+    assert modules(pulses(2)).empty
+    assert len(gj.infer(pulses(2), "min-norm").edges) == 30
+
+
+def test_an_empty_first_sample_gives_way_to_the_next():
+    data = pulses(6)
+    with pytest.warns(UserWarning, match="Set aside"):
+        table = gj.changes(data)
+    expected = np.log2(data.levels[2:, 0] / data.levels[1, 0])
+    np.testing.assert_allclose(table.query("gene == 'G1'")["log2_change"], expected, atol=1e-6)
+    assert any("counts from the time 1." in note for note in table.attrs["notes"])
