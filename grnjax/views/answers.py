@@ -17,9 +17,11 @@ from grnjax.views.summary import count, edge_verb, without_folders
 from grnjax.views.trust import score_name, score_text
 
 _MOST_CONDITIONS = 2
+_FEW_CONDITIONS = 4
 _NEARLY_ALL = 0.9
 # How the notes and warnings begin that belong in an answer.
-_NO_CHANGES = ("There is no table of changes", "Too few samples of", "None of the conditions")
+_NO_CHANGES = ("There is no table of changes", "Too few samples of")
+_NO_CONTROL = "None of the conditions"
 _NO_DRIVERS = ("There is no table of drivers", "No driver is named")
 _NO_CALLS = ("These data cannot decide any", "No edge is called")
 _FEW_COURSES = "With only one or two time courses"
@@ -54,6 +56,8 @@ def _changed(network: Network) -> list[str]:
     changes, doubts = network.tables.get("changes"), _said(network, _NO_CHANGES)
     if changes is None or (counts := findings.changed_counts(changes)).empty:
         return doubts
+    if len(counts) <= _FEW_CONDITIONS:  # many are seldom the arms of one comparison
+        doubts += _said(network, _NO_CONTROL)
     rate, changed = f"(FDR {FALSE_SHARE:.0%})", counts.loc[counts["changed"] > 0]
     if changed.empty:
         return [f"No gene surely changes in {listing(counts['condition'], 4)} {rate}.", *doubts]
@@ -193,7 +197,7 @@ def _checked(check: pd.DataFrame) -> list[str]:
     return [
         f"The run recovers hidden known edges with an AUPR of {row['aupr']:.2g}; counting each "
         f"regulator's targets gives {row['degree_aupr']:.2g}, and chance {row['chance']:.2g}."
-        + " So the data add nothing to the prior."
+        + " So it ranks no better than that count."
         * (row["gain"] <= 1)
         for row in check.to_dict("records")
     ]
@@ -211,6 +215,14 @@ def _nominal_rate(data: Expression) -> str:
 
 
 def _next(network: Network, names: Names) -> list[str]:
+    unlisted = len(network.regulators) == len(network.data.genes) and network.prior is None
+    if unlisted and network.called.empty:
+        advice = "Every gene was a candidate regulator. If few can be, list them with --regulators."
+        return [advice, *_experiments(network, names)]
+    return _experiments(network, names)
+
+
+def _experiments(network: Network, names: Names) -> list[str]:
     if len(strains := network.tables.get("suggestions", pd.DataFrame())):
         factor = strains["factor"].iloc[0]
         verb = "Knock out" if factor == 0 else "Knock down" if factor < 1 else "Overexpress"

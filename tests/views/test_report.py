@@ -72,8 +72,15 @@ def test_the_summary_gives_the_less_flattering_self_check():
     check = net.tables["self_check"]
     check = pd.concat([check, check.assign(evidence="both", aupr=0.26)])
     said = answer(replace(net, tables=net.tables | {"self_check": check}), "trust")
-    assert "AUPR of 0.26" in said and "add nothing" in said
-    assert "add nothing" not in answer(net, "trust")
+    assert "AUPR of 0.26" in said and "no better" in said
+    assert "no better" not in answer(net, "trust")
+
+
+def test_without_calls_or_a_list_of_regulators_the_next_step_is_that_list():
+    assert "--regulators" in answer(
+        replace(ring(), edges=ring().edges.assign(called=False)), "next"
+    )
+    assert "--regulators" not in answer(ring(), "next")
 
 
 def test_a_completed_network_answers_with_its_edits():

@@ -300,6 +300,8 @@ def test_without_calls_the_best_edges_are_shown_as_not_called(show):
     assert [row[:3] + row[4:] for row in rows(page, columns=5)] == [
         (*e, "no") for e in ring_edges()
     ]
+    page.click("#edge-table .edge")
+    assert page.text_content("#panel .name") == " ".join(ring_edges()[0]) + "?"
 
 
 def test_one_empty_gene_without_edges_makes_a_page(show):

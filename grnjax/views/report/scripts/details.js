@@ -143,7 +143,10 @@ function groundsOf(edge, facts) {
       `${rests} ${facts.in_prior ? "that and on " : ""}association: ${target} resembles the known ` +
       `targets of ${regulator} more than most genes do, as it also would under a regulator that ` +
       "acts alike.",
-    "": "Neither the time courses nor association support it.",
+    "":
+      facts.data_score === null
+        ? "Association does not support it, and the time courses were not tried on this target."
+        : "Neither the time courses nor association support it.",
   };
   const differences = recordsOf("dependents", "gene", isNamed(edge.target))
     .filter((row) => row.perturbed === regulator)
@@ -229,6 +232,7 @@ function showDetails({ gene, edge }) {
         geneLink(edge.regulator),
         ` ${directed || edge.sign ? effectOf(edge.sign) : "is linked to"} `,
         geneLink(edge.target),
+        !edge.called && "?",
       ]
     : names[gene];
   const close = element("button", { id: "close", onclick: () => choose({}) }, "Close");
