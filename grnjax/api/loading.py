@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -71,15 +72,13 @@ def is_sbml(source: object) -> bool:
     return path.name.lower().removesuffix(".gz").endswith(SBML_FILES) and not path.is_dir()
 
 
-def as_network(source: NetworkLike) -> Network:
-    """A network, or the one saved in a folder."""
-    require(
-        isinstance(source, Network | str | PathLike),
-        f"Give a Network or the folder of a run, not a {type(source).__name__}.",
-    )
+def as_network(
+    source: NetworkLike, opener: Callable[[FilePath], Network] = folders.load
+) -> Network:
+    """A network, or what `opener` finds in a folder."""
     require(
         not is_sbml(source),
         f"{source} is a model, with no data and no scored edges. Give the folder of a run; "
         "`grnjax simulate` and `grnjax steer` take SBML.",
     )
-    return source if isinstance(source, Network) else folders.load(source)
+    return folders.given_or_saved(source, opener)

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from os import PathLike
 from pathlib import Path
 
-from grnjax.api.loading import as_network, is_sbml
+from grnjax.api.loading import as_network
 from grnjax.data.aliases import FilePath, NetworkLike
 from grnjax.data.network import Network
 from grnjax.errors import require
@@ -36,7 +35,7 @@ def report(network: NetworkLike, path: FilePath | None = None) -> Path:
     """
     if path is None:
         path = "." if isinstance(network, Network) else network
-    network = as_result(network)
+    network = as_network(network, load_result)
     path = Path(path).expanduser()
     if path.is_dir():
         path /= REPORT
@@ -77,7 +76,7 @@ def paper(network: NetworkLike, folder: FilePath | None = None) -> list[Path]:
 
     if folder is None:
         folder = Path("." if isinstance(network, Network) else network) / "paper"
-    result, folder = as_result(network), Path(folder).expanduser()
+    result, folder = as_network(network, load_result), Path(folder).expanduser()
     require(not folder.is_file(), f"{folder} is a file. Name a folder.")
     files = {folder / name: content for name, content in paper_files(result).items()}
     for path in files:
@@ -91,10 +90,3 @@ def paper(network: NetworkLike, folder: FilePath | None = None) -> list[Path]:
         if was_written(path) and is_replaceable(path):
             path.unlink()
     return list(files)
-
-
-def as_result(source: NetworkLike) -> Network:
-    """A network; or from the folder of `changes` or `drivers`, one that holds just their tables."""
-    if isinstance(source, str | PathLike) and not is_sbml(source):
-        return load_result(source)
-    return as_network(source)

@@ -54,6 +54,7 @@ def error_table(
     genes: tuple[str, ...],
     setup: Setup,
     estimate: Estimate,
+    unbroken: Rows,
     blind: Estimate | None,
     units: Units,
     held: Used,
@@ -67,7 +68,6 @@ def error_table(
         wrong = np.nan_to_num(to_user(predicted) - to_user(courses.levels), nan=np.inf)
         return np.sqrt(np.where(scored & rows, wrong**2, 0).sum(0) / (scored & rows).sum(0))
 
-    unbroken = training.run(setup, estimate, np.zeros_like(held))
     free, guided = _forecasts(genes, setup, blind, held, given) if blind else (unbroken, unbroken)
     table = pd.DataFrame(
         {

@@ -37,7 +37,14 @@ def predict(
             levels, coarse = np.where(settled, fine, np.nan), fine
             if settled.all():
                 break
+    return in_data(data, genes, model.units.to_user(levels[rows]))
+
+
+def in_data(
+    data: Expression, genes: Sequence[str], levels: Float[np.ndarray, "timed chosen"]
+) -> Float[np.ndarray, "sample gene"]:
+    """The `genes`' levels in the samples of the series, and NaN elsewhere in the data."""
     predicted = np.full(data.levels.shape, np.nan)
     timed = np.setdiff1d(np.arange(len(data.samples)), data.steady)
-    predicted[np.ix_(timed, data.index(genes))] = model.units.to_user(levels[rows])
+    predicted[np.ix_(timed, data.index(genes))] = levels
     return predicted

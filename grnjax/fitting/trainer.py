@@ -14,6 +14,7 @@ from grnjax.fitting import checks, choosing, minibatches, optimizers, training
 from grnjax.fitting.courses import Rows
 from grnjax.fitting.minibatches import UPDATES_PER_ROUND, Moments
 from grnjax.fitting.plan import BLIND, Plan, Setups
+from grnjax.fitting.prediction import in_data
 from grnjax.fitting.prior import built_in
 from grnjax.fitting.regression import MOST_SLOTS, regress, slots_of
 from grnjax.fitting.scaling import in_user_units
@@ -270,8 +271,9 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
             models.append(model)
         setup, estimate = setups[0], main.estimate
         blind = states[-1].estimate if states[-1].member == BLIND else None
+        unbroken = training.run(setup, estimate, np.zeros_like(prepared.held))
         errors = checks.error_table(
-            plan.genes, setup, estimate, blind, prepared.units, prepared.held
+            plan.genes, setup, estimate, unbroken, blind, prepared.units, prepared.held
         )
         tables, stimulated = {"fit": errors}, None
         if estimate.stimuli.ends.any():
@@ -279,10 +281,8 @@ class Trainer(AbstractComputation[TrainingProblem, Shared, State, Fit]):
             tables[checks.STIMULI] = checks.stimulus_table(
                 plan.genes, series, setup, estimate, prepared.units
             )
-            run = training.run(setup, estimate, np.zeros_like(prepared.held))[prepared.rows]
-            stimulated = np.full(problem.data.levels.shape, np.nan)
-            stimulated[:, problem.data.index(plan.genes)] = prepared.units.to_user(run)
-            stimulated[problem.data.steady] = np.nan
+            timed = np.delete(prepared.rows, problem.data.steady)
+            stimulated = in_data(problem.data, plan.genes, prepared.units.to_user(unbroken[timed]))
         doubts = (
             *checks.about_edges(plan, setup, estimate),
             *checks.doubts(errors, main.converged),

@@ -74,6 +74,17 @@ def load_result(folder: str | PathLike[str]) -> Network:
     return network
 
 
+def given_or_saved(
+    source: Network | str | PathLike[str], opener: Callable[[str | PathLike[str]], Network] = load
+) -> Network:
+    """A network as it is, or what `opener` finds in a folder."""
+    require(
+        isinstance(source, Network | str | PathLike),
+        f"Give a Network or the folder of a run, not a {type(source).__name__}.",
+    )
+    return source if isinstance(source, Network) else opener(source)
+
+
 def _holds_changes_alone(result: Network) -> bool:
     return not result.targets and "changes" in result.tables
 

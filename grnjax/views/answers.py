@@ -14,7 +14,7 @@ from grnjax.regulons import FALSE_SHARE
 from grnjax.views import findings
 from grnjax.views.names import Names
 from grnjax.views.summary import count, edge_verb, without_folders
-from grnjax.views.trust import score_name, score_text
+from grnjax.views.trust import expected_false, score_name, score_text
 
 _MOST_CONDITIONS = 2
 _FEW_CONDITIONS = 4
@@ -37,12 +37,15 @@ class Answer(NamedTuple):
 
 
 def answers(network: Network, names: Names) -> list[Answer]:
+    changes = network.tables.get("changes")
+    counts = pd.DataFrame() if changes is None else findings.changed_counts(changes)
+    drivers = _leading_drivers(network, counts)
     found = [
-        Answer("What changed?", "changes", _changed(network)),
-        Answer("Who drove it, and when?", "regulators", _drivers(network, names)),
-        Answer("Through which targets?", "edges", _targets(network, names)),
+        Answer("What changed?", "changes", _changed(network, counts)),
+        Answer("Who drove it, and when?", "regulators", _drivers(network, names, counts, drivers)),
+        Answer("Through which targets?", "edges", _targets(network, names, drivers)),
         Answer("How sure is that?", "trust", _sureness(network)),
-        Answer("What next?", "next", _next(network, names)),
+        Answer("What next?", "next", _next(network, names, drivers)),
     ]
     return [answer for answer in found if answer.sentences]
 
@@ -52,9 +55,9 @@ def _said(network: Network, starts: str | tuple[str, ...]) -> list[str]:
     return [without_folders(network, line) for line in lines if line.startswith(starts)]
 
 
-def _changed(network: Network) -> list[str]:
-    changes, doubts = network.tables.get("changes"), _said(network, _NO_CHANGES)
-    if changes is None or (counts := findings.changed_counts(changes)).empty:
+def _changed(network: Network, counts: pd.DataFrame) -> list[str]:
+    doubts = _said(network, _NO_CHANGES)
+    if counts.empty:
         return doubts
     if len(counts) <= _FEW_CONDITIONS:  # many are seldom the arms of one comparison
         doubts += _said(network, _NO_CONTROL)
@@ -65,7 +68,7 @@ def _changed(network: Network) -> list[str]:
     if len(counts) > _MOST_CONDITIONS:
         lines.append(f"Genes change in {len(changed):,} of {len(counts):,} conditions.")
         counts = changed.nlargest(1, "changed")
-    surest = findings.surest_changes(changes)
+    surest = findings.surest_changes(network.tables["changes"])
     for row in counts.to_dict("records"):
         own = surest.loc[surest["condition"] == row["condition"]]
         ways = {"rises": own["log2_change"] > 0, "falls": own["log2_change"] < 0}
@@ -81,33 +84,31 @@ def _changed(network: Network) -> list[str]:
     return lines + doubts
 
 
-def _leading_drivers(network: Network) -> pd.DataFrame:
+def _leading_drivers(network: Network, counts: pd.DataFrame) -> pd.DataFrame:
     """With the conditions in which most genes change first, as in the answer on changes."""
     if "drivers" not in network.tables:
         return pd.DataFrame(columns=pd.Index(["condition"]))
-    counts = findings.changed_counts(network.tables["changes"])
     changed = dict(zip(counts["condition"], -counts["changed"], strict=True))
-    return network.tables["drivers"].sort_values(
-        "condition", key=lambda names: names.map(changed.get), kind="stable"
-    )
+    drivers = findings.timed_drivers(network.tables)
+    return drivers.sort_values("condition", key=lambda names: names.map(changed.get), kind="stable")
 
 
-def _drivers(network: Network, names: Names) -> list[str]:
+def _drivers(
+    network: Network, names: Names, counts: pd.DataFrame, drivers: pd.DataFrame
+) -> list[str]:
     tables, unit, lines = network.tables, network.data.time_unit, []
-    drivers = _leading_drivers(network)
     conditions = drivers["condition"].unique()
     for condition in conditions[:_MOST_CONDITIONS]:
-        rows = [row for row in findings.driver_rows(tables) if row["condition"] == condition]
+        rows = drivers.loc[drivers["condition"] == condition].to_dict("records")
         named = [findings.describe_driver(row, unit) for row in rows]
         lines.append(f"In {condition}: {listing(named, 5 if len(conditions) == 1 else 3)}.")
     if len(conditions) > _MOST_CONDITIONS:
         lines.append(f"In all, {len(conditions):,} conditions have drivers.")
     if drivers.empty and "edits" not in tables:
         lines += _said(network, _NO_DRIVERS)
-    if drivers.empty and "drivers" in tables:
-        counts = findings.changed_counts(tables["changes"])
-        if (counts["changed"] > _NEARLY_ALL * counts["tested"]).any():
-            lines.append("Nearly every gene changes. If the table is a selection, give all of it.")
+    unnamed = drivers.empty and "drivers" in tables
+    if unnamed and (counts["changed"] > _NEARLY_ALL * counts["tested"]).any():
+        lines.append("Nearly every gene changes. If the table is a selection, give all of it.")
     if "dependents" in tables:
         lines += findings.describe_dependents(tables["dependents"], unit)[:_MOST_CONDITIONS]
     if drivers.empty and len(network.called):
@@ -122,10 +123,9 @@ def _drivers(network: Network, names: Names) -> list[str]:
     return lines
 
 
-def _targets(network: Network, names: Names) -> list[str]:
+def _targets(network: Network, names: Names, drivers: pd.DataFrame) -> list[str]:
     edges, called = network.edges, network.called
     if not network.targets:
-        drivers = _leading_drivers(network)
         return [
             f"{row['regulator']} in {row['condition']}: {row['responding']:,} of "
             f"{count(row['known_targets'], 'known target')} respond, such as "
@@ -169,9 +169,8 @@ def _sureness(network: Network) -> list[str]:
     if len(tables.get("drivers", ())):
         lines += _said(network, _UNREPLICATED) or [_nominal_rate(network.data)]
     if len(called) and network.made_by.gives_probabilities:
-        wrong = (1 - called["score"]).sum()
         lines.append(
-            f"{f'About {wrong:,.0f}' if wrong >= 1 else 'Fewer than one'} of the calls should be "
+            f"{expected_false(network).capitalize()} of the calls should be "
             "false if the model holds"
             + ("." if network.data.simulated else "; on real data, more.")
         )
@@ -214,15 +213,15 @@ def _nominal_rate(data: Expression) -> str:
     return f"Drivers are named at an FDR of {FALSE_SHARE:.0%}{doubt}."
 
 
-def _next(network: Network, names: Names) -> list[str]:
+def _next(network: Network, names: Names, drivers: pd.DataFrame) -> list[str]:
     unlisted = len(network.regulators) == len(network.data.genes) and network.prior is None
     if unlisted and network.called.empty:
         advice = "Every gene was a candidate regulator. If few can be, list them with --regulators."
-        return [advice, *_experiments(network, names)]
-    return _experiments(network, names)
+        return [advice, *_experiments(network, names, drivers)]
+    return _experiments(network, names, drivers)
 
 
-def _experiments(network: Network, names: Names) -> list[str]:
+def _experiments(network: Network, names: Names, drivers: pd.DataFrame) -> list[str]:
     if len(strains := network.tables.get("suggestions", pd.DataFrame())):
         factor = strains["factor"].iloc[0]
         verb = "Knock out" if factor == 0 else "Knock down" if factor < 1 else "Overexpress"
@@ -230,7 +229,7 @@ def _experiments(network: Network, names: Names) -> list[str]:
         if strains["settles"].iloc[0]:
             return [line]
         return [line, "The first settles no edge that is in doubt, but may reveal new ones."]
-    if len(drivers := _leading_drivers(network)):
+    if len(drivers):
         ranked = drivers.sort_values("evidence", ascending=False)["regulator"].drop_duplicates()
         more = " For new targets, run grnjax infer." * (not network.targets)
         return [f"Test the surest drivers by knocking out {_in_turn(ranked.head(3))}.{more}"]

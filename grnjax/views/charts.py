@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from grnjax.views.drawing import COLOURS
@@ -37,7 +38,20 @@ def draw_figure(ax: Axes, figure: Figure, time_unit: str) -> None:
         _draw_lines(ax, figure)
     else:
         _draw_heat_map(ax, figure)
-    ax.set_xlabel(f"time ({time_unit})" if time_unit else "time", parse_math=False)
+    label_time(ax, time_unit)
+
+
+def label_time(ax: Axes, unit: str) -> None:
+    ax.set_xlabel(f"time ({unit})" if unit else "time", parse_math=False)
+
+
+def name_lines(ax: Axes, lines: list[Line2D], names: list[str]) -> None:
+    """A legend beside the axes, with the names as they are."""
+    blank = [" "] * len(lines)
+    legend = ax.legend(lines, blank, frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+    # Set afterwards, since a legend drops "_name" and reads "$name$" as mathematics.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, parse_math=False)
 
 
 def _draw_heat_map(ax: Axes, figure: HeatMap) -> None:
@@ -107,11 +121,8 @@ def _draw_lines(ax: Axes, figure: Lines) -> None:
     ax.set_xticks(list(ticks), list(ticks.values()))
     ax.set_ylabel(label)
     ax.spines[["top", "right"]].set_visible(False)
-    lines = [handles[row] for row in sorted(handles)]
-    legend = ax.legend(lines, [" "] * len(lines), frameon=False, loc=2, bbox_to_anchor=(1, 1))
-    # Set afterwards, since a legend drops "_name" and reads "$name$" as mathematics.
-    for text, row in zip(legend.get_texts(), sorted(handles), strict=True):
-        text.set(text=rows[row].name, parse_math=False)
+    drawn = sorted(handles)
+    name_lines(ax, [handles[row] for row in drawn], [rows[row].name for row in drawn])
     _name_conditions(ax, blocks, 1.15 * np.arange(len(blocks)) + 0.5)
 
 

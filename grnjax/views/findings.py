@@ -18,7 +18,8 @@ def describe_findings(tables: Mapping[str, pd.DataFrame], time_unit: str) -> lis
     """A line for each condition, and one for each knockout or overexpression."""
     if "changes" not in tables:
         return []
-    lines, drivers = [], driver_rows(tables)
+    lines = []
+    drivers = timed_drivers(tables).to_dict("records") if "drivers" in tables else []
     for own in changed_counts(tables["changes"]).head(_MOST_CONDITIONS).to_dict("records"):
         tested = count(own["tested"], "gene")
         line = f"{own['condition']}: {own['changed']:,} of {tested} change (FDR {FALSE_SHARE:.0%})."
@@ -69,12 +70,10 @@ def at_time(time: float, unit: str) -> str:
     return f"{number} {unit}" if unit else f"time {number}"
 
 
-def driver_rows(tables: Mapping[str, pd.DataFrame]) -> list[dict[Hashable, Any]]:
+def timed_drivers(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The drivers, each with the `first` time at which its condition was compared."""
-    if "drivers" not in tables:
-        return []
     drivers, first = tables["drivers"], tables["changes"].groupby("condition")["time"].min()
-    return drivers.assign(first=drivers["condition"].map(first.get)).to_dict("records")
+    return drivers.assign(first=drivers["condition"].map(first.get))
 
 
 def driver_timing(row: Mapping[Hashable, Any], time_unit: str) -> str:

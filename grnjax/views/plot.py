@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
 from typing import TYPE_CHECKING
 
 import matplotlib.pyplot as plt
@@ -20,12 +19,12 @@ from grnjax.analysis.scoring import Comparison, compare, curve
 from grnjax.data.aliases import EdgesLike, NetworkLike
 from grnjax.data.expression import Expression, mean_by_time
 from grnjax.data.network import Network
-from grnjax.errors import InputError, require, unknown_name
+from grnjax.errors import require, unknown_name
 from grnjax.io.export.graph import chosen_edges
-from grnjax.io.folder import load, load_result
+from grnjax.io.folder import given_or_saved, load_result
 from grnjax.io.networks.prior import read_gold
 from grnjax.views import figures
-from grnjax.views.charts import draw_figure, size_of
+from grnjax.views.charts import draw_figure, label_time, name_lines, size_of
 from grnjax.views.courses import counted_levels, fit_of, trajectories
 from grnjax.views.drawing import COLOURS, INK, SIGN_COLOURS, draw_network
 from grnjax.views.listed import listed_edges
@@ -139,7 +138,7 @@ def regulator(source: NetworkLike, name: str, *, ax: Axes | None = None) -> Axes
         gj.plot.regulator(net, net.edges["regulator"][0])
         ```
     """
-    result = _result(source)
+    result = given_or_saved(source, load_result)
     _table_of(result, "changes", None)
     names = Names(result.data)
     regulators = Regulators(result, names, listed_edges(result))
@@ -168,7 +167,7 @@ def self_check(net: NetworkLike, *, ax: Axes | None = None) -> Axes:
         gj.plot.self_check(gj.infer(regulons.data, prior=regulons.prior, top=20))
         ```
     """
-    table, _ = _table_of(_network(net), "self_check", None)
+    table, _ = _table_of(given_or_saved(net), "self_check", None)
     return _drawn(figures.self_check_figure(table), "", ax)
 
 
@@ -200,7 +199,7 @@ def network(
         gj.plot.network(net, top=10)
         ```
     """
-    net = _network(net)
+    net = given_or_saved(net)
     if genes is not None:
         touching = net.edges[["regulator", "target"]].isin(_gene_names(net.data, genes))
         net = replace(net, edges=net.edges.loc[touching.any(axis=1)])
@@ -247,7 +246,7 @@ def time_courses(
         gj.plot.time_courses(net, "G1")
         ```
     """
-    source = source if isinstance(source, Expression) else _result(source)
+    source = source if isinstance(source, Expression) else given_or_saved(source, load_result)
     data = source if isinstance(source, Expression) else source.data
     counted = data.levels if isinstance(source, Expression) else counted_levels(source)
     show = Names(data).show
@@ -275,14 +274,9 @@ def time_courses(
         line = mean_by_time(part, (counted if fit is None else fit.levels)[:, [column]])[:, 0]
         known = np.isfinite(line)
         ax.plot(np.unique(part.times)[known], line[known], "-" if fit else ":", color=colour)
-    legend = ax.legend(
-        handles, [" "] * len(handles), frameon=False, loc="upper left", bbox_to_anchor=(1, 1)
-    )
-    # Set afterwards, since a legend drops "_name" and reads "$name$" as mathematics.
-    for text, (part, column) in zip(legend.get_texts(), curves, strict=True):
-        text.set(text=part.name if every_series else show(data.genes[column]), parse_math=False)
+    name_lines(ax, handles, [s.name if every_series else show(data.genes[c]) for s, c in curves])
     ax.set_title(show(names[0]) if every_series else chosen[0].name, parse_math=False)
-    ax.set_xlabel(f"time ({data.time_unit})" if data.time_unit else "time")
+    label_time(ax, data.time_unit)
     ax.set_ylabel({"counts": "normalised counts", "log": "log level"}.get(data.scale, "level"))
     return ax
 
@@ -365,7 +359,7 @@ def precision_recall(
         gj.plot.precision_recall(net, study.truth)
         ```
     """
-    net = _network(net)
+    net = given_or_saved(net)
     comparison = _compare(net, gold, self_edges)
     ranking = curve(comparison)
     ax = _axes(ax, (5, 4))
@@ -413,7 +407,7 @@ def calibration(
         gj.plot.calibration(net, study.truth)
         ```
     """
-    net = _network(net)
+    net = given_or_saved(net)
     require(
         net.made_by.gives_probabilities,
         f"The scores of {_label(net, None)} are not probabilities, so they have no calibration. "
@@ -461,7 +455,7 @@ def landscape(net: NetworkLike, gene: str, *, points: int = 25, ax: Axes | None 
     """
     from grnjax.methods.vohradsky import kimura
 
-    alphas, betas, errors, found = kimura.landscape(_network(net), gene, points)
+    alphas, betas, errors, found = kimura.landscape(given_or_saved(net), gene, points)
     ax = _axes(ax, (5.5, 4.2))
     ax.set(xscale="log", yscale="log", xlabel="α, the maximal rate", ylabel="β, the decay rate")
     # Far from the optimum the error grows by many decades, which would hide the valley.
@@ -473,19 +467,6 @@ def landscape(net: NetworkLike, gene: str, *, points: int = 25, ax: Axes | None 
     return ax
 
 
-def _network(net: object) -> Network:
-    return load(net) if isinstance(net, str | PathLike) else _result(net)
-
-
-def _result(source: object) -> Network:
-    """A network; or from the folder of `changes` or `drivers`, one that holds just their tables."""
-    if isinstance(source, str | PathLike):
-        return load_result(source)
-    if not isinstance(source, Network):
-        raise InputError(f"Give a Network or the folder of a run, not a {type(source).__name__}.")
-    return source
-
-
 def _table_of(
     source: NetworkLike | pd.DataFrame, name: str, condition: str | None
 ) -> tuple[pd.DataFrame, Expression | None]:
@@ -494,7 +475,7 @@ def _table_of(
         table, data, needed = source, None, {"changes": "since", "activities": "role"}[name]
         require({needed, "low", "time"} <= set(table), f"Give the table that gj.{name} returns.")
     else:
-        result = _result(source)
+        result = given_or_saved(source, load_result)
         remedy = "It needs a time course." if name == "changes" else "Run it with a larger prior."
         remedy = remedy if result.prior or name == "changes" else "Run it with a prior."
         require(name in result.tables, f"This result has no table of {name}. {remedy}")

@@ -10,7 +10,7 @@ import pandas as pd
 from grnjax.data.network import Network
 from grnjax.errors import listing
 from grnjax.views.figures import HeatMap, Row, Values, change_label, changed_blocks, spread
-from grnjax.views.findings import at_time, driver_rows, driver_timing
+from grnjax.views.findings import at_time, driver_timing, timed_drivers
 from grnjax.views.listed import TARGETS_OF_A_KIND
 from grnjax.views.names import Names
 from grnjax.views.summary import count, edge_verb
@@ -47,7 +47,7 @@ class Regulators:
             self.activities = self.activities.loc[self.activities["role"] != "other"]
             self.active = names.in_table(self.activities, "regulator")
             numbers = names.in_table(tables["drivers"], "regulator").tolist()
-            for gene, row in zip(numbers, driver_rows(tables), strict=True):
+            for gene, row in zip(numbers, timed_drivers(tables).to_dict("records"), strict=True):
                 self.driving[gene].append(row)
                 for other in _named(names, row["look_alikes"]):
                     self.resembled[other].append(row)

@@ -17,6 +17,11 @@ def score_text(network: Network, score: float) -> str:
     return "over 0.99" if score > 0.99 else f"{score:.2g}"
 
 
+def expected_false(network: Network) -> str:
+    wrong = (1 - network.called["score"]).sum()
+    return f"about {wrong:,.0f}" if wrong >= 1 else "fewer than one"
+
+
 def describe_scores(network: Network) -> list[str]:
     if not network.made_by.gives_probabilities:
         return [
@@ -26,9 +31,8 @@ def describe_scores(network: Network) -> list[str]:
     lines = ["Each score is the probability of its edge, given the data and the method's model."]
     called, total = network.called["score"], network.edges["score"].sum()
     if len(called):
-        wrong = (1 - called).sum()
         lines.append(
-            f"By these probabilities, {f'about {wrong:,.0f}' if wrong >= 1 else 'fewer than one'} "
+            f"By these probabilities, {expected_false(network)} "
             "of the called edges should be false, if the model holds. On real data, where genes "
             "share causes that were not measured, expect many more."
         )

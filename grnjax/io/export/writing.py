@@ -20,7 +20,7 @@ _SIGNED = re.compile(
 _DECOUPLER = re.compile(rb"source[,\t]target[,\t]weight\n")
 
 
-def write_export(files: Mapping[Path, str | bytes], network: Network | None = None) -> None:
+def write_export(files: Mapping[Path, str], network: Network | None = None) -> None:
     """Write all the files, or none if one of them would replace something of the user's.
 
     An export of which the folder has no record, as after a move or an upgrade, may have been

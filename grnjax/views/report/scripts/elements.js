@@ -89,7 +89,6 @@ const drawing = (width, height, label, ...children) =>
 const label = (x, y, text, attributes = {}) =>
   shape("text", { x, y, dy: "0.35em", ...attributes }, text);
 
-const START = {};
 const MIDDLE = { "text-anchor": "middle" };
 const END = { "text-anchor": "end" };
 

@@ -43,7 +43,7 @@ const everything = new Scope(edges);
 const state = { gene: undefined, edge: undefined, scope: everything, opener: null };
 const picture = new Picture(byId("picture"), choose);
 const sliders = document.querySelectorAll(".slider input");
-const isOwn = (edge) => edge.regulator === state.gene || edge.target === state.gene;
+const isOwn = (edge) => touches(state.gene, edge);
 
 function setThreshold(threshold) {
   state.scope.threshold = threshold;

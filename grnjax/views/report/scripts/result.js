@@ -33,7 +33,8 @@ const edges = scores.map((score, row) => ({
   sign: signs[row],
   called: calls[row],
 }));
-const edgesOf = (gene) => edges.filter((edge) => edge.regulator === gene || edge.target === gene);
+const touches = (gene, edge) => edge.regulator === gene || edge.target === gene;
+const edgesOf = (gene) => edges.filter((edge) => touches(gene, edge));
 const partnerOf = (gene, edge) => (edge.target === gene ? edge.regulator : edge.target);
 
 const geneNumbers = new Map();
